@@ -1,0 +1,1 @@
+"""Explained recommendations from heterogeneous networks in Neo4j."""

@@ -1,0 +1,1 @@
+"""All Cypher text, as pure functions."""

@@ -1,0 +1,72 @@
+"""Notes and progress bars, on standard error so that results can be piped."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+T = TypeVar("T")
+
+SECONDS_BETWEEN_NOTES = 10
+
+log = logging.getLogger("hinrec")
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_display = threading.Lock()
+
+
+def note(message: str) -> None:
+    """Tell the user something. The command line prints it; Python logs it at level INFO."""
+    log.info("%s", message)
+
+
+@contextmanager
+def task(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """Show a bar while the block runs, and yield the function that advances it.
+
+    Only the outermost task shows. Without a terminal, a slow task leaves a note now and then.
+    """
+    if not _display.acquire(blocking=False):
+        yield lambda amount: None
+        return
+    try:
+        show = _bar if console.is_terminal else _notes
+        with show(description, total) as advance:
+            yield advance
+    finally:
+        _display.release()
+
+
+def track(items: Collection[T], description: str) -> Iterator[T]:
+    """Iterate under a bar."""
+    with task(description, len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)
+
+
+@contextmanager
+def _bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    title = TextColumn("{task.description}", markup=False)
+    columns = title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        handle = bar.add_task(description, total=total)
+        yield lambda amount: bar.advance(handle, amount)
+
+
+@contextmanager
+def _notes(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    done, told = 0.0, time.monotonic()
+
+    def advance(amount: float) -> None:
+        nonlocal done, told
+        done += amount
+        if time.monotonic() - told > SECONDS_BETWEEN_NOTES:
+            told = time.monotonic()
+            note(f"{description}: {done / total:.0%}" if total else f"{description}: {done:,.0f}")
+
+    yield advance
