@@ -1,0 +1,1 @@
+"""The network in memory, its metapaths, and the Neo4j it comes from."""

@@ -1,0 +1,213 @@
+"""`Network`: an id index per label and a sparse matrix per relation. Models see nothing else."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from hinrec.errors import NotFoundError, suggestion
+from hinrec.graph.schema import Hop, Relation, Schema
+
+Value = Literal["rating", "weight", "time"]
+VALUES: tuple[Value, ...] = ("rating", "weight", "time")
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """The nodes of one label. A node's position here is its row or column in every matrix."""
+
+    label: str
+    ids: pd.Index
+    """Text, sorted, so that nothing depends on the order of the input. Newcomers follow."""
+    properties: pd.DataFrame
+    """A row per node; each column is text or float. `name`, if present, is for display."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other ids that a node answers to, such as those of its linked accounts."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        """Each node's name, or its id if it has none."""
+        ids = pd.Series(self.ids)
+        names = self.properties["name"].fillna(ids) if "name" in self.properties else ids
+        return names.to_numpy(dtype=object)
+
+    def find(self, ids: Iterable[object]) -> np.ndarray:
+        """The position of each id, or -1."""
+        texts = (self.aliases.get(text, text) for text in map(str, ids))
+        return np.array([self._positions.get(text, -1) for text in texts], dtype=np.int64)
+
+    def locate(self, ids: Iterable[object]) -> np.ndarray:
+        """The position of each id. An unknown one is an error."""
+        ids = list(ids)
+        positions = self.find(ids)
+        missing = [str(ids[i]) for i in np.flatnonzero(positions < 0)]
+        if not missing:
+            return positions
+        named = self.ids[self.names == missing[0]]
+        hint = suggestion(missing[0], self.ids)
+        if len(named):
+            hint = f" That is the name of {named[0]!r}."
+        others = f" (nor {len(missing) - 1} more of those given)" if len(missing) > 1 else ""
+        raise NotFoundError(f"No {self.label} has the id {missing[0]!r}{others}.{hint}")
+
+    def take(self, positions: np.ndarray) -> "Nodes":
+        properties = self.properties.iloc[positions].reset_index(drop=True)
+        return replace(self, ids=self.ids[positions], properties=properties)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {text: position for position, text in enumerate(self.ids.tolist())}
+
+
+@dataclass(frozen=True, eq=False)
+class Credits:
+    """Who gave each edge its weight: the reviewers behind a business's words, say.
+
+    It lets a held-out pair take its review text and its tags with it.
+    """
+
+    label: str
+    shares: csr_array
+    """Edges × nodes of `label`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The edges of one relation. An undirected pair stands in both directions."""
+
+    matrix: csr_array
+    """A float32 one per edge, with sorted indices."""
+    rating: np.ndarray | None = None
+    """Like `weight` and `time` (Unix seconds): a float64 per stored entry, NaN where blank."""
+    weight: np.ndarray | None = None
+    time: np.ndarray | None = None
+    credits: Credits | None = None
+    query: str | None = None
+    """The user's Cypher that made these edges. Their weights then stand for path counts."""
+    recount: "Callable[[Relation, pd.Index, pd.Index], Edges] | None" = None
+    """Runs `query` again as if these pairs (source ids, target ids) were gone. Never saved."""
+
+    @classmethod
+    def of(
+        cls,
+        sources: np.ndarray,
+        targets: np.ndarray,
+        shape: tuple[int, int],
+        credits: Credits | None = None,
+        **values: np.ndarray | None,
+    ) -> "Edges":
+        """Build from distinct pairs in any order, with values and credits in that same order."""
+        order = np.argsort(sources.astype(np.int64) * shape[1] + targets, kind="stable")
+        index = np.int32 if max(len(order), *shape) < 2**31 else np.int64
+        starts = np.r_[0, np.cumsum(np.bincount(sources, minlength=shape[0]))].astype(index)
+        ones = np.ones(len(order), dtype=np.float32)
+        rating, weight, time = (
+            None if (column := values.get(name)) is None else column[order] for name in VALUES
+        )
+        matrix = csr_array((ones, targets[order].astype(index), starts), shape=shape)
+        credits = credits and Credits(credits.label, credits.shares[order])
+        return cls(matrix, rating, weight, time, credits)
+
+    def __len__(self) -> int:
+        return self.matrix.nnz
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """The row of each stored entry."""
+        rows = np.arange(self.matrix.shape[0], dtype=self.matrix.indices.dtype)
+        return np.repeat(rows, np.diff(self.matrix.indptr))
+
+    @property
+    def targets(self) -> np.ndarray:
+        """The column of each stored entry."""
+        return self.matrix.indices
+
+    @cached_property
+    def reversed(self) -> "Edges":
+        return self.moved(self.targets, self.sources, self.matrix.shape[::-1])
+
+    def valued(self, name: Value, blank: float = 1.0) -> csr_array:
+        """The matrix with this value in place of the ones, and `blank` where an edge has none."""
+        column = getattr(self, name)
+        data = np.full(len(self), blank) if column is None else np.nan_to_num(column, nan=blank)
+        return csr_array((data, self.targets, self.matrix.indptr), shape=self.matrix.shape)
+
+    def keep(self, kept: np.ndarray) -> "Edges":
+        """Only the stored entries that the mask `kept` marks."""
+        return self.moved(np.where(kept, self.sources, -1), self.targets, self.matrix.shape)
+
+    def moved(self, sources: np.ndarray, targets: np.ndarray, shape: tuple[int, int]) -> "Edges":
+        """Each stored entry at a new, distinct row and column. An entry sent to -1 is dropped."""
+        kept = np.flatnonzero((sources >= 0) & (targets >= 0))
+        values = {name: column[kept] for name, column in self.values.items()}
+        credits = self.credits and Credits(self.credits.label, self.credits.shares[kept])
+        edges = Edges.of(sources[kept], targets[kept], shape, credits, **values)
+        return replace(edges, query=self.query, recount=self.recount)
+
+    @property
+    def values(self) -> dict[str, np.ndarray]:
+        """Those of rating, weight and time that the relation has."""
+        return {name: column for name in VALUES if (column := getattr(self, name)) is not None}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """A heterogeneous network in memory. It never changes: edits return a new one."""
+
+    nodes: Mapping[str, Nodes]
+    edges: Mapping[Relation, Edges]
+
+    def __getitem__(self, hop: Hop) -> Edges:
+        """The hop's edges, with a row per node of its start."""
+        edges = self.edges[hop.relation]
+        return edges.reversed if hop.backward else edges
+
+    @cached_property
+    def schema(self) -> Schema:
+        counts = {
+            relation: int((e.sources <= e.targets).sum()) if relation.undirected else len(e)
+            for relation, e in self.edges.items()
+        }
+        properties: dict[str | Relation, tuple[str, ...]] = {}
+        properties.update((label, ("id", *n.properties)) for label, n in self.nodes.items())
+        properties.update((relation, tuple(e.values)) for relation, e in self.edges.items())
+        return Schema({label: len(n) for label, n in self.nodes.items()}, counts, properties)
+
+    def with_nodes(self, nodes: Nodes, positions: np.ndarray) -> "Network":
+        """Swap in a label's `nodes`, given the new position of each old one, or -1 to drop it."""
+        label, size = nodes.label, len(nodes)
+
+        def follow(relation: Relation, edges: Edges) -> Edges:
+            if edges.credits and edges.credits.label == label:
+                old = np.flatnonzero(positions >= 0)
+                move = csr_array((np.ones(len(old)), (old, positions[old])), (len(positions), size))
+                edges = replace(edges, credits=Credits(label, edges.credits.shares @ move))
+            if label not in (relation.source, relation.target):
+                return edges
+            sources, targets, (rows, columns) = edges.sources, edges.targets, edges.matrix.shape
+            if relation.source == label:
+                sources, rows = positions[sources], size
+            if relation.target == label:
+                targets, columns = positions[targets], size
+            return edges.moved(sources, targets, (rows, columns))
+
+        edges = {relation: follow(relation, each) for relation, each in self.edges.items()}
+        return Network({**self.nodes, label: nodes}, edges)
+
+    def keep_nodes(self, label: str, kept: np.ndarray) -> "Network":
+        """Only the nodes of `label` that the mask `kept` marks, with their edges."""
+        positions = np.where(kept, np.cumsum(kept) - 1, -1)
+        return self.with_nodes(self.nodes[label].take(np.flatnonzero(kept)), positions)
+
+    def __repr__(self) -> str:
+        return repr(self.schema)
+
+    def _repr_html_(self) -> str:
+        return self.schema._repr_html_()
