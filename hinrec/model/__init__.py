@@ -1,0 +1,1 @@
+"""What every model shares: its verbs, its file, filters, splits and metrics."""
