@@ -1,0 +1,3 @@
+from hinrec.cli import main
+
+main()
