@@ -1,0 +1,1 @@
+"""The Python surface: external ids in, tidy frames out."""
