@@ -32,6 +32,10 @@ class Nodes:
         return len(self.ids)
 
     @cached_property
+    def id_array(self) -> np.ndarray:
+        return self.ids.to_numpy(dtype=object)
+
+    @cached_property
     def names(self) -> np.ndarray:
         """Each node's name, or its id if it has none."""
         ids = pd.Series(self.ids)
@@ -63,7 +67,7 @@ class Nodes:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {text: position for position, text in enumerate(self.ids.tolist())}
+        return {text: position for position, text in enumerate(self.id_array)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,8 +84,9 @@ def _number(value: object, of: str) -> float:
 
 def _by_id_or_name(nodes: Nodes, text: str) -> int:
     position = int(nodes.find([text])[0])
-    named = np.flatnonzero(nodes.names == text) if position < 0 else []
-    return int(named[0]) if len(named) == 1 else position
+    if position < 0 and len(named := np.flatnonzero(nodes.names == text)) == 1:
+        return int(named[0])
+    return position
 
 
 def _joined(edges: Edges, hop: Hop, node: int, neighbours: dict[int, float | None]) -> Edges:

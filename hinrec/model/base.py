@@ -7,7 +7,7 @@ from functools import cached_property
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -102,16 +102,25 @@ class Model(ABC):
         Columns: source, target, score, rank, source_name, target_name. Filters apply before the
         cut. An unknown id is an error unless `popular_if_unknown`, which adds a column `popular`.
         """
-        allowed = eligible(self.network, self.target.end, where, allow, deny)
-        ids = self.sources.ids.tolist() if sources is None else list(dict.fromkeys(listed(sources)))
+        lists = self.lists(
+            sources, n, where=where, allow=allow, deny=deny, popular_if_unknown=popular_if_unknown
+        )
+        return _frame(lists)
+
+    def lists(
+        self, sources: object, n: int, *, popular_if_unknown: bool = False, **filters: Any
+    ) -> dict[str, np.ndarray]:
+        """The columns of `recommend`, for callers that cannot spare the time to make a frame."""
+        allowed = eligible(self.network, self.target.end, **filters)
+        ids = self.sources.id_array
+        if sources is not None:
+            ids = np.array(list(dict.fromkeys(listed(sources))), dtype=object)
         positions = self.sources.find(ids) if popular_if_unknown else self.sources.locate(ids)
         compute.require(100 * len(ids) * min(_checked(n), len(self.targets)), "Holding these lists")
         columns, scores = self.rank(positions, n, allowed)
-        rows, places = np.nonzero(columns >= 0)
-        texts = np.array(ids, dtype=object)
-        names = np.where(positions >= 0, self.sources.names[positions], texts)
-        lists = _lists(texts[rows], names[rows], self.targets, columns, scores, rows, places)
-        return lists.assign(popular=positions[rows] < 0) if popular_if_unknown else lists
+        names = np.where(positions >= 0, self.sources.names[positions], ids)
+        marks = {"popular": positions < 0} if popular_if_unknown else {}
+        return _columns(ids, self.targets, columns, scores, source_name=names, **marks)
 
     def rank(
         self, sources: np.ndarray, n: int, allowed: np.ndarray | None = None
@@ -121,7 +130,7 @@ class Model(ABC):
         columns = np.empty((len(sources), n), dtype=np.int32)
         scores = np.empty((len(sources), n), dtype=np.float32)
         if (sources < 0).any():
-            counts = self.history.sum(axis=0)[None]
+            counts = self._degrees[1][None]
             columns[:], scores[:] = top(counts, n, csr_array(counts.shape), allowed)
         known = np.flatnonzero(sources >= 0)
         blocks = [known[block] for block in self._blocks(len(known))]
@@ -141,14 +150,10 @@ class Model(ABC):
             model, sources = model._with_stranger(self.target.start, sources)
         if (targets < 0).any():
             model, targets = model._with_stranger(self.target.end, targets)
-        history = model.history
-        cold = (history.sum(axis=1)[sources] == 0) | (history.sum(axis=0)[targets] == 0)
-        ends = {
-            "source": pd.Series(source_ids, dtype="str"),
-            "target": pd.Series(target_ids, dtype="str"),
-        }
-        prediction, *others = model.pair_columns(sources, targets).items()
-        return pd.DataFrame({**ends, **dict([prediction]), "cold": cold, **dict(others)})
+        cold = (model._degrees[0][sources] == 0) | (model._degrees[1][targets] == 0)
+        answers = model.pair_columns(sources, targets)
+        first = {"source": source_ids, "target": target_ids, "prediction": answers["prediction"]}
+        return _frame({**first, "cold": cold, **answers})
 
     def explain(self, source: object, target: object) -> Explanation:
         """The pair's score, split into parts that add up to it."""
@@ -170,9 +175,8 @@ class Model(ABC):
         allowed = eligible(self.network, nodes.label, where, deny=[id])
         alike = self.similarity(nodes.label, int(position[0]))[None]
         columns, scores = top(alike, _checked(n), csr_array(alike.shape), allowed & (alike[0] > 0))
-        rows, places = np.nonzero(columns >= 0)
-        own = position[rows]
-        return _lists(nodes.ids[own], nodes.names[own], nodes, columns, scores, rows, places)
+        own, name = nodes.id_array[position], nodes.names[position]
+        return _frame(_columns(own, nodes, columns, scores, source_name=name))
 
     def add(self, label: str, id: str, profile: Profile) -> tuple[Self, list[str]]:
         """A model that also knows a new source or target, and the neighbours it did not know.
@@ -195,6 +199,11 @@ class Model(ABC):
     @property
     def _title(self) -> str:
         return f"{type(self).__name__} for {self.target.name(self.network.schema)}"
+
+    @cached_property
+    def _degrees(self) -> tuple[np.ndarray, np.ndarray]:
+        """How much history each source has, and each target."""
+        return self.history.sum(axis=1), self.history.sum(axis=0)
 
     @cached_property
     def _unwanted(self) -> csr_array:
@@ -222,37 +231,37 @@ def _rank_block(
     model: Model, block: tuple[np.ndarray, int, np.ndarray | None]
 ) -> tuple[np.ndarray, np.ndarray]:
     sources, n, allowed = block
-    return top(model.score(sources), n, model._unwanted[sources], allowed)
+    return top(model.score(sources), n, model._unwanted, allowed, sources)
 
 
-def _lists(
-    ids: Iterable[str],
-    names: np.ndarray,
-    targets: Nodes,
-    columns: np.ndarray,
-    scores: np.ndarray,
-    rows: np.ndarray,
-    places: np.ndarray,
-) -> pd.DataFrame:
-    chosen = columns[rows, places]
-    return pd.DataFrame(
-        {
-            "source": pd.array(ids, dtype="str"),
-            "target": targets.ids.array[chosen],
-            "score": scores[rows, places],
-            "rank": places + 1,
-            "source_name": pd.array(names, dtype="str"),
-            "target_name": pd.array(targets.names[chosen], dtype="str"),
-        }
-    )
+def _columns(
+    ids: np.ndarray, targets: Nodes, chosen: np.ndarray, scores: np.ndarray, **own: np.ndarray
+) -> dict[str, np.ndarray]:
+    """A row per entry of each list. `ids` and the columns in `own` have a value per list."""
+    rows, places = np.nonzero(chosen >= 0)
+    positions = chosen[rows, places]
+    return {
+        "source": ids[rows],
+        "target": targets.id_array[positions],
+        "score": scores[rows, places],
+        "rank": places + 1,
+        "source_name": own.pop("source_name")[rows],
+        "target_name": targets.names[positions],
+        **{name: column[rows] for name, column in own.items()},
+    }
 
 
-def _pair_ids(pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> tuple[list[str], list[str]]:
+def _frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    texts = {name: "str" for name, column in columns.items() if column.dtype == object}
+    return pd.DataFrame(columns).astype(texts)
+
+
+def _pair_ids(pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> list[np.ndarray]:
     if not isinstance(pairs, pd.DataFrame):
         pairs = pd.DataFrame(list(pairs), columns=["source", "target"], dtype=object)
     if not {"source", "target"} <= set(pairs.columns):
         raise RequestError(f"Pairs need the columns source and target, not {list(pairs.columns)}.")
-    return listed(pairs["source"].tolist()), listed(pairs["target"].tolist())
+    return [np.array(listed(pairs[end].tolist()), dtype=object) for end in ("source", "target")]
 
 
 def _checked(n: int) -> int:
