@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from hinrec.graph.network import Credits, Edges, Network, Nodes
+from hinrec.graph.network import Credits, Edges, Network
 
 LINK = "SAME_AS"
 
@@ -37,8 +37,9 @@ def _merged(network: Network, label: str, firsts: np.ndarray) -> Network:
     aliases = dict(zip(accounts.ids[others], accounts.ids[firsts[others]], strict=True))
     aliases |= {alias: aliases.get(id, id) for alias, id in accounts.aliases.items()}
     properties = accounts.properties.groupby(positions).first().reset_index(drop=True)
+    persons = replace(accounts, ids=accounts.ids[kept], properties=properties, aliases=aliases)
     # Following the nodes leaves a person's edges side by side where two accounts shared an end.
-    moved = network.with_nodes(Nodes(label, accounts.ids[kept], properties, aliases), positions)
+    moved = network.with_nodes(persons, positions)
     return Network(moved.nodes, {r: _distinct(edges) for r, edges in moved.edges.items()})
 
 

@@ -25,8 +25,7 @@ def without(network: Network, hop: Hop, sources: np.ndarray, targets: np.ndarray
 
     def masked(relation: Relation, edges: Edges) -> Edges:
         if edges.recount and relation != held:
-            start, end = network.nodes[held.source], network.nodes[held.target]
-            return edges.recount(held, start.ids[sources], end.ids[targets])
+            return edges.recount(network, held, sources, targets)
         ends = (relation.source, edges.sources), (relation.target, edges.targets)
         hit = _among(gone, held, *ends, either_way=relation.undirected)
         if hit.any():

@@ -27,6 +27,8 @@ class Nodes:
     """A row per node; each column is text or float. `name`, if present, is for display."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other ids that a node answers to, such as those of its linked accounts."""
+    key: str = "id"
+    """The Neo4j property that holds the ids."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -95,8 +97,8 @@ class Edges:
     credits: Credits | None = None
     query: str | None = None
     """The user's Cypher that made these edges. Their weights then stand for path counts."""
-    recount: "Callable[[Relation, pd.Index, pd.Index], Edges] | None" = None
-    """Runs `query` again as if these pairs (source ids, target ids) were gone. Never saved."""
+    recount: "Callable[[Network, Relation, np.ndarray, np.ndarray], Edges] | None" = None
+    """Runs `query` again as if these pairs of the network's relation were gone. Never saved."""
 
     @classmethod
     def of(

@@ -16,6 +16,8 @@ class Relation:
     type: str
     target: str
     undirected: bool = field(default=False, compare=False)
+    via: tuple["Hop", ...] = field(default=(), compare=False)
+    """The stored hops behind a relation that Neo4j keeps as nodes, such as reviews."""
 
     def __str__(self) -> str:
         return f"{self.source}-[{self.type}]{'-' if self.undirected else '->'}{self.target}"
