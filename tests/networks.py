@@ -71,3 +71,16 @@ def small_graphs(draw):
         )
         for relation in (RATED, LOCATED, FRIEND, FOLLOWS)
     }
+
+
+def contents(network):
+    """A network as plain values: {label: ids} and {relation: {(source, target): values}}."""
+    plain = {label: nodes.ids.tolist() for label, nodes in network.nodes.items()}
+    for relation, edges in network.edges.items():
+        sources = network.nodes[relation.source].ids[edges.sources]
+        targets = network.nodes[relation.target].ids[edges.targets]
+        plain[relation] = {
+            pair: {name: v[entry] for name, v in edges.values.items() if v[entry] == v[entry]}
+            for entry, pair in enumerate(zip(sources, targets, strict=True))
+        }
+    return plain
