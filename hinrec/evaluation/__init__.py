@@ -1,0 +1,1 @@
+"""Comparing models: both papers' experiments, on any graph, with a report."""

@@ -1,0 +1,108 @@
+"""Running a comparison's jobs: each once, here or on a cluster, and never again once finished."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hinrec import compute, progress
+from hinrec.errors import ModelFileError
+from hinrec.evaluation import fingerprint
+from hinrec.evaluation.protocol import Fold, Protocol, Trial
+from hinrec.graph.metapath import Metapath
+from hinrec.graph.network import Network
+from hinrec.model import file
+
+
+@dataclass(frozen=True)
+class Job:
+    """`function(trial, *arguments)` on one fold. It returns frames, arrays and plain values."""
+
+    function: Callable[..., Any]
+    fold: Fold
+    arguments: tuple = ()
+    foreign: bool = False
+    """It runs the user's code: on this thread, and every time, as it may have changed unseen."""
+
+    def __call__(self, trial: Trial) -> Any:
+        return compute.run_block(Job._result, self, trial) if self.foreign else self._result(trial)
+
+    def _result(self, trial: Trial) -> Any:
+        return self.function(trial, *self.arguments)
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    network: Network
+    target: Metapath
+    protocol: Protocol
+    folder: Path | None = None
+    """Where finished jobs are kept, each under a digest of all that its result depends on."""
+    _done: dict[Job, Any] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint.of_network(self.network)
+
+    def run(self, jobs: Iterable[Job], description: str) -> Mapping[Job, Any]:
+        """The result of each job. Equal jobs run once, and the jobs of a fold share its trial."""
+        wanted = [job for job in dict.fromkeys(jobs) if job not in self._done]
+        self._done.update(self._finished(wanted))
+        left = [job for job in wanted if job not in self._done]
+        if found := len(wanted) - len(left):
+            progress.note(f"{description}: {found} of {len(wanted)} steps were already done.")
+        with progress.task(description, len(left)) as advance:
+            for job, result in self._results(left):
+                self._done[job] = result
+                if path := self._path(job):
+                    file.save(result, path)
+                advance(1)
+        return self._done
+
+    def trial(self, fold: Fold) -> Trial:
+        return self.protocol.trial(self.network, self.target, fold)
+
+    def _results(self, jobs: list[Job]) -> Iterator[tuple[Job, Any]]:
+        queried = any(edges.recount for edges in self.network.edges.values())
+        if compute.resources().cluster and not queried:
+            blocks = _by_fold(job for job in jobs if not job.foreign)
+            done = compute.map_blocks(_run, replace(self), blocks)  # a copy with no results
+            for block, results in zip(blocks, done, strict=True):
+                yield from zip(block, results, strict=True)
+            jobs = [job for job in jobs if job.foreign]
+        for block in _by_fold(jobs):
+            trial = self.trial(block[0].fold)
+            yield from ((job, job(trial)) for job in block)
+
+    def _finished(self, jobs: list[Job]) -> Iterator[tuple[Job, Any]]:
+        for job in jobs:
+            if path := self._path(job):
+                with suppress(ModelFileError):  # missing or damaged: the job runs again
+                    yield job, file.load(path)
+
+    def _path(self, job: Job) -> Path | None:
+        if self.folder is None or job.foreign:
+            return None
+        name = job.function.__module__, job.function.__qualname__
+        return self.folder / fingerprint.digest([self._origin, name, job.fold, *job.arguments])
+
+    @cached_property
+    def _origin(self) -> str:
+        protocol = self.protocol
+        split = protocol.split, protocol.folds, protocol.spare
+        code = fingerprint.of_code(), fingerprint.versions()
+        return fingerprint.digest([self.fingerprint, self.target, split, protocol.test, code])
+
+
+def _by_fold(jobs: Iterable[Job]) -> list[list[Job]]:
+    blocks: dict[Fold, list[Job]] = {}
+    for job in jobs:
+        blocks.setdefault(job.fold, []).append(job)
+    return list(blocks.values())
+
+
+def _run(experiment: Experiment, jobs: list[Job]) -> list[Any]:
+    trial = experiment.trial(jobs[0].fold)
+    return [job(trial) for job in jobs]

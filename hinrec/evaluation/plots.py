@@ -1,0 +1,119 @@
+"""The report's plots, as SVG in which text stays text."""
+
+import io
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any
+
+import pandas as pd
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+WIDTH = 10.0
+LONGEST_LABEL = 44
+ROLES = {"default": "#c2410c", "paper": "#1d4ed8", "yours": "#047857", "baseline": "#7b8494"}
+
+_COLOURS = ("#c2410c", "#1d4ed8", "#047857", "#7e22ce", "#b08900", "#0891b2", "#be185d", "#5b6472")
+_MARKERS = "osD^vPX"
+_STYLE = {
+    "svg.fonttype": "none",  # the browser draws the letters, in any script
+    "svg.hashsalt": "hinrec",
+    "text.parse_math": False,
+    "font.size": 9,
+    "text.color": "#1f2733",
+    "axes.edgecolor": "#aab1bd",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e9ecf1",
+    "legend.frameon": False,
+    "lines.markersize": 4.5,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+}
+
+
+def dots(panels: Mapping[str, pd.DataFrame], value: str, bars: bool = False) -> str:
+    """A row per `model`, coloured by `role`: its `value` as a dot or a bar, and its spread."""
+    first = next(iter(panels.values()))
+    with _figure(len(panels), 1.1 + 0.23 * len(first), sharey=True) as (svg, figure, all_axes):
+        for axes, (title, frame) in zip(all_axes, panels.items(), strict=True):
+            rows = frame.set_index("model").reindex(first["model"]).reset_index()
+            colours = first["role"].map(ROLES).tolist()
+            if bars:
+                axes.barh(rows.index, rows[value], height=0.62, color=colours)
+            else:
+                axes.scatter(rows[value], rows.index, s=30, color=colours, zorder=3)
+            spread = rows[f"{value} sd"].fillna(0)
+            axes.hlines(rows.index, rows[value] - spread, rows[value] + spread, "#1f2733", lw=0.9)
+            axes.set(title=_label(title), xlabel=value, ylim=(len(rows) - 0.4, -0.6))
+            axes.set_yticks(rows.index, map(_label, rows["model"]))
+            axes.xaxis.set_major_locator(MaxNLocator(12 // len(panels)))
+        roles = [role for role in ROLES if role in first["role"].to_numpy()]
+        keys = [Line2D([], [], marker="o", ls="", color=ROLES[role]) for role in roles]
+        figure.legend(keys, roles, loc="outside lower right", ncols=len(roles))
+    return svg.getvalue()
+
+
+def lines(frame: pd.DataFrame, x: str, ys: Sequence[str], series: str, log: bool = False) -> str:
+    """A panel for each of `ys`, with a line for each value of `series`."""
+    with _figure(len(ys), 3.9) as (svg, figure, all_axes):
+        for axes, y in zip(all_axes, ys, strict=True):
+            drawn = {}
+            looks = zip(cycle(_COLOURS), cycle(_MARKERS), strict=False)
+            for name, rows in frame.groupby(series, sort=False):
+                colour, marker = next(looks)
+                (drawn[name],) = axes.plot(rows[x], rows[y], color=colour, marker=marker, lw=1.4)
+            axes.set(xlabel=x, ylabel=y)
+            if log:
+                axes.set_xscale("log")
+                axes.set_xticks(frame[x].unique(), [f"{tick:g}" for tick in frame[x].unique()])
+                axes.xaxis.set_minor_locator(NullLocator())
+            elif pd.api.types.is_integer_dtype(frame[x]):
+                axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        figure.legend(drawn.values(), map(_label, drawn), loc="outside right upper")
+    return svg.getvalue()
+
+
+def scatter(frame: pd.DataFrame, x: str, y: str, kind: str) -> str:
+    """A point per row, numbered from 1 and coloured by `kind`."""
+    with _figure(1, 4.2) as (svg, figure, (axes,)):
+        kinds = zip(frame.groupby(kind, sort=False), cycle(_COLOURS), cycle(_MARKERS), strict=False)
+        drawn = {
+            name: axes.scatter(rows[x], rows[y], s=40, color=colour, marker=marker, alpha=0.85)
+            for (name, rows), colour, marker in kinds
+        }
+        for number, point in enumerate(zip(frame[x], frame[y], strict=True), start=1):
+            axes.annotate(str(number), point, (5, 4), textcoords="offset points", size=8)
+        axes.set(xlabel=x, ylabel=y)
+        figure.legend(drawn.values(), map(_label, drawn), loc="outside right upper")
+    return svg.getvalue()
+
+
+@contextmanager
+def _figure(
+    panels: int, height: float, **sharing: Any
+) -> Iterator[tuple[io.StringIO, Figure, list[Axes]]]:
+    """Yield panels to draw on, and the buffer that holds their `<svg>` element afterwards."""
+    svg, document = io.StringIO(), io.StringIO()
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # only measured here, not drawn
+        figure = Figure((WIDTH, height), layout="constrained")
+        yield svg, figure, list(figure.subplots(1, panels, squeeze=False, **sharing)[0])
+        unstamped = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(document, format="svg", metadata=unstamped, transparent=True)
+    svg.write("<svg" + document.getvalue().partition("<svg")[2])
+
+
+def _label(text: object) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= LONGEST_LABEL else line[: LONGEST_LABEL - 1] + "…"
