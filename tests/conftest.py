@@ -1,4 +1,13 @@
+import os
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
+
+from hinrec.graph.server import DownloadError, LocalServer
+from hinrec.graph.store.connection import Connection
+from tests.databases import empty
 
 settings.register_profile(
     "seeded",
@@ -9,3 +18,45 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_server_of_the_user():
+    """Tests empty the graph that they use, so they must never see the user's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One real Neo4j for the run. One in the folder HINREC_TEST_HOME is reused and left running."""
+    kept = os.environ.get("HINREC_TEST_HOME")
+    server = LocalServer(Path(kept or tmp_path_factory.mktemp("server")) / "for-tests")
+    try:
+        server.start()
+        yield server
+    except DownloadError as error:
+        if os.environ.get("CI") == "true":
+            raise
+        pytest.skip(str(error))
+    finally:
+        if not kept:
+            server.stop()
+
+
+@pytest.fixture
+def connection(server):
+    """A connection to the test server, emptied."""
+    with FileLock(server.home / "test.lock"), Connection.open(server) as connection:
+        empty(connection)
+        yield connection
+
+
+@pytest.fixture
+def neo4j_env(connection, server, monkeypatch):
+    """The same, with NEO4J_URI and its password set for commands and child processes."""
+    monkeypatch.setenv("NEO4J_URI", server.address)
+    monkeypatch.setenv("NEO4J_PASSWORD", server.password)
+    return connection

@@ -1,0 +1,15 @@
+"""The names that hinrec keeps for itself in a graph. None of them is read into a network."""
+
+DATASET = "HinrecDataset"
+LOCK = "HinrecLock"
+RECOMMENDS = "HINREC_RECOMMENDS"
+OWNER = "_hinrec"
+"""The property on each node and relationship that a load made: the name of its data set."""
+
+LABEL_PREFIX = "Hinrec"
+TYPE_PREFIX = "HINREC_"
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a label, relationship type or property key is hinrec's own."""
+    return name.startswith((LABEL_PREFIX, TYPE_PREFIX, OWNER))

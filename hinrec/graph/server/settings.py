@@ -1,0 +1,64 @@
+"""How the local server is set up: its configuration, its first password and its Java options."""
+
+import hashlib
+import secrets
+from pathlib import Path
+
+import psutil
+
+MAIN_CLASS = "org.neo4j.server.CommunityEntryPoint"
+HOST = "127.0.0.1"
+USERNAME = "neo4j"
+HASH_ROUNDS = 1024
+
+
+def configuration(port: int) -> str:
+    """The text of `neo4j.conf`: loopback only, Bolt only, and no reports to anyone."""
+    settings = {
+        "server.default_listen_address": HOST,
+        "server.bolt.listen_address": f"{HOST}:{port}",
+        "server.bolt.advertised_address": f"{HOST}:{port}",
+        "server.http.enabled": "false",
+        "server.https.enabled": "false",
+        "dbms.usage_report.enabled": "false",
+        "client.allow_telemetry": "false",
+        "dbms.security.allow_csv_import_from_file_urls": "false",
+        "server.memory.pagecache.size": f"{_megabytes(share=1 / 8, most=4096)}m",
+        "db.tx_log.preallocate": "false",
+        "db.tx_log.rotation.retention_policy": "keep_none",
+    }
+    lines = [f"{name}={value}\n" for name, value in settings.items()]
+    return "# hinrec writes this file at every start.\n" + "".join(lines)
+
+
+def first_user(password: str) -> str:
+    """The text of `auth.ini`, as `neo4j-admin dbms set-initial-password` writes it.
+
+    That tool takes the password as an argument, which every user of the machine could see.
+    """
+    salt = secrets.token_bytes(32)
+    digest = salt + password.encode()
+    for _ in range(HASH_ROUNDS):
+        digest = hashlib.sha256(digest).digest()
+    return f"{USERNAME}:SHA-256,{digest.hex()},{salt.hex()},{HASH_ROUNDS}:\n"
+
+
+def java_options() -> list[str]:
+    opened = ("java.nio", "java.io", "sun.nio.ch")
+    return [
+        f"-Xmx{_megabytes(share=1 / 4, most=8192)}m",
+        "-XX:+UseParallelGC",
+        "-XX:+ExitOnOutOfMemoryError",
+        "-Dfile.encoding=UTF-8",
+        "-Dio.netty.tryReflectionSetAccessible=true",
+        *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in opened),
+    ]
+
+
+def server_arguments(folder: Path) -> list[str]:
+    return [MAIN_CLASS, f"--home-dir={folder}", f"--config-dir={folder}", "--console-mode"]
+
+
+def _megabytes(share: float, most: int) -> int:
+    """A share of the machine's memory. It is a ceiling: the server takes it only as it grows."""
+    return max(512, min(most, int(psutil.virtual_memory().total * share) >> 20))

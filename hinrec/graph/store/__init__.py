@@ -1,0 +1,1 @@
+"""Neo4j, in and out."""

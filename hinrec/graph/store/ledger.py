@@ -1,0 +1,199 @@
+"""The ledger: a node per data set, saying what hinrec loaded and whether it finished."""
+
+import json
+import secrets
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any
+
+import neo4j
+import pandas as pd
+
+from hinrec import progress
+from hinrec.cypher import ledger as cypher
+from hinrec.errors import GraphError, NotFoundError, suggestion
+from hinrec.graph.schema import Relation
+from hinrec.graph.store.connection import Connection
+
+FORMAT = 1
+SECONDS_BEFORE_A_NOTE = 2
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What loads have written under one label or relation."""
+
+    properties: tuple[str, ...] = ()
+    count: int = 0
+    credited: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One data set: a first crawl and the later ones that continued it."""
+
+    name: str
+    site: str | None = None
+    origin: str | None = None
+    """The folder of the last crawl."""
+    labels: Mapping[str, Stored] = field(default_factory=dict)
+    relations: Mapping[Relation, Stored] = field(default_factory=dict)
+    revision: int = 0
+    """Goes up with each load that changes the graph."""
+    unfinished: str | None = None
+    """While a load or removal is under way, or after it was cut short: which one."""
+    writer: str | None = None
+
+
+REMOVAL = "removal"
+
+
+@dataclass(frozen=True)
+class Ledger:
+    entries: tuple[Entry, ...]
+
+    @property
+    def labels(self) -> set[str]:
+        return {label for entry in self.entries for label in entry.labels}
+
+    @property
+    def relations(self) -> dict[Relation, str | None]:
+        """Every loaded relation, empty ones too, with the label that its credits name."""
+        return {r: stored.credited for e in self.entries for r, stored in e.relations.items()}
+
+    @property
+    def sites(self) -> list[str]:
+        return [entry.site for entry in self.entries if entry.site]
+
+    def entry(self, name: str) -> Entry:
+        entries = {entry.name: entry for entry in self.entries}
+        if name not in entries:
+            raise NotFoundError(
+                f"The graph has no data set {name!r}.{suggestion(name, entries)} "
+                f"Its data sets: {', '.join(entries) or 'none'}."
+            )
+        return entries[name]
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per data set."""
+        rows = [
+            (
+                entry.name,
+                entry.site,
+                "unfinished" if entry.unfinished else "whole",
+                sum(stored.count for stored in entry.labels.values()),
+                sum(stored.count for stored in entry.relations.values()),
+                ", ".join(sorted(entry.labels)),
+                entry.origin,
+            )
+            for entry in self.entries
+        ]
+        columns = ["name", "site", "state", "nodes", "edges", "labels", "folder"]
+        return pd.DataFrame(rows, columns=columns)
+
+
+def read(connection: Connection) -> Ledger:
+    return Ledger(tuple(_decoded(record[0]) for record in connection.read(cypher.ENTRIES)))
+
+
+def require_whole(connection: Connection) -> Ledger:
+    """The ledger, unless a load or removal is unfinished."""
+    ledger = read(connection)
+    for entry in ledger.entries:
+        if entry.unfinished:
+            raise unfinished_error(entry)
+    return ledger
+
+
+@contextmanager
+def whole(connection: Connection) -> Iterator[Ledger]:
+    """For a reader: the graph is whole at the start, and no load changes it before the end."""
+    ledger = require_whole(connection)
+    yield ledger
+    if require_whole(connection) != ledger:
+        raise GraphError("A load changed the graph while it was being read. Try again.")
+
+
+def unfinished_error(entry: Entry) -> GraphError:
+    removal = f"`hinrec remove {entry.name}`"
+    if entry.unfinished == REMOVAL:
+        return GraphError(f"The removal of {entry.name!r} is unfinished. Finish it with {removal}.")
+    again = f"run `hinrec load {entry.origin}` again" if entry.origin else "load it again"
+    return GraphError(
+        f"The load of {entry.name!r} is unfinished, so the graph is incomplete. "
+        f"If it is no longer running, {again}, or drop the data set with {removal}."
+    )
+
+
+@contextmanager
+def exclusive(connection: Connection) -> Iterator[None]:
+    """Make hinrec's writers take turns, on whichever machines they run.
+
+    The lock is an open transaction, so it ends with a killed client or server.
+    """
+    waiting = threading.Timer(
+        SECONDS_BEFORE_A_NOTE, progress.note, ["Waiting for this graph's write lock."]
+    )
+    waiting.start()
+    try:
+        while True:
+            connection.write(cypher.OFFER_LOCK)
+            with connection.transaction(write=True, timeout=0) as lock:
+                if lock.run(cypher.TAKE_LOCK).consume().counters.nodes_deleted:
+                    waiting.cancel()
+                    yield
+                    return
+    finally:
+        waiting.cancel()
+
+
+class Change:
+    """A load or removal under way. Its entry reads unfinished until `finish`."""
+
+    def __init__(self, connection: Connection, entry: Entry, unfinished: str) -> None:
+        self.connection = connection
+        self.entry = replace(entry, unfinished=unfinished, writer=secrets.token_hex(8))
+        connection.write(cypher.SAVE, entry=_encoded(self.entry))
+
+    @contextmanager
+    def transaction(self) -> Iterator[neo4j.Transaction]:
+        """A writer that has lost its lock can write no more once another has taken over."""
+        with self.connection.transaction(write=True) as transaction:
+            fence = transaction.run(cypher.FENCE, name=self.entry.name, writer=self.entry.writer)
+            if fence.value() != [True]:
+                raise GraphError(f"Another command took over the data set {self.entry.name!r}.")
+            yield transaction
+
+    def finish(self, entry: Entry | None) -> None:
+        """Record the data set as whole, or as gone."""
+        with self.transaction() as transaction:
+            if entry is None:
+                transaction.run(cypher.FORGET, name=self.entry.name)
+            else:
+                done = replace(entry, unfinished=None, writer=None)
+                transaction.run(cypher.SAVE, entry=_encoded(done))
+
+
+def _encoded(entry: Entry) -> dict[str, Any]:
+    labels = [(label, astuple(stored)) for label, stored in sorted(entry.labels.items())]
+    relations = [
+        ((r.source, r.type, r.target, r.undirected), astuple(entry.relations[r]))
+        for r in sorted(entry.relations)
+    ]
+    shape = {"labels": json.dumps(labels), "relations": json.dumps(relations)}
+    return {"format": FORMAT, **vars(entry), **shape}
+
+
+def _decoded(node: dict[str, Any]) -> Entry:
+    if node.pop("format", None) != FORMAT:
+        raise GraphError("This graph was loaded by a newer hinrec. Upgrade hinrec to use it.")
+
+    def stored(properties: list[str], count: int, credited: str | None) -> Stored:
+        return Stored(tuple(properties), count, credited)
+
+    node.pop("fence", None)
+    labels = {label: stored(*rest) for label, rest in json.loads(node.pop("labels"))}
+    relations = {Relation(*r): stored(*rest) for r, rest in json.loads(node.pop("relations"))}
+    return Entry(**node, labels=labels, relations=relations)
