@@ -1,0 +1,43 @@
+"""Small operations on sparse matrices that several components need."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hinrec.components import kernels
+from hinrec.components.kernels import Rows
+
+
+def inverse(values: np.ndarray) -> np.ndarray:
+    """1 / values, with 0 for 0."""
+    return (values > 0) / np.where(values > 0, values, 1)
+
+
+def scaled(
+    matrix: csr_array, rows: np.ndarray | None = None, columns: np.ndarray | None = None
+) -> csr_array:
+    """The matrix in float32, with each row and each column times its own number."""
+    data = matrix.data
+    if rows is not None:
+        data = data * np.repeat(rows, np.diff(matrix.indptr))
+    if columns is not None:
+        data = data * columns[matrix.indices]
+    return csr_array((data.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def stochastic(matrix: csr_array) -> csr_array:
+    """Each row divided by its sum."""
+    return scaled(matrix, inverse(matrix.sum(axis=1)))
+
+
+def pruned(matrix: csr_array, most: int) -> csr_array:
+    """The `most` largest entries of each row."""
+    count = matrix.shape[0]
+    if np.diff(matrix.indptr).max(initial=0) <= most:
+        return matrix
+    return kernels.product(Rows.units(np.arange(count), count), Rows.of(matrix), most).matrix()
+
+
+def padded(matrix: csr_array, shape: tuple[int, int]) -> csr_array:
+    """The matrix with empty rows and columns added."""
+    starts = np.pad(matrix.indptr, (0, shape[0] - matrix.shape[0]), mode="edge")
+    return csr_array((matrix.data, matrix.indices, starts), shape)

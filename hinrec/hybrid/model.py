@@ -1,0 +1,94 @@
+"""`Hybrid`: components built on one network, and what every way of blending them shares."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hinrec.components.base import Component, Learned, Task
+from hinrec.components.neighbours import unit_rows
+from hinrec.components.scorers import Scorer
+from hinrec.graph import factored
+from hinrec.graph.network import Network
+from hinrec.model.base import Model
+from hinrec.model.explanation import Part
+from hinrec.model.file import stored
+
+SIDE_SHARE = 0.1
+"""What the other relations together count for in `similarity`, beside the target's own."""
+
+
+@stored("member")
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A component, built."""
+
+    component: Component
+    learned: Learned
+    gain: float = 0.0
+    """The information gain in bits."""
+    relative_gain: float = 0.0
+    """The gain over H(A)."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hybrid(Model):
+    members: tuple[Member, ...]
+    weights: np.ndarray
+    """Each member's share of the blend. They add up to 1."""
+
+    @abstractmethod
+    def shares(self, source: int, target: int) -> tuple[np.ndarray, list[Part]]:
+        """What each member adds to the pair's score, and any parts that belong to none."""
+
+    @cached_property
+    def task(self) -> Task:
+        return Task(self.network, self.target)
+
+    @cached_property
+    def scorers(self) -> list[Scorer]:
+        return [member.component.scorer(self.task, member.learned) for member in self.members]
+
+    def unwanted(self, sources: np.ndarray) -> np.ndarray:
+        """Where, in a flattened block of sources × targets, are the pairs never to recommend."""
+        starts, columns, width = self._unwanted.indptr, self._unwanted.indices, len(self.targets)
+        rows = enumerate(sources.tolist())
+        places = [columns[starts[own] : starts[own + 1]] + row * width for row, own in rows]
+        return np.concatenate([columns[:0], *places])
+
+    def parts(self, source: int, target: int) -> list[Part]:
+        values, parts = self.shares(source, target)
+        for member, value in zip(self.members, values, strict=True):
+            if value:
+                reason = member.component.reason(self.task, member.learned, source, target)
+                parts.append(Part(member.component.name(self.task), float(value), *reason))
+        return parts
+
+    def similarity(self, label: str, position: int) -> np.ndarray:
+        """The cosine of two nodes' histories and, for a little, of their other neighbours."""
+        own, *others = self.task.steps(label)
+        alike = np.zeros(len(self.network.nodes[label]))
+        for step in own, *others:
+            profiles = unit_rows([self.task.links(step)])
+            cosines = factored.times(profiles, profiles[0][[position]].toarray()[0])
+            alike += cosines * (1 if step == own else SIDE_SHARE / len(others))
+        return alike / (1 + SIDE_SHARE * bool(others))
+
+    def extended(self, network: Network) -> Self:
+        task = Task(network, self.target)
+        members = [replace(m, learned=m.component.extend(task, m.learned)) for m in self.members]
+        return replace(self, network=network, members=tuple(members))
+
+    def summary(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "component": [member.component.name(self.task) for member in self.members],
+                "kind": [member.component.kind for member in self.members],
+                "gain": [member.gain for member in self.members],
+                "relative_gain": [member.relative_gain for member in self.members],
+                "weight": self.weights,
+            }
+        )
