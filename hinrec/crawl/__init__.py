@@ -1,0 +1,5 @@
+"""Crawl files in, clean tables out: the manifest, the file formats and the known layouts."""
+
+from hinrec.crawl.crawl import Crawl, open_crawl
+
+__all__ = ["Crawl", "open_crawl"]

@@ -1,0 +1,125 @@
+"""What the text of a cell means: an id, several ids, or a flag."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TEXTS = pa.list_(pa.string())
+LONGEST_ID = 1000
+"""In characters: Neo4j cannot index much more."""
+
+_FLOAT_ID = r"^\d\.\d+[eE]\+\d{2,3}$"
+_LITERAL = re.compile(r"""[\[{(]\s*(?:u?['"\[(\d-].*)?[\]})]|set\(.*\)""", re.DOTALL)
+_SEPARATORS = re.compile(r"[|,;，、；]|\s/\s")
+_FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "x"), True)
+_FLAGS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), False)
+
+
+class Unreadable(ValueError):
+    """A cell that is not what its column should hold. Its row is rejected."""
+
+
+class Ambiguous(Exception):
+    """A cell that can be read in two ways. Reading stops until the manifest settles it."""
+
+    def __init__(self, cell: str, advice: str) -> None:
+        self.cell, self.advice = cell, advice
+
+
+Parsed = tuple[pa.Array, dict[int, str]]
+"""A value for each cell, and what is wrong with those at some positions."""
+
+
+def each(cells: pa.Array, parse: Callable[[str], object], kind: pa.DataType) -> Parsed:
+    """Parse every distinct cell once."""
+    coded = cells.dictionary_encode()
+    values: list[object] = []
+    causes: dict[int, str] = {}
+    for code, cell in enumerate(coded.dictionary.to_pylist()):
+        try:
+            values.append(parse(cell))
+        except Unreadable as error:
+            values.append(None)
+            causes[code] = str(error)
+    codes = coded.indices.fill_null(-1).to_numpy()
+    faults = {int(n): causes[codes[n]] for n in np.flatnonzero(np.isin(codes, list(causes)))}
+    return pa.array(values, kind).take(coded.indices), faults
+
+
+def ids(cells: pa.Array) -> Parsed:
+    """Ids stay as they are written, but for whole numbers that a program saved as floats."""
+    odd = pc.greater(pc.utf8_length(cells), LONGEST_ID)
+    if pc.any(pc.match_substring(cells, "+")).as_py():
+        odd = pc.or_(odd, pc.match_substring_regex(cells, _FLOAT_ID))
+    return each(cells, _id, pa.string()) if pc.any(odd).as_py() else (cells, {})
+
+
+def _id(cell: str) -> str:
+    if len(cell) > LONGEST_ID:
+        raise Unreadable(f"is longer than the limit of {LONGEST_ID:,} characters for an id")
+    if not re.match(_FLOAT_ID, cell):
+        return cell
+    number = Decimal(cell)
+    if int(number.as_tuple().exponent) > 0:
+        raise Unreadable("is an id that lost its last digits when it was saved as a number")
+    return str(int(number)) if number == int(number) else cell
+
+
+def several(cell: str, separator: str | bool) -> list[str]:
+    """The values in a cell: a JSON or Python list or set, or else text between separators."""
+    values = _listed(cell) if _LITERAL.fullmatch(cell) else None
+    if values is None and isinstance(separator, str):
+        values = cell.split(separator.strip() or separator)
+    elif values is None:
+        values = _SEPARATORS.split(cell)
+    return [_id(value) for value in map(str.strip, values) if value]
+
+
+def _listed(cell: str) -> list[str] | None:
+    try:
+        return _leaves(json.loads(cell, parse_int=str, parse_float=str))
+    except (ValueError, RecursionError):
+        pass
+    try:
+        return _leaves(python_literal(re.sub(r"^set\((.*)\)$", r"[\1]", cell)))
+    except ValueError:
+        if re.match(r"""[\[{]\s*['"]""", cell):
+            raise Unreadable("is not a well-formed list") from None
+        return None
+
+
+def python_literal(text: str) -> object:
+    """What Python's `repr` wrote. Nothing is run."""
+    if len(text) > 500_000:
+        raise ValueError("too long for a syntax tree")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (SyntaxError, TypeError, MemoryError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+
+
+def _leaves(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [str(key) for key, flag in value.items() if flag not in (None, False, "0", "False")]
+    if isinstance(value, list | tuple | set):
+        return [leaf for item in value for leaf in _leaves(item)]
+    return [] if value is None else [encodable(str(value))]
+
+
+def encodable(text: str) -> str:
+    """Crawlers cut emoji in half, and UTF-8 cannot hold the half that is left."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
+def flag(cell: str) -> bool:
+    if cell.lower() not in _FLAGS:
+        raise Unreadable("is neither 0 nor 1")
+    return _FLAGS[cell.lower()]

@@ -1,0 +1,75 @@
+"""What every file format yields: batches of rows whose cells are text."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hinrec.errors import CrawlError, suggestion
+
+ROWS = 50_000
+MOST_COLUMNS = 20_000
+
+
+def folded(name: str) -> str:
+    """A column's name without its letter case, blanks, dashes and underscores."""
+    return re.sub(r"[\s_\-]+", "", name.casefold()) or name
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """Cells without the blanks around them. An empty one is null."""
+    cells = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.equal(cells, ""), pa.scalar(None, cells.type), cells)
+
+
+@dataclass
+class Batch:
+    file: str
+    lines: np.ndarray
+    """Where each row starts in the file, from 1."""
+    names: Sequence[str]
+    cells: Callable[[int], pa.Array]
+    """The text of the column at this position."""
+    faults: list[tuple[int, str, str]] = field(default_factory=list)
+    """The line, reason and text of each row that could not be cut into these columns."""
+    keyed: bool = False
+    """Each row names its own columns, as in JSON, so a column may turn up only later."""
+    typed: frozenset[int] = frozenset()
+    """The columns that held real numbers, whose decimal mark is thus a point."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, name: str) -> bool:
+        return folded(name) in self._positions
+
+    def __getitem__(self, name: str) -> pa.Array:
+        """The cells of a column, named in any letter case."""
+        if self.keyed and name not in self:
+            return pa.nulls(len(self), pa.string())
+        return tidy(self.cells(self.position(name)))
+
+    def position(self, name: str) -> int:
+        found = self._positions.get(folded(name), [])
+        found = [each for each in found if self.names[each] == name] or found
+        if not found:
+            raise CrawlError(no_column(self.file, name, self.names))
+        if len(found) > 1:
+            raise CrawlError(f"{self.file} has {len(found)} columns called {name!r}. Rename one.")
+        return found[0]
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.names):
+            positions.setdefault(folded(name), []).append(position)
+        return positions
+
+
+def no_column(file: str, name: str, names: Iterable[str]) -> str:
+    shown = ", ".join(repr(each[:40]) for each in list(names)[:20]) or "none"
+    return f"{file} has no column {name!r}.{suggestion(name, names)} Its columns: {shown}."

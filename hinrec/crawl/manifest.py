@@ -1,0 +1,273 @@
+"""`crawl.toml`: which columns of which files are which nodes and edges."""
+
+import io
+import re
+import tomllib
+from datetime import datetime
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import field_validator as checks
+from pydantic import model_validator as checks_all
+
+from hinrec.errors import CrawlError, suggestion
+from hinrec.graph.schema import Relation
+
+MANIFEST = "crawl.toml"
+VERSION = 1
+MOST_CHARACTERS = 1 << 20
+
+
+def _named(columns: object) -> object:
+    """A list of columns stands for properties of the same names."""
+    listed = isinstance(columns, list) and all(isinstance(each, str) for each in columns)
+    return {each: each for each in columns} if listed else columns  # type: ignore[attr-defined]
+
+
+Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Properties = Annotated[dict[Name, Text], BeforeValidator(_named)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class Format(Strict):
+    """How a file is saved. Every key may be left out."""
+
+    columns: list[Text] | None = Field(None, min_length=1)
+    separator: Text | None = None
+    encoding: Text = "utf-8"
+    quoted: bool = True
+    sheet: Text | None = None
+    records: Text | None = None
+
+    @checks("encoding")
+    @classmethod
+    def _known(cls, encoding: str) -> str:
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding)
+        except LookupError:
+            raise ValueError(f"there is no encoding called {encoding!r}") from None
+        return encoding
+
+
+class Entry(Format):
+    """What `[[nodes]]` and `[[edges]]` share."""
+
+    file: Text
+    where: dict[Text, str] = {}
+    missing: list[str] = []
+    decimal: Literal[".", ","] | None = None
+    date_format: Text | None = None
+
+    @checks("date_format")
+    @classmethod
+    def _usable(cls, pattern: str) -> str:
+        try:
+            datetime.strptime(datetime.now().astimezone().strftime(pattern), pattern)
+        except (ValueError, re.error):
+            raise ValueError("it is not a pattern such as %d/%m/%Y") from None
+        return pattern
+
+    @property
+    def format(self) -> Format:
+        return Format(**{key: getattr(self, key) for key in Format.model_fields})
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that the entry reads."""
+        return list(self.where)
+
+
+class NodeEntry(Entry):
+    label: Name
+    id: Text
+    name: Text | None = None
+    properties: Properties = {}
+    numbers: Properties = {}
+
+    @checks_all(mode="after")
+    def _distinct(self) -> Self:
+        names = ["id", *["name"] * bool(self.name), *self.properties, *self.numbers]
+        if len(set(names)) < len(names) or "name" in self.numbers:
+            raise ValueError("each property needs a name of its own, other than id and name")
+        return self
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The column of each text property."""
+        return ({"name": self.name} if self.name else {}) | self.properties
+
+    @property
+    def needed(self) -> list[str]:
+        return [self.id, *self.texts.values(), *self.numbers.values(), *super().needed]
+
+
+class Column(Strict):
+    """A column of ids."""
+
+    label: Name
+    column: Text
+
+
+class End(Strict):
+    """One end of an edge: the nodes that a row names."""
+
+    label: Name
+    column: Text | None = None
+    flags: list[Text] | None = Field(None, min_length=1)
+    split: Text | bool = False
+    words: bool = False
+    bands: list[float] | None = Field(None, min_length=1)
+
+    @checks_all(mode="after")
+    def _one_way(self) -> Self:
+        if (self.column is None) == (self.flags is None):
+            raise ValueError("give either column or flags")
+        if sum(map(bool, (self.flags, self.split, self.words, self.bands))) > 1:
+            raise ValueError("give only one of flags, split, words and bands")
+        if any(low >= high for low, high in pairwise(self.bands or [])):
+            raise ValueError("bands must rise")
+        return self
+
+    @property
+    def needed(self) -> list[str]:
+        return [self.column] if self.column else self.flags or []
+
+    @property
+    def several(self) -> bool:
+        """Can one row name several nodes?"""
+        return bool(self.flags or self.split or self.words)
+
+
+class EdgeEntry(Entry):
+    type: Name
+    source: End = Field(alias="from")
+    target: End = Field(alias="to")
+    rating: Text | None = None
+    weight: Text | None = None
+    time: Text | None = None
+    undirected: bool = False
+    by: Column | Literal[False] | None = None
+
+    @checks_all(mode="after")
+    def _possible(self) -> Self:
+        if self.undirected and self.source.label != self.target.label:
+            raise ValueError("only edges between nodes of one label can be undirected")
+        if self.source.several and self.target.several:
+            raise ValueError("only one of from and to can hold several values")
+        if self.by and self.rating:
+            raise ValueError("an edge with a rating cannot have by")
+        return self
+
+    @property
+    def relation(self) -> Relation:
+        return Relation(self.source.label, self.type, self.target.label, self.undirected)
+
+    @property
+    def values(self) -> dict[str, str]:
+        """The column of each of rating, weight and time that the entry has."""
+        columns = {"rating": self.rating, "weight": self.weight, "time": self.time}
+        return {value: column for value, column in columns.items() if column}
+
+    @property
+    def needed(self) -> list[str]:
+        by = [self.by.column] if self.by else []
+        ends = [*self.source.needed, *self.target.needed]
+        return [*ends, *self.values.values(), *by, *super().needed]
+
+
+class Manifest(Strict):
+    version: int = Field(VERSION, ge=1)
+    name: Name | None = None
+    site: Annotated[str, Field(pattern=r"^[\w.\-]{1,100}$")] | None = None
+    shared: list[Name] = []
+    nodes: list[NodeEntry] = []
+    edges: list[EdgeEntry] = []
+
+    @checks_all(mode="after")
+    def _consistent(self) -> Self:
+        if not self.entries:
+            raise ValueError("it has no [[nodes]] and no [[edges]]")
+        undirected = {entry.relation for entry in self.edges if entry.undirected}
+        for entry in self.edges:
+            if entry.relation in undirected and not entry.undirected:
+                raise ValueError(f"{entry.type} is undirected in one entry and not in another")
+        texts = {(entry.label, name) for entry in self.nodes for name in entry.texts}
+        numbers = {(entry.label, name) for entry in self.nodes for name in entry.numbers}
+        for label, name in sorted(texts & numbers):
+            raise ValueError(f"{label}'s {name} is text in one entry and a number in another")
+        for label in sorted(set(self.shared) - self.labels):
+            raise ValueError(f"shared names {label!r}, which no entry has")
+        return self
+
+    @property
+    def entries(self) -> list[NodeEntry | EdgeEntry]:
+        return [*self.nodes, *self.edges]
+
+    @property
+    def labels(self) -> set[str]:
+        ends = [end for e in self.edges for end in (e.source, e.target, e.by) if end]
+        return {each.label for each in self.nodes} | {end.label for end in ends}
+
+
+def parse(text: str, origin: str = MANIFEST) -> Manifest:
+    """Read a manifest's text. `origin` names it in errors."""
+    if len(text) > MOST_CHARACTERS:
+        raise CrawlError(f"{origin} is longer than the limit of {MOST_CHARACTERS:,} characters.")
+    try:
+        keys = tomllib.loads(text)
+    except ValueError as error:
+        raise CrawlError(f"{origin} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise CrawlError(f"{origin} nests its brackets too deeply.") from None
+    return validate(keys, origin, text)
+
+
+def validate(keys: dict[str, Any], origin: str = "The manifest", text: str = "") -> Manifest:
+    version = keys.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise CrawlError(f"{origin} is of a later version than {VERSION}. Upgrade hinrec.")
+    try:
+        return Manifest.model_validate(keys)
+    except ValidationError as error:
+        fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        raise CrawlError(f"{locate(origin, text, fault['loc'])}: {_cause(fault)}") from None
+
+
+def locate(origin: str, text: str, path: tuple[int | str, ...]) -> str:
+    """Name the line of a key such as `("edges", 2, "rating")`, or else of its entry."""
+    lines = text.split("\n")
+
+    def matching(pattern: str, start: int = 0, end: int = len(lines)) -> list[int]:
+        return [n for n in range(start, end) if re.match(rf"\s*{pattern}", lines[n])]
+
+    found: list[int] = []
+    start, end, keys = 0, len(lines), path
+    if len(path) > 1 and isinstance(path[1], int) and path[0] in ("nodes", "edges"):
+        found = matching(rf"\[\[\s*{path[0]}\s*]]")[path[1] :]
+        if not found:
+            return f"{origin}, {path[0]} entry {path[1] + 1}"
+        start, keys = found[0], path[2:]
+        end = [*matching(r"\[\[", start + 1), end][0]
+    if keys:
+        found = matching(rf"\[*\"?{re.escape(str(keys[0]))}\b", start, end) or found
+    return f"{origin}, line {found[0] + 1}" if found else origin
+
+
+def _cause(fault: Any) -> str:
+    keys = [part for part in fault["loc"] if isinstance(part, str)]
+    if fault["type"] == "extra_forbidden":
+        model = {"nodes": NodeEntry, "edges": EdgeEntry}.get(keys[0], Manifest)
+        fields = (Manifest if len(keys) == 1 else model if len(keys) == 2 else End).model_fields
+        known = [field.alias or name for name, field in fields.items()]
+        hint = suggestion(keys[-1], known) or f" The keys here are {', '.join(known)}."
+        return f"there is no key {keys[-1]!r}.{hint}"
+    if fault["type"] == "missing":
+        return f"the key {keys[-1]!r} is missing."
+    cause = fault["msg"].removeprefix("Value error, ")
+    subject = f"{'.'.join(keys[1:3] or keys)}: " if keys else ""
+    return f"{subject}{cause[0].lower()}{cause[1:]}."

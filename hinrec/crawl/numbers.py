@@ -1,0 +1,109 @@
+"""Numbers as people write them: `4.5`, `4,5`, `1 200`, `￥88`."""
+
+import math
+import re
+import unicodedata
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hinrec.crawl.cells import Ambiguous, Parsed, Unreadable, each
+
+BLANKS = frozenset(
+    [
+        "-",
+        "--",
+        "–",
+        "—",
+        "?",
+        "na",
+        "n/a",
+        "#n/a",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "\\n",
+        "暂无",
+        "无",
+    ]
+)
+"""What stands for no number or no time, in any letter case."""
+
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽元円]|USD|EUR|GBP|CNY|RMB|JPY|CHF)"
+_DRESSED = re.compile(rf"([-+]?)(?:{_CURRENCY} ?)?(.*?)(?: ?{_CURRENCY})?", re.DOTALL)
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_WRITTEN = {
+    mark: re.compile(
+        rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}})"
+        rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+class Numbers:
+    """Reads one column, batch after batch.
+
+    `1,234` and `1.234` take their meaning from the manifest, or from the column's other cells.
+    """
+
+    def __init__(self, decimal: str | None) -> None:
+        self._decimal = decimal
+
+    def __call__(self, cells: pa.Array) -> Parsed:
+        if self._decimal is None:
+            self._decimal = _decimal_mark(cells)
+        if self._decimal != ",":
+            with suppress(pa.ArrowInvalid):
+                values = cells.cast(pa.float64())
+                if pc.all(pc.is_finite(values), min_count=0).as_py():
+                    return values, {}
+        return each(cells, self._number, pa.float64())
+
+    def _number(self, cell: str) -> float | None:
+        if cell.lower() in BLANKS:
+            return None
+        text, mark = _bare(cell), self._decimal or "."
+        if _WRITTEN[mark].fullmatch(text):
+            with suppress(ValueError):
+                number = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
+                if math.isfinite(number):
+                    return number
+        raise Unreadable("is not a number")
+
+
+def _bare(cell: str) -> str:
+    """A number without its currency, and with plain digits, blanks and minus."""
+    text = unicodedata.normalize("NFKC", cell[:100]).replace("\N{MINUS SIGN}", "-")
+    return "".join(_DRESSED.fullmatch(text).groups()) if len(cell) <= 100 else ""  # type: ignore[union-attr]
+
+
+def _decimal_mark(cells: pa.Array) -> str | None:
+    """The mark that these cells use, if any has one."""
+    marked = cells.filter(pc.match_substring_regex(cells, "[.,]")).unique()[:10_000].to_pylist()
+    doubtful: list[str] = []
+    proofs: dict[str, str] = {}
+    for cell in marked:
+        fitting = [mark for mark, form in _WRITTEN.items() if form.fullmatch(_bare(cell))]
+        if len(fitting) == 1 and any(map(str.isdigit, cell)):
+            proofs.setdefault(fitting[0], cell)
+        elif re.match(_EITHER, _bare(cell)):
+            doubtful.append(cell)
+    advice = 'Name the decimal mark in the manifest: decimal = "." or decimal = ","'
+    if len(proofs) == 2:
+        raise Ambiguous(proofs[","], f"has another decimal mark than {proofs['.']!r}. {advice}")
+    if doubtful and not proofs:
+        raise Ambiguous(doubtful[0], f"may be a fraction or thousands. {advice}")
+    return next(iter(proofs), None)
+
+
+def banded(numbers: pa.Array, bounds: list[float]) -> pa.Array:
+    """The name of each number's band. A band holds its lower bound and not its upper one."""
+    marks = [f"{bound:.12g}" for bound in bounds]
+    between = [f"{low} to {high}" for low, high in zip(marks, marks[1:], strict=False)]
+    names = pa.array([f"under {marks[0]}", *between, f"{marks[-1]} and over"])
+    values = numbers.to_numpy(zero_copy_only=False)
+    return names.take(pa.array(np.searchsorted(bounds, values, "right"), mask=np.isnan(values)))

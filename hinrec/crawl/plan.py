@@ -1,0 +1,71 @@
+"""From what the user points at to a manifest, and the files that its entries mean."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hinrec.crawl.formats.opening import File, find
+from hinrec.crawl.manifest import MANIFEST, MOST_CHARACTERS, Manifest, locate, parse, validate
+from hinrec.errors import CrawlError, suggestion
+
+Source = str | PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    manifest: Manifest
+    folder: Path
+    name: str
+    origin: str = "The manifest"
+    text: str = ""
+    frames: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    def place(self, number: int) -> str:
+        """Where the entry with this number in `manifest.entries` is written."""
+        nodes = len(self.manifest.nodes)
+        path = ("nodes", number) if number < nodes else ("edges", number - nodes)
+        return locate(self.origin, self.text, path)
+
+    def files(self, pattern: str) -> list[File]:
+        files = find(self.folder, pattern)
+        if not files:
+            hint = suggestion(pattern, (path.name for path in self.folder.iterdir()))
+            raise CrawlError(f"{self.folder} has no file {pattern!r}.{hint}")
+        return files
+
+    @property
+    def prefixes(self) -> dict[str, str]:
+        """What goes before the ids of each label. Words are the same on every site."""
+        manifest = self.manifest
+        ends = [end for entry in manifest.edges for end in (entry.source, entry.target)]
+        shared = {*manifest.shared, *(end.label for end in ends if end.words)}
+        return dict.fromkeys(manifest.labels - shared, f"{manifest.site}:") if manifest.site else {}
+
+
+def plan_for(source: Source, site: str | None = None) -> Plan:
+    plan = _of_dict(source) if isinstance(source, Mapping) else _of_path(Path(source).expanduser())
+    manifest = plan.manifest
+    if site is not None:
+        keys = manifest.model_dump(by_alias=True, exclude_defaults=True)
+        manifest = validate(keys | {"site": site}, f"The site {site!r}")
+    return replace(plan, manifest=manifest, name=manifest.name or plan.name)
+
+
+def _of_path(path: Path) -> Plan:
+    if not path.exists():
+        raise CrawlError(f"There is no folder or file {path}.")
+    file = path / MANIFEST if path.is_dir() else path
+    if not file.is_file():
+        raise CrawlError(f"{path} has no {MANIFEST}. Draft one with: hinrec init {path}")
+    with file.open(encoding="utf-8-sig", errors="replace") as opened:
+        text = opened.read(MOST_CHARACTERS + 1)
+    name = file.resolve().parent.name if file.name == MANIFEST else file.stem
+    return Plan(parse(text, str(file)), file.parent, name, str(file), text)
+
+
+def _of_dict(keys: Mapping[str, Any]) -> Plan:
+    return Plan(validate(dict(keys)), Path(), "frames")

@@ -1,0 +1,103 @@
+"""Times as Unix seconds, from counts of seconds or milliseconds and from dates."""
+
+import re
+import unicodedata
+import warnings
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil import parser
+
+from hinrec.crawl.cells import Ambiguous, Parsed, Unreadable, each
+from hinrec.crawl.numbers import BLANKS, Numbers
+
+_COUNT = r"^-?[\d ,']*\.?[\d,]*([eE]\+?\d+)?$|^\d{1,3}(\.\d{3})+$"
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\-])(\d{1,2})\2(\d{4}|\d{2})\b")
+_COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6})?$"
+_NO_YEAR = datetime(4, 1, 1)
+
+
+class Times:
+    """Reads one column, batch after batch. A date without a zone is in UTC.
+
+    `01/02/2024` takes its meaning from the manifest, or from the column's other cells.
+    """
+
+    def __init__(self, pattern: str | None, decimal: str | None) -> None:
+        self._pattern = pattern
+        self._counts = Numbers(decimal)
+        self._day_first: bool | None = None
+
+    def __call__(self, cells: pa.Array) -> Parsed:
+        if self._pattern:
+            return each(cells, self._date, pa.float64())
+        counted = pc.match_substring_regex(cells, _COUNT)
+        if pc.all(pc.match_substring_regex(cells.filter(counted), _COMPACT)).as_py():
+            counted = pc.and_(counted, False)
+        nothing = pa.scalar(None, pa.string())
+        counts, faults = self._counts(pc.if_else(counted, cells, nothing))
+        dates, more = self._dates(pc.if_else(counted, nothing, cells))
+        return pc.coalesce(_seconds(counts), dates), faults | more
+
+    def _dates(self, cells: pa.Array) -> Parsed:
+        with suppress(pa.ArrowInvalid):
+            return pc.divide(cells.cast(pa.timestamp("us")).cast(pa.int64()), 1e6), {}
+        if self._day_first is None:
+            self._day_first = _day_first(cells.drop_null().unique().to_pylist())
+        return each(cells, self._date, pa.float64())
+
+    def _date(self, cell: str) -> float | None:
+        if cell.lower() in BLANKS:
+            return None
+        try:
+            when = datetime.strptime(cell, self._pattern) if self._pattern else self._parse(cell)
+            return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+        except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):
+            raise Unreadable("is not a time") from None
+
+    def _parse(self, cell: str) -> datetime:
+        with suppress(ValueError):
+            return datetime.fromisoformat(cell)
+        text = unicodedata.normalize("NFKC", cell[:100])
+        text = re.sub("[年月]", "-", text).replace("日", " ")
+        if parts := _DAY_AND_MONTH.match(text):
+            day, month = parts.group(1, 3) if self._day_first else parts.group(3, 1)
+            if int(month) > 12:
+                raise ValueError("day and month are the other way round")
+            text = f"{month}/{day}/{parts[4]}{text[parts.end() :]}"
+        with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
+            when = parser.parse(text, default=_NO_YEAR)
+        if when.year == _NO_YEAR.year:
+            raise ValueError("no year")
+        return when
+
+
+def _seconds(counts: pa.Array) -> pa.Array:
+    """A count that would lie past the year 5000 is of milli-, micro- or nanoseconds."""
+    values = counts.to_numpy(zero_copy_only=False)
+    steps = np.searchsorted([1e11, 1e14, 1e17], np.nan_to_num(np.abs(values)))
+    return pa.array(values / 1000.0**steps, from_pandas=True)
+
+
+def _day_first(cells: list[str]) -> bool | None:
+    """Which comes first in these dates, if any shows it. With dots between, it is the day."""
+    dates = [parts for parts in map(_DAY_AND_MONTH.match, cells) if parts]
+    days = [parts for parts in dates if 12 < int(parts[1]) <= 31 or parts[2] == "."]
+    months = [parts for parts in dates if 12 < int(parts[3]) <= 31]
+    if bool(days) != bool(months):
+        return bool(days)
+    for parts in months or [parts for parts in dates if int(parts[1]) != int(parts[3])]:
+        year = "%Y" if len(parts[4]) == 4 else "%y"
+        clock = ("", " %H:%M", " %H:%M:%S")[min(parts.string.count(":"), 2)]
+        one, other = (
+            parts[2].join([*order, year]) + clock for order in (("%d", "%m"), ("%m", "%d"))
+        )
+        raise Ambiguous(
+            parts.string,
+            "is in a column that does not show whether the day or the month comes first. Say "
+            f'which in the manifest: date_format = "{one}" or date_format = "{other}"',
+        )
+    return None
