@@ -1,0 +1,179 @@
+"""The paper's solver (section 5.1): coordinate ascent to the maximum a posteriori.
+
+The objective, minus the log posterior up to a constant, is
+
+    ½ Σ γ (r − b − q_i·q_j)² + ½ λ Σ |q − Σ f A θ|² + ½ λ_f Σ (f − f₀)² + ½ λ_A Σ |A|²
+    − Σ log Σ_z θ_z φ_zw − α Σ log θ − β Σ log φ
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hinrec.mfhlt.biases import Biases
+from hinrec.mfhlt.model import Mfhlt
+from hinrec.mfhlt.problem import Problem
+from hinrec.mfhlt.rows import Pattern, Regressions, dots
+from hinrec.mfhlt.sides import Side
+from hinrec.mfhlt.topics import Topics
+
+_TIGHTNESS = 1e4
+
+
+@dataclass(frozen=True)
+class Settings:
+    factors: int
+    penalty: float
+    """λ, for users and items alike."""
+    weight_penalty: float
+    """λ_f."""
+    transform_penalty: float
+    """λ_A."""
+    usual_weight: float = 1.0
+    """f₀, which is 0 in the paper."""
+    joint: bool = True
+    """Whether ratings move the topics."""
+    mapped: bool = True
+    """If not, an item's θ stands in its q as it is: A = I and f = 1."""
+    item_offsets: bool = True
+    """If not, the ε of items that have features is held near 0."""
+
+
+class Ascent:
+    def __init__(self, problem: Problem, biases: Biases, settings: Settings) -> None:
+        self.problem, self.biases, self.settings = problem, biases, settings
+        self.ratings = ratings = problem.ratings
+        self.residuals = ratings.values - biases.of(ratings.users, ratings.items, ratings.sites)
+        self.sides = sides = range(len(problem.labels))
+        self.topics = [problem.side_topics(side, settings.factors) for side in sides]
+        self.penalties = [settings.penalty for _ in sides]
+        for side in sides[1:]:
+            if not settings.mapped:
+                self.topics[side] = list(map(_unmapped, self.topics[side]))
+            if self.topics[side] and not settings.item_offsets:
+                self.penalties[side] = _TIGHTNESS
+        self.q = [np.zeros((problem.size(side), settings.factors), np.float32) for side in sides]
+
+    def step(self) -> None:
+        if not self.q[0].any():  # 0 is a saddle point
+            random = np.random.default_rng(self.problem.seed)
+            self.q[0] = 0.3 * random.standard_normal(self.q[0].shape, dtype=np.float32)
+        self.update_items()
+        self.update_users()
+        for side in self.sides:
+            for feature in range(len(self.topics[side])):
+                if self.settings.mapped or side == 0:
+                    self.update_transform(side, feature)
+                    self.update_weights(side, feature)
+                if self.settings.joint:
+                    self.update_topics(side, feature)
+
+    def update_users(self) -> None:
+        items, gammas = np.vstack(self.q[1:]), self.problem.item_gammas
+        ones = np.ones(len(self.q[0]), dtype=np.float32)
+        self.q[0] = self._solved(0, self.ratings.by_user, self.residuals, ones, items, gammas)
+
+    def update_items(self) -> None:
+        users, values = self.users(), self.residuals[self.ratings.item_order]
+        ones = np.ones(len(users), dtype=np.float32)
+        for site, pattern in enumerate(self.ratings.by_item):
+            gammas = self.problem.item_gammas[self.ratings.spans[site]]
+            self.q[site + 1] = self._solved(site + 1, pattern, values, gammas, users, ones)
+
+    def update_transform(self, side: int, feature: int) -> None:
+        """A = (Σ λ wanted f θᵀ) (Σ λ f θ f θᵀ + λ_A I)⁻¹."""
+        topics, ridge = self.topics[side][feature], self.settings.transform_penalty
+        design = topics.theta * topics.weights[:, None]
+        gram, ridge = design.T @ design, ridge / self.penalties[side]
+        totals = design.T @ self._wanted(side, feature)
+        if isinstance(topics.theta, csr_array):  # one-hot, so diagonal
+            transform = totals / (gram.diagonal()[:, None] + ridge)
+        else:
+            transform = np.linalg.solve(gram + ridge * np.eye(len(gram)), totals)
+        self.topics[side][feature] = replace(topics, transform=transform.astype(np.float32))
+
+    def update_weights(self, side: int, feature: int) -> None:
+        """f = (λ wanted·Aθ + λ_f f₀) / (λ |Aθ|² + λ_f)."""
+        topics, ridge = self.topics[side][feature], self.settings.weight_penalty
+        mapped, ridge = topics.theta @ topics.transform, ridge / self.penalties[side]
+        agreement = np.einsum("ik,ik->i", self._wanted(side, feature), mapped)
+        lengths = np.einsum("ik,ik->i", mapped, mapped)
+        weights = (agreement + ridge * self.settings.usual_weight) / (lengths + ridge)
+        self.topics[side][feature] = replace(topics, weights=weights)
+
+    def update_topics(self, side: int, feature: int) -> None:
+        topics = self.topics[side][feature]
+        root = self.penalties[side] ** 0.5 * np.eye(self.settings.factors, dtype=np.float32)
+        corpus = self.problem.corpora[topics.feature]
+        self.topics[side][feature] = topics.stepped(corpus, self._wanted(side, feature), root)
+
+    def users(self) -> np.ndarray:
+        """The vectors that meet the items'."""
+        return self.q[0]
+
+    def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """Ratings on the target's site."""
+        latent = self.biases.of(users, items) + dots(self.users(), self.q[1], users, items)
+        return self.problem.sites[0].rating(latent)
+
+    def objective(self) -> float:
+        ratings, settings = self.ratings, self.settings
+        fitted = dots(self.users(), np.vstack(self.q[1:]), ratings.users, ratings.items)
+        total = _squares((self.residuals - fitted) * self.problem.item_gammas[ratings.items] ** 0.5)
+        for side in self.sides:
+            total += self.penalties[side] * _squares(self._wanted(side))
+            for each in self.topics[side]:
+                total += settings.weight_penalty * _squares(each.weights - settings.usual_weight)
+                total += settings.transform_penalty * _squares(each.transform)
+                if each.phi is not None:
+                    total -= self.problem.corpora[each.feature].log_posterior(each.theta, each.phi)
+        return total
+
+    def model(self) -> Mfhlt:
+        biases = [self.biases.users, *(self.biases.items[s, None] for s in self.ratings.spans)]
+        factors = [self.users(), *self.q[1:]]
+        sides = tuple(self._side(side, factors[side], biases[side]) for side in self.sides)
+        return Mfhlt(self.problem.network, self.problem.target, self.problem.sites, sides, {})
+
+    def _side(self, side: int, factors: np.ndarray, biases: np.ndarray) -> Side:
+        count = biases.shape[1]
+        penalties = [self.penalties[side]] * factors.shape[1] + [self.biases.damping] * count
+        topics = tuple(
+            replace(each, transform=np.pad(each.transform, [(0, 0), (0, count)]))
+            for each in self.topics[side]
+        )
+        precision = np.diag(np.array(penalties, dtype=np.float32))
+        vectors = np.hstack([factors, biases])
+        return Side(
+            self.problem.labels[side], vectors, precision, topics, self.settings.usual_weight
+        )
+
+    def _wanted(self, side: int, feature: int | None = None) -> np.ndarray:
+        """q less what the features give it, all but this one."""
+        others = (each for place, each in enumerate(self.topics[side]) if place != feature)
+        return self.q[side] - sum(each.vectors() for each in others)
+
+    def _solved(
+        self,
+        side: int,
+        pattern: Pattern,
+        values: np.ndarray,
+        weights: np.ndarray,
+        others: np.ndarray,
+        other_weights: np.ndarray,
+    ) -> np.ndarray:
+        means = self.q[side] - self._wanted(side)
+        precision = self.penalties[side] * np.eye(self.settings.factors, dtype=np.float32)
+        offsets = np.zeros_like(other_weights)
+        return Regressions(
+            pattern, values, weights, others, offsets, other_weights, means, precision
+        ).solve()
+
+
+def _unmapped(topics: Topics) -> Topics:
+    return replace(topics, transform=np.eye(*topics.transform.shape, dtype=np.float32))
+
+
+def _squares(values: np.ndarray) -> float:
+    return float(np.square(values, dtype=np.float64).sum() / 2)

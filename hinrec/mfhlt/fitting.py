@@ -1,0 +1,133 @@
+"""`fit`: from a network and a few optional choices to a model."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from math import isfinite
+from typing import TypeAlias
+
+from hinrec import compute
+from hinrec.errors import RequestError, suggestion
+from hinrec.graph.metapath import Metapath
+from hinrec.graph.network import Network
+from hinrec.mfhlt.ascent import Ascent, Settings
+from hinrec.mfhlt.biases import Biases
+from hinrec.mfhlt.discovery import content_features, history_features, named_features
+from hinrec.mfhlt.features import Feature
+from hinrec.mfhlt.model import Mfhlt
+from hinrec.mfhlt.problem import Problem
+from hinrec.mfhlt.sites import find_sites
+from hinrec.mfhlt.validation import Watcher, climbed, tuned
+
+Features: TypeAlias = Iterable[Feature | Metapath | str] | None
+Sites: TypeAlias = Iterable[Metapath | str] | None
+Gamma: TypeAlias = float | Mapping[Metapath | str, float]
+
+PRESETS = ("default", "tuned", "paper")
+MAX_FACTORS = 256
+MAX_TOPICS = 256
+TUNED_FACTORS = 10
+
+PAPER = Settings(factors=30, penalty=5, weight_penalty=2, transform_penalty=2, usual_weight=0)
+PAPER_ITERATIONS = 10
+PAPER_DAMPING = 5
+
+
+def fit(
+    network: Network,
+    target: Metapath,
+    *,
+    preset: str = "default",
+    features: Features = None,
+    sites: Sites = None,
+    gamma: Gamma = 1.0,
+    factors: int | None = None,
+    topics: int | None = None,
+    joint: bool = True,
+    seed: int = 0,
+    on_iteration: Watcher | None = None,
+) -> Mfhlt:
+    """Learn to predict the `target`'s ratings.
+
+    preset: `default` averages over posterior samples; `tuned` is the paper's solver with λ chosen
+        by validation; `paper` is the paper's exact model and settings.
+    features: metapaths, properties (`Movie.year`) or names from `find_features`. Default: all.
+    sites: the other rated relations to learn from. Default: all.
+    gamma: the weight of ratings, for all sites or by site.
+    factors, topics: the length of q, and the number of topics of each word-like feature.
+    joint: whether ratings move the topics.
+    on_iteration: called after each iteration of the final fit.
+    """
+    if preset not in PRESETS:
+        raise RequestError(
+            f"There is no preset {preset!r}.{suggestion(preset, PRESETS)} "
+            f"Choose from {', '.join(PRESETS)}."
+        )
+    _check_count("factors", factors, MAX_FACTORS)
+    _check_count("topics", topics, MAX_TOPICS)
+    problem = posed(network, target, features, sites, gamma, seed, history=False)
+    problem = replace(problem, topic_count=topics or problem.topic_count)
+    _require_memory(problem, factors or PAPER.factors)
+    if preset == "paper":
+        problem = replace(problem, alpha=1, beta=1, standardised=False)
+        settings = replace(PAPER, factors=factors or PAPER.factors, joint=joint)
+        solver = Ascent(problem, Biases.fit(problem.ratings, PAPER_DAMPING), settings)
+        model = climbed(solver, PAPER_ITERATIONS, on_iteration)
+    else:
+
+        def start(problem: Problem, biases: Biases, penalty: float) -> Ascent:
+            return Ascent(problem, biases, replace(settings_for(penalty, factors), joint=joint))
+
+        model = tuned(problem, start, on_iteration)
+    return model.noting({"preset": preset})
+
+
+def find_features(network: Network, target: Metapath, history: bool = False) -> list[Feature]:
+    """The content features that a fit finds and, with `history`, those the default preset adds."""
+    return posed(network, target, None, None, 1.0, 0, history).features
+
+
+def posed(
+    network: Network,
+    target: Metapath,
+    features: Features,
+    sites: Sites,
+    gamma: Gamma,
+    seed: int,
+    history: bool,
+) -> Problem:
+    paths = find_sites(network, target, [sites] if isinstance(sites, str | Metapath) else sites)
+    if features is None:
+        chosen = content_features(network, paths)
+        chosen += history_features(network, paths) if history else []
+    else:
+        named = [features] if isinstance(features, str | Metapath) else features
+        chosen = named_features(network, paths, named)
+    return Problem(network, target, _gammas(network, paths, gamma), chosen, seed)
+
+
+def settings_for(penalty: float, factors: int | None = None) -> Settings:
+    """One λ for ε, f and A, with f centred on 1."""
+    return Settings(factors or TUNED_FACTORS, penalty, penalty, penalty)
+
+
+def _gammas(network: Network, sites: list[Metapath], gamma: Gamma) -> dict[Metapath, float]:
+    gammas = dict.fromkeys(sites, 1.0 if isinstance(gamma, Mapping) else gamma)
+    for name, value in gamma.items() if isinstance(gamma, Mapping) else ():
+        site = find_sites(network, sites[0], [name])[-1]
+        if site not in gammas:
+            raise RequestError(f"γ is given for {name}, which is not among the sites.")
+        gammas[site] = value
+    if not all(isfinite(value) and 1e-6 <= value <= 1e6 for value in gammas.values()):
+        raise RequestError("γ must lie between 0.000001 and 1,000,000.")
+    return gammas
+
+
+def _check_count(name: str, count: int | None, most: int) -> None:
+    if count is not None and not 1 <= count <= most:
+        raise RequestError(f"The number of {name} must be 1 to {most}, not {count}.")
+
+
+def _require_memory(problem: Problem, factors: int) -> None:
+    nodes = sum(problem.size(side) for side in range(len(problem.labels)))
+    edges = sum(map(len, problem.network.edges.values()))
+    compute.require(60 * nodes * factors + 200 * edges, "Fitting MFHLT")

@@ -1,0 +1,137 @@
+"""`Mfhlt`: a fitted model. Its scores are ratings."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hinrec.graph.network import Network
+from hinrec.mfhlt import interpretation, reasons
+from hinrec.mfhlt.newcomers import fold_in
+from hinrec.mfhlt.rows import dots
+from hinrec.mfhlt.sides import Side, Site
+from hinrec.model.base import Model, _pair_ids
+from hinrec.model.explanation import Part
+from hinrec.model.file import stored
+
+
+@stored("mfhlt")
+@dataclass(frozen=True, eq=False, repr=False)
+class Mfhlt(Model):
+    sites: tuple[Site, ...]
+    """The target's first."""
+    sides: tuple[Side, ...]
+    """The users, then each site's items."""
+    notes: Mapping[str, str | float]
+    """What the fit chose and measured."""
+
+    # The three tasks of interpretation (sections 3 and 4.2).
+
+    def features(self) -> pd.DataFrame:
+        """A row per feature: its kind, its topics, the nodes that have it, and how far it moves
+        their ratings (`strength`, a standard deviation on the rating scale)."""
+        return interpretation.features(self)
+
+    def topics(self, feature: str, n: int = 8) -> pd.DataFrame:
+        """The `n` likeliest words of each of a feature's topics, the commonest topic first."""
+        return interpretation.topics(self, feature, n)
+
+    def matches(
+        self,
+        feature: str,
+        other: str,
+        *,
+        word: str | None = None,
+        n: int | None = None,
+        most: int | None = None,
+    ) -> pd.DataFrame:
+        """Which topics of a user feature go with which of an item feature, the strongest first.
+
+        `strength` is (A θ̃)ᵀ(A θ̃) in rating points. With `word`, it is for those who have that word
+        of `feature`. `most` keeps each feature's commonest topics, and `n` the strongest rows.
+        """
+        return interpretation.matches(self, feature, other, word, n, most)
+
+    def tastes(
+        self, id: object, feature: str | None = None, *, label: str | None = None, n: int = 10
+    ) -> pd.DataFrame:
+        """The topics that one source (or, given its `label`, one item) matches best.
+
+        `strength` is qᵀ(A θ̃), and `personal` the paper's εᵀ(A θ̃): what its features do not tell.
+        """
+        return interpretation.tastes(self, id, feature, label or self.target.start, n)
+
+    def reasons(self, pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> pd.DataFrame:
+        """For each pair, the item's content topic that speaks most for it, with its top word."""
+        source_ids, target_ids = _pair_ids(pairs)
+        users, items = self._ends(self.sources.locate(source_ids), self.targets.locate(target_ids))
+        ends = pd.DataFrame({"source": source_ids, "target": target_ids}, dtype="str")
+        return ends.join(reasons.strongest(self, users, items))
+
+    # What every model provides.
+
+    def score(self, sources: np.ndarray) -> np.ndarray:
+        left, right = self._ends(*self._operands)
+        return self.sites[0].rating(left[sources] @ right.T)
+
+    def score_pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return self.sites[0].rating(dots(*self._operands, *self._ends(sources, targets)))
+
+    def parts(self, source: int, target: int) -> list[Part]:
+        served = float(self.score_pairs(np.array([source]), np.array([target]))[0])
+        user, item = self._ends(np.array([source]), np.array([target]))
+        return reasons.parts(self, int(user[0]), int(item[0]), served, self._backward)
+
+    def similarity(self, label: str, position: int) -> np.ndarray:
+        own = int((label == self.target.end) != self._backward)
+        return interpretation.similarity(self, own, position)
+
+    def extended(self, network: Network) -> Self:
+        return replace(self, network=network, sides=fold_in(network, self.sites, self.sides))
+
+    def summary(self) -> pd.DataFrame:
+        rows: list[tuple[str, object]] = [*self.notes.items(), ("factors", self.factors)]
+        rows += [
+            (
+                f"site {site.path.name(self.network.schema)}",
+                f"{site.low:g} to {site.high:g}, γ {site.gamma:.3g}",
+            )
+            for site in self.sites
+        ]
+        rows += [
+            (
+                f"feature {row.feature}",
+                f"{row.kind}, {row.topics} topics, strength {row.strength:.3f}",
+            )
+            for row in self.features().itertuples()
+        ]
+        texts = [
+            (key, f"{value:.5g}" if isinstance(value, float) else str(value)) for key, value in rows
+        ]
+        return pd.DataFrame(texts, columns=["setting", "value"])
+
+    @property
+    def factors(self) -> int:
+        return self.sides[1].vectors.shape[1] - 1
+
+    def noting(self, notes: Mapping[str, str | float]) -> Self:
+        return replace(self, notes={**notes, **self.notes})
+
+    @cached_property
+    def _operands(self) -> tuple[np.ndarray, np.ndarray]:
+        """Users as (q, b, 1) and items as (q, 1, b)."""
+        users, items = (side.vectors[:, : self.factors + 1] for side in self.sides[:2])
+        return np.insert(users, self.factors + 1, 1, axis=1), np.insert(
+            items, self.factors, 1, axis=1
+        )
+
+    @property
+    def _backward(self) -> bool:
+        return self.target != self.sites[0].path
+
+    def _ends(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From source and target to user and item, or back."""
+        return (second, first) if self._backward else (first, second)

@@ -1,0 +1,152 @@
+"""Why one pair got its rating: the expansion of qᵀq in section 4.2, term by term."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hinrec import compute
+from hinrec.graph.network import Network
+from hinrec.mfhlt.features import Neighbours
+from hinrec.mfhlt.interpretation import titles
+from hinrec.mfhlt.sites import is_rated
+from hinrec.mfhlt.topics import Topics, counts_of
+from hinrec.model.explanation import Node, Part, Walk
+
+if TYPE_CHECKING:
+    from hinrec.mfhlt.model import Mfhlt
+
+MOST_TERMS = 8
+WALKS_PER_FEATURE = 2
+NEGLIGIBLE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class _Term:
+    """One summand of a node's vector: a feature's f A θ or, without `topics`, its own ε."""
+
+    node: Node
+    position: int
+    topics: Topics | None
+    vectors: np.ndarray
+    """What each of the `used` topics gives."""
+    used: np.ndarray
+
+    @property
+    def name(self) -> str:
+        return self.topics.feature.name if self.topics else f"this {self.node.label}"
+
+
+def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -> list[Part]:
+    site, size = model.sites[0], model.factors
+    users, items = _terms(model, 0, user), _terms(model, 1, item)
+    terms = [((each,), each.vectors[:, size]) for each in (*users, *items)]
+    terms += [((u, i), u.vectors[:, :size] @ i.vectors[:, :size].T) for u in users for i in items]
+    values = np.array([site.spread * amounts.sum(dtype=float) for _, amounts in terms])
+    order = np.argsort(-abs(values), kind="stable")
+    shown = [place for place in order[:MOST_TERMS] if abs(values[place]) > NEGLIGIBLE * site.spread]
+    found = [Part("average", site.mean, f"the mean rating of a {items[0].node.label}")]
+    found += [_part(model, *terms[place], float(values[place]), backward) for place in shown]
+    rest = float(values.sum() - values[shown].sum())
+    if abs(rest) > NEGLIGIBLE * site.spread:
+        found.append(Part("smaller terms", rest, "all other features and matches together"))
+    cut = served - sum(part.value for part in found)
+    if abs(cut) > 10 * NEGLIGIBLE * site.spread:
+        return [*found, Part("scale", cut, f"ratings run from {site.low:g} to {site.high:g}")]
+    return [Part("average", site.mean + cut, found[0].reason), *found[1:]]
+
+
+def strongest(model: "Mfhlt", users: np.ndarray, items: np.ndarray) -> pd.DataFrame:
+    """Section 6.3.2: the item's topic with the largest q_iᵀ f A θ, and its likeliest word."""
+    found = pd.DataFrame(
+        {"feature": "", "topic": 0, "word": "", "strength": -np.inf}, range(len(users))
+    )
+    tastes = model.sides[0].vectors[:, : model.factors]
+    for own in filter(lambda each: _is_content(model.network, each), model.sides[1].topics):
+        every = np.arange(own.theta.shape[1])
+        words = own.feature.words(model.network)[own.top_words(every, 1)[0][:, 0]]
+        for rows in compute.row_blocks(len(users), 8 * len(every), most=1 << 16):
+            shares = own.proportions(items[rows])
+            amounts = shares * (tastes[users[rows]] @ own.transform[:, : model.factors].T)
+            amounts = np.where(shares != 0, model.sites[0].spread * amounts.astype(float), -np.inf)
+            topic, strength = amounts.argmax(axis=1), amounts.max(axis=1)
+            better = np.flatnonzero(strength > found["strength"].to_numpy()[rows])
+            topic, strength = topic[better], strength[better]
+            for key, value in zip(
+                found, (own.feature.name, topic + 1, words[topic], strength), strict=True
+            ):
+                found.loc[rows.start + better, key] = value
+    return found.replace({"strength": -np.inf}, np.nan)
+
+
+def _is_content(network: Network, own: Topics) -> bool:
+    """Not numbers, nor who rated the item."""
+    if isinstance(own.feature, Neighbours):
+        return not is_rated(network, own.feature.path.hops[-1])
+    return own.feature.kind != "number"
+
+
+def _terms(model: "Mfhlt", side: int, position: int) -> list[_Term]:
+    own, row = model.sides[side], np.array([position])
+    node = Node.at(model.network, own.label, position)
+    terms = [_Term(node, position, None, own.vectors[row] - own.from_features(row), row)]
+    for each in own.topics:
+        shares = each.proportions(row)[0]
+        if len(used := np.flatnonzero(shares)):
+            terms.append(
+                _Term(node, position, each, shares[used, None] * each.transform[used], used)
+            )
+    return terms
+
+
+def _part(
+    model: "Mfhlt", terms: tuple[_Term, ...], amounts: np.ndarray, value: float, backward: bool
+) -> Part:
+    """A term in words, told by the topics that weigh most in its direction."""
+    places = np.unravel_index(np.argmax(np.sign(value) * amounts), amounts.shape)
+    told = [_told(model, term, term.used[place]) for term, place in zip(terms, places, strict=True)]
+    texts = [text for text, _ in told]
+    if len(terms) == 2:
+        reason = f"{texts[0]} {'goes with' if value > 0 else 'goes against'} {texts[1]}"
+    elif terms[0].topics:
+        reason = f"{texts[0]} means {'higher' if value > 0 else 'lower'} ratings"
+    else:
+        reason = f"{terms[0].node.name} has {'higher' if value > 0 else 'lower'} ratings than others like it"
+    name = " × ".join(term.name for term in (terms[::-1] if backward else terms))
+    return Part(name, value, reason, tuple(walk for _, walks in told for walk in walks))
+
+
+def _told(model: "Mfhlt", term: _Term, topic: int) -> tuple[str, list[Walk]]:
+    own = term.topics
+    if own is None:
+        return f"the rest of what is known of {term.node.name}", []
+    title = titles(model, own, np.array([topic]))[0]
+    text = f"[{title}]" if own.phi is None else f"the topic [{title}]"
+    return text, _walks(model.network, term, own, topic)
+
+
+def _walks(network: Network, term: _Term, own: Topics, topic: int) -> list[Walk]:
+    """Walks to the node's own words that belong most to the topic."""
+    if not isinstance(feature := own.feature, Neighbours):
+        return []
+    words = counts_of(feature, network, np.array([term.position])).indices
+    if own.phi is None:
+        words = words[words == topic]
+    else:
+        chances = own.phi[words] * own.theta[term.position]
+        belonging = chances[:, topic] / np.maximum(chances.sum(axis=1), 1e-30)
+        words = words[np.argsort(-belonging * own.phi[words, topic], kind="stable")]
+    return [_walk(network, feature, term.position, word) for word in words[:WALKS_PER_FEATURE]]
+
+
+def _walk(network: Network, feature: Neighbours, start: int, end: int) -> Walk:
+    """The first walk between two nodes that the feature's path joins."""
+    hops, reached = feature.path.hops, [np.array([start])]
+    for hop in hops[:-1]:
+        reached.append(np.unique(network[hop].matrix[reached[-1]].indices))
+    nodes = [Node.at(network, hops[-1].end, end)]
+    for hop, candidates in zip(hops[::-1], reached[::-1], strict=True):
+        end = candidates[network[hop].matrix[candidates][:, [end]].nonzero()[0][0]]
+        nodes.append(Node.at(network, hop.start, end))
+    return Walk(feature.path, tuple(nodes[::-1]))

@@ -1,0 +1,116 @@
+"""Choosing by validation: a tenth of the target's ratings are held out of a trial fit."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from hinrec import progress
+from hinrec.mfhlt.ascent import Ascent
+from hinrec.mfhlt.biases import Biases
+from hinrec.mfhlt.model import Mfhlt
+from hinrec.mfhlt.problem import Problem
+from hinrec.model import splits
+from hinrec.model.metrics import rmse
+
+SHARE = 0.1
+MOST_HELD = 30_000
+FEWEST_HELD = 20
+DAMPINGS = (2.0, 4.0, 8.0, 16.0, 32.0)
+PENALTIES = (64.0, 32.0, 16.0, 8.0, 4.0, 2.0)
+MOST_ITERATIONS = 20
+LEAST_GAIN = 1e-4
+"""An iteration that lowers the error by less than this share of it is the last."""
+
+
+@dataclass(frozen=True)
+class Iteration:
+    number: int
+    objective: float
+    """Minus the log posterior, up to a constant. Lower is better."""
+    model: Mfhlt
+
+
+Watcher: TypeAlias = Callable[[Iteration], None]
+Starter: TypeAlias = Callable[[Problem, Biases, float], Ascent]
+"""Makes a solver with a given λ."""
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    problem: Problem
+    """Without the held-out ratings and whatever came with them. Nodes keep their positions."""
+    users: np.ndarray
+    items: np.ndarray
+    ratings: np.ndarray
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self | None:
+        """None if there are too few ratings to tell anything from."""
+        network, site = problem.network, next(iter(problem.gammas))
+        share = min(SHARE, MOST_HELD / len(network[site.hops[0]]))
+        split = splits.at_random(network, site, share, problem.seed)
+        assert split.ratings is not None
+        given, train = np.isfinite(split.ratings), split.train
+        if given.sum() < FEWEST_HELD:
+            return None
+        for label, nodes in network.nodes.items():
+            if len(left := train.nodes[label]) < len(nodes):
+                train = train.with_nodes(nodes, nodes.ids.get_indexer(left.ids))
+        held = split.sources[given], split.targets[given], split.ratings[given]
+        return cls(replace(problem, network=train), *held)
+
+    def error(self, predictions: np.ndarray) -> float:
+        return rmse(predictions, self.ratings)
+
+    @cached_property
+    def biases(self) -> Biases:
+        """The best of each damping."""
+        fits = (Biases.fit(self.problem.ratings, damping) for damping in DAMPINGS)
+        return min(fits, key=lambda biases: self.error(self.by_biases(biases)))
+
+    def by_biases(self, biases: Biases) -> np.ndarray:
+        return self.problem.sites[0].rating(biases.of(self.users, self.items))
+
+    def best_run(self, start: Starter, penalties: Iterable[float]) -> tuple[float, int, float]:
+        """The error, iterations and λ of the best run. No iterations at all is biases alone."""
+        best = plain = (self.error(self.by_biases(self.biases)), 0, PENALTIES[0])
+        for penalty in penalties:
+            run = (*self._run(start(self.problem, self.biases, penalty)), penalty)
+            if run[0] > max(best[0], (best[0] + plain[0]) / 2) * (1 + LEAST_GAIN):
+                break
+            best = min(best, run)
+        return best
+
+    def _run(self, solver: Ascent) -> tuple[float, int]:
+        errors: list[float] = []
+        while len(errors) < MOST_ITERATIONS:
+            solver.step()
+            errors.append(self.error(solver.predict(self.users, self.items)))
+            if len(errors) > 3 and errors[-1] >= errors[-2] * (1 - LEAST_GAIN):
+                break
+        return min(errors), int(np.argmin(errors)) + 1
+
+
+def tuned(problem: Problem, start: Starter, watcher: Watcher | None = None) -> Mfhlt:
+    """Choose the damping, λ and the number of iterations, then fit on every rating."""
+    damping, iterations, penalty, found = DAMPINGS[1], MOST_ITERATIONS, PENALTIES[3], {}
+    if validation := Validation.of(problem):
+        error, iterations, penalty = validation.best_run(
+            start, progress.track(PENALTIES, "Choosing λ")
+        )
+        damping, problem = validation.biases.damping, replace(problem, part=validation.problem)
+        found = {"validation RMSE": error}
+    solver = start(problem, Biases.fit(problem.ratings, damping), penalty)
+    return climbed(solver, iterations, watcher).noting(found)
+
+
+def climbed(solver: Ascent, iterations: int, watcher: Watcher | None = None) -> Mfhlt:
+    for number in progress.track(range(1, iterations + 1), "Fitting"):
+        solver.step()
+        if watcher:
+            watcher(Iteration(number, solver.objective(), solver.model()))
+    chosen = {"λ": solver.settings.penalty, "bias damping": solver.biases.damping}
+    return solver.model().noting({**chosen, "iterations": iterations})
