@@ -15,7 +15,10 @@ TEXTS = pa.list_(pa.string())
 LONGEST_ID = 1000
 """In characters: Neo4j cannot index much more."""
 
-_FLOAT_ID = r"^\d\.\d+[eE]\+\d{2,3}$"
+EXACT = 2**53
+"""From here on, a float cannot hold every whole number."""
+
+_FLOAT_ID = r"^\d(\.\d+)?[eE]\+\d{2,3}$"
 _LITERAL = re.compile(r"""[\[{(]\s*(?:u?['"\[(\d-].*)?[\]})]|set\(.*\)""", re.DOTALL)
 _SEPARATORS = re.compile(r"[|,;，、；]|\s/\s")
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "x"), True)
@@ -29,8 +32,9 @@ class Unreadable(ValueError):
 class Ambiguous(Exception):
     """A cell that can be read in two ways. Reading stops until the manifest settles it."""
 
-    def __init__(self, cell: str, advice: str) -> None:
-        self.cell, self.advice = cell, advice
+    def __init__(self, cell: str, cause: str, *choices: str) -> None:
+        self.cell, self.cause = cell, cause
+        self.advice = f"Settle it in the manifest: {' or '.join(choices)}"
 
 
 Parsed = tuple[pa.Array, dict[int, str]]
@@ -67,7 +71,7 @@ def _id(cell: str) -> str:
     if not re.match(_FLOAT_ID, cell):
         return cell
     number = Decimal(cell)
-    if int(number.as_tuple().exponent) > 0:
+    if int(number.as_tuple().exponent) > 0 or number >= EXACT:
         raise Unreadable("is an id that lost its last digits when it was saved as a number")
     return str(int(number)) if number == int(number) else cell
 

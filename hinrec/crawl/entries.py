@@ -109,7 +109,7 @@ class Extractor:
 
     def _measure(self, column: str, value: str = "") -> pa.Array:
         batch, entry = self._batch, self.entry
-        typed = column in batch and batch.position(column) in batch.typed
+        typed = column in batch and batch.typed(batch.position(column))
         decimal = "." if typed else entry.decimal
         fresh = Times(entry.date_format, decimal) if value == "time" else Numbers(decimal)
         key = batch.file, f"{value} {column}", typed
@@ -127,7 +127,9 @@ class Extractor:
         except cells.Ambiguous as doubt:
             line = self._batch.lines[text.index(doubt.cell).as_py()]
             place = f"{self._batch.file}, line {line}"
-            raise CrawlError(f"{place}: {column} {doubt.cell!r} {doubt.advice}") from None
+            raise CrawlError(
+                f"{place}: {column} {doubt.cell!r} {doubt.cause}. {doubt.advice}"
+            ) from None
         for row, cause in faults.items():
             self._faults.setdefault(row, f"{column} {text[row].as_py()[:60]!r} {cause}")
         return values

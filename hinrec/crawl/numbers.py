@@ -92,11 +92,11 @@ def _decimal_mark(cells: pa.Array) -> str | None:
             proofs.setdefault(fitting[0], cell)
         elif re.match(_EITHER, _bare(cell)):
             doubtful.append(cell)
-    advice = 'Name the decimal mark in the manifest: decimal = "." or decimal = ","'
+    keys = 'decimal = "."', 'decimal = ","'
     if len(proofs) == 2:
-        raise Ambiguous(proofs[","], f"has another decimal mark than {proofs['.']!r}. {advice}")
+        raise Ambiguous(proofs[","], f"has another decimal mark than {proofs['.']!r}", *keys)
     if doubtful and not proofs:
-        raise Ambiguous(doubtful[0], f"may be a fraction or thousands. {advice}")
+        raise Ambiguous(doubtful[0], "may be a fraction or thousands", *keys)
     return next(iter(proofs), None)
 
 

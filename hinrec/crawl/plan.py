@@ -1,6 +1,6 @@
 """From what the user points at to a manifest, and the files that its entries mean."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from hinrec.crawl.formats.columnar import Frame
 from hinrec.crawl.formats.opening import File, find
 from hinrec.crawl.manifest import MANIFEST, MOST_CHARACTERS, Manifest, locate, parse, validate
 from hinrec.errors import CrawlError, suggestion
@@ -30,7 +31,9 @@ class Plan:
         path = ("nodes", number) if number < nodes else ("edges", number - nodes)
         return locate(self.origin, self.text, path)
 
-    def files(self, pattern: str) -> list[File]:
+    def files(self, pattern: str) -> Sequence[File | Frame]:
+        if pattern in self.frames:
+            return [Frame(pattern, self.frames[pattern])]
         files = find(self.folder, pattern)
         if not files:
             hint = suggestion(pattern, (path.name for path in self.folder.iterdir()))
@@ -68,4 +71,20 @@ def _of_path(path: Path) -> Plan:
 
 
 def _of_dict(keys: Mapping[str, Any]) -> Plan:
-    return Plan(validate(dict(keys)), Path(), "frames")
+    frames: dict[str, pd.DataFrame] = {}
+
+    def named(entry: object, name: str) -> object:
+        """Each frame gets the name of the first entry that reads it."""
+        file = entry.get("file") if isinstance(entry, Mapping) else None
+        if isinstance(file, pd.DataFrame):
+            file = next((known for known, frame in frames.items() if frame is file), None) or name
+            frames[file] = entry["file"]  # type: ignore[index]
+        return {**entry, "file": str(file)} if isinstance(entry, Mapping) and file else entry
+
+    plain = dict(keys)
+    for kind in "nodes", "edges":
+        if isinstance(entries := keys.get(kind), list | tuple):
+            plain[kind] = [
+                named(e, f"the frame of {kind} entry {n}") for n, e in enumerate(entries, 1)
+            ]
+    return Plan(validate(plain), Path(), "frames", frames=frames)

@@ -11,6 +11,7 @@ from hinrec.crawl import formats
 from hinrec.crawl.credits import Pairing, find_pairing
 from hinrec.crawl.entries import Extractor
 from hinrec.crawl.formats.batch import Batch, folded, no_column
+from hinrec.crawl.formats.columnar import Frame
 from hinrec.crawl.formats.opening import File
 from hinrec.crawl.manifest import EdgeEntry, NodeEntry
 from hinrec.crawl.plan import Plan
@@ -61,7 +62,7 @@ class Reading:
         return dataset, pd.DataFrame(sorted(self._summary), columns=SUMMARY)
 
     def _read_all(self) -> None:
-        readers: dict[tuple[File, str], list[_Job]] = defaultdict(list)
+        readers: dict[tuple[File | Frame, str], list[_Job]] = defaultdict(list)
         for job in self._jobs:
             with _blaming(job):
                 for file in self._plan.files(job.extract.entry.file):
@@ -71,7 +72,7 @@ class Reading:
                 self._read(file, jobs)
                 advance(1)
 
-    def _read(self, file: File, jobs: list[_Job]) -> None:
+    def _read(self, file: File | Frame, jobs: list[_Job]) -> None:
         wanted = [column for job in jobs for column in job.extract.entry.needed]
         seen: dict[str, None] = {}
         for batch in _blamed(jobs[0], formats.read(file, jobs[0].extract.entry.format, wanted)):

@@ -97,7 +97,8 @@ def _day_first(cells: list[str]) -> bool | None:
         )
         raise Ambiguous(
             parts.string,
-            "is in a column that does not show whether the day or the month comes first. Say "
-            f'which in the manifest: date_format = "{one}" or date_format = "{other}"',
+            "is in a column that does not show whether the day or the month comes first",
+            f'date_format = "{one}"',
+            f'date_format = "{other}"',
         )
     return None

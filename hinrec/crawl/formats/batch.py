@@ -38,8 +38,8 @@ class Batch:
     """The line, reason and text of each row that could not be cut into these columns."""
     keyed: bool = False
     """Each row names its own columns, as in JSON, so a column may turn up only later."""
-    typed: frozenset[int] = frozenset()
-    """The columns that held real numbers, whose decimal mark is thus a point."""
+    typed: Callable[[int], bool] = lambda position: False
+    """Did the column hold real numbers, whose decimal mark is thus a point?"""
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -22,9 +22,16 @@ Grid = tuple[np.ndarray, pa.ListArray]
 
 
 def batches(
-    file: str, grids: Iterable[Grid], columns: list[str] | None, wanted: Sequence[str]
+    file: str,
+    grids: Iterable[Grid],
+    columns: list[str] | None,
+    wanted: Sequence[str],
+    ragged: bool = False,
 ) -> Iterator[Batch]:
-    """Without `columns`, the header is the row that names most of the `wanted` columns."""
+    """Without `columns`, the header is the row that names most of the `wanted` columns.
+
+    `ragged` rows may stop short of the last column.
+    """
     filled = (grid for grid in map(_without_empty_rows, grids) if len(grid[0]))
     lines, rows = next(filled, (np.zeros(0, int), pa.array([], ROW)))
     if not columns:
@@ -39,7 +46,7 @@ def batches(
             note(f"{file}: the header is on line {lines[at]}; what is above it is not read.")
         lines, rows = lines[at + 1 :], rows[at + 1 :]
     for grid in chain([(lines, rows)], filled):
-        yield _batch(file, *grid, columns)
+        yield _batch(file, *grid, columns, ragged)
 
 
 def header_row(rows: list[list[str]], wanted: Sequence[str]) -> int:
@@ -68,11 +75,13 @@ def _filled(rows: pa.ListArray) -> np.ndarray:
     return np.bincount(pc.list_parent_indices(rows).to_numpy()[filled], minlength=len(rows))
 
 
-def _batch(file: str, lines: np.ndarray, rows: pa.ListArray, names: list[str]) -> Batch:
+def _batch(
+    file: str, lines: np.ndarray, rows: pa.ListArray, names: list[str], ragged: bool
+) -> Batch:
     """Empty cells past the last column do no harm, and a repeat of the header is no row."""
     width = len(names)
     counts = pc.list_value_length(rows).to_numpy()
-    fits = counts >= max(n for n, name in enumerate(names, 1) if name)
+    fits = (counts >= max(n for n, name in enumerate(names, 1) if name)) | ragged
     if (counts > width).any():
         fits &= _filled(pc.list_slice(rows, width)) == 0
     faults = [
