@@ -8,26 +8,55 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 from typer import Option
 
 from hinrec.cli import options
+from hinrec.errors import RequestError
 
 if TYPE_CHECKING:
     from hinrec.api.graph import Graph
 
 OpenGraph: TypeAlias = Callable[[], "Graph"]
+Texts: TypeAlias = list[str] | None
 
 
-def _property(flag: str, meaning: str) -> Any:
-    return Option(flag, metavar="[LABEL=]KEY", help=f"In a graph of your own: {meaning}")
+def _key(role: str, owner: str) -> Any:
+    meaning = f"In a graph of your own, the property with the {role}. Default: guessed."
+    return Option(f"--{role}-property", metavar=f"[{owner}=]KEY", help=meaning)
 
 
 def open_graph(
     graph: options.Graph = None,
-    id_property: Annotated[
-        list[str] | None, _property("--id-property", "the property that identifies a node.")
+    least: Annotated[
+        Texts,
+        Option(metavar="HOP=COUNT", help="Movie-User=3 hides movies with fewer users from models."),
+    ] = None,
+    id_property: Annotated[Texts, _key("id", "LABEL")] = None,
+    name_property: Annotated[Texts, _key("name", "LABEL")] = None,
+    rating_property: Annotated[Texts, _key("rating", "TYPE")] = None,
+    weight_property: Annotated[Texts, _key("weight", "TYPE")] = None,
+    time_property: Annotated[Texts, _key("time", "TYPE")] = None,
+    undirected: Annotated[
+        Texts, Option(metavar="TYPE", help="A relationship type whose direction means nothing.")
+    ] = None,
+    reviews: Annotated[
+        Texts,
+        Option(
+            metavar="METAPATH",
+            help="Ratings kept on nodes, as in User-Review-Business, or none. Default: guessed.",
+        ),
     ] = None,
 ) -> "Graph":
     from hinrec.api.graph import connect
 
-    return connect(graph)
+    return connect(
+        graph or None,
+        least=_counts(least),
+        id_property=_keys(id_property),
+        name_property=_keys(name_property),
+        rating_property=_keys(rating_property),
+        weight_property=_keys(weight_property),
+        time_property=_keys(time_property),
+        undirected=undirected or (),
+        reviews=[text for text in reviews if text != "none"] if reviews else None,
+    )
 
 
 def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
@@ -47,3 +76,15 @@ def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
+
+
+def _keys(texts: Texts) -> dict[str, str] | None:
+    parts = (text.rpartition("=") for text in texts or ())
+    return {owner or "*": key for owner, _, key in parts} or None
+
+
+def _counts(texts: Texts) -> dict[str, int]:
+    counts = _keys(texts) or {}
+    if "*" in counts or not all(count.isdecimal() and len(count) < 10 for count in counts.values()):
+        raise RequestError("Write --least like Movie-User=3.")
+    return {hop: int(count) for hop, count in counts.items()}

@@ -1,0 +1,94 @@
+"""A metapath's counts by id, from whichever engine: as a stream of tables, or as one matrix."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, vstack
+
+from hinrec import compute, progress
+from hinrec.errors import RequestError
+from hinrec.files import replacing
+from hinrec.graph.metapath import Metapath
+from hinrec.graph.network import Network, Nodes
+from hinrec.graph.projection import ENTRY_BYTES, project
+from hinrec.model.filters import listed
+
+ROWS_IN_A_FRAME = 500_000
+MOST_WALKS = 2**53
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Walks from each of `sources` (rows) to each of `targets` (columns)."""
+
+    matrix: csr_array
+    sources: pd.Index
+    targets: pd.Index
+
+    @classmethod
+    def stacked(cls, blocks: Iterable["Counts"], entry_bytes: int = 2 * ENTRY_BYTES) -> "Counts":
+        """The blocks as one, unless that grows past the memory budget."""
+        kept, entries = [], 0
+        for block in blocks:
+            entries += block.matrix.nnz
+            compute.require(entry_bytes * entries, "Holding even the start of this projection")
+            kept.append(block)
+        sources = kept[0].sources.append([block.sources for block in kept[1:]])
+        return cls(vstack([block.matrix for block in kept], format="csr"), sources, kept[0].targets)
+
+    def to_frame(self, first: int = 0, last: int | None = None) -> pd.DataFrame:
+        """Source, target and count for each pair that has a walk, or for a range of those pairs."""
+        entries = np.arange(first, min(last or self.matrix.nnz, self.matrix.nnz))
+        rows = np.searchsorted(self.matrix.indptr, entries, side="right") - 1
+        return pd.DataFrame(
+            {
+                "source": self.sources.array.take(rows),
+                "target": self.targets.array.take(self.matrix.indices[entries]),
+                "count": self.matrix.data[entries],
+            }
+        )
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        for first in range(0, max(self.matrix.nnz, 1), ROWS_IN_A_FRAME):
+            yield self.to_frame(first, first + ROWS_IN_A_FRAME)
+
+    def save(self, path: Path) -> None:
+        """A file for `scipy.sparse.load_npz`, in which `numpy.load` finds the ids as well."""
+        parts = {key: getattr(self.matrix, key) for key in ("data", "indices", "indptr", "shape")}
+        ids = {key: getattr(self, key).to_numpy(dtype=str) for key in ("sources", "targets")}
+        with replacing(path) as file:
+            np.savez(file, format=b"csr", _is_array=True, **parts, **ids)
+
+
+def multiplied(
+    network: Network, path: Metapath, sources: object, weighted: bool
+) -> Iterator[Counts]:
+    """The default engine: a product of sparse matrices, a block of rows at a time."""
+    start, end = network.nodes[path.start], network.nodes[path.end]
+    projection = project(network, path, weighted)
+    whole = not weighted and not any((factor.data % 1).any() for factor in projection.factors)
+    positions = chosen(start, sources)
+    return by_id(projection.blocks(positions), start, end, len(positions), whole)
+
+
+def chosen(start: Nodes, sources: object) -> np.ndarray:
+    """The positions of one id, of several, or (for None) of every node."""
+    return np.arange(len(start)) if sources is None else pd.unique(start.locate(listed(sources)))
+
+
+def by_id(
+    blocks: Iterable[tuple[np.ndarray, csr_array]], start: Nodes, end: Nodes, rows: int, whole: bool
+) -> Iterator[Counts]:
+    with progress.task("Counting walks", rows) as advance:
+        for positions, counts in blocks:
+            counts = counts.tocsc().tocsr()  # sorts each row in linear time
+            counts.eliminate_zeros()
+            if whole:
+                if counts.data.max(initial=0) >= MOST_WALKS:
+                    raise RequestError("Those are too many walks to count exactly. Use fewer hops.")
+                counts.data = counts.data.astype(np.int64)
+            yield Counts(counts, start.ids[positions], end.ids)
+            advance(len(positions))

@@ -1,0 +1,90 @@
+"""What `Graph` does when its graph lives in Neo4j. Only this side of it imports the driver."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from hinrec.api import counts
+from hinrec.api.cache import DiskCache
+from hinrec.cypher.metapaths import count_table
+from hinrec.graph.metapath import Metapath, parse
+from hinrec.graph.network import Network
+from hinrec.graph.schema import Hop, Schema
+from hinrec.graph.store import export, query_relations, walks
+from hinrec.graph.store.catalogue import Catalogue, surveying
+from hinrec.graph.store.connection import Connection
+from hinrec.graph.store.naming import Naming
+from hinrec.graph.store.node_export import read_nodes
+
+
+@dataclass(frozen=True)
+class Database:
+    connection: Connection
+    naming: Naming
+    cache: DiskCache | None
+
+    @classmethod
+    def open(cls, where: Any, naming: dict[str, Any], cache: bool, **login: Any) -> "Database":
+        if type(where).__module__.startswith("py2neo"):
+            from hinrec.api.py2neo import connection_of
+
+            connection = connection_of(where)
+        else:
+            connection = Connection.open(where, **login)
+        return cls(connection, Naming(**naming), DiskCache() if cache else None)
+
+    def schema(self) -> Schema:
+        with self._surveying() as catalogue:
+            return catalogue.schema()
+
+    def network(self, texts: Iterable[object]) -> Network:
+        choose = partial(export.for_models, texts=texts)
+        return export.export(self.connection, self.naming, choose, self.cache)
+
+    def with_query(self, network: Network | None, query: str) -> tuple[Network, Metapath]:
+        """The network, or else just the query's two ends, with the query as one more relation."""
+        with self._surveying() as catalogue:
+            found = query_relations.answer(catalogue, query)
+        if network is None:
+            network = Network({nodes.label: nodes for nodes in (found.start, found.end)}, {})
+        network, relation = query_relations.add_relation(
+            network, found, self.connection, self.naming
+        )
+        return network, Metapath((Hop(relation),))
+
+    def part(self, text: str | Metapath, weighted: bool) -> tuple[Network, Metapath]:
+        """As much of the graph as one path needs."""
+        paths = []
+
+        def choose(catalogue: Catalogue) -> export.Selection:
+            paths.append(parse(text, catalogue.outline))
+            return export.for_path(paths[-1], weighted)
+
+        return export.export(self.connection, self.naming, choose, self.cache), paths[-1]
+
+    def counted(
+        self, text: str | Metapath, sources: object, weighted: bool
+    ) -> Iterator[counts.Counts]:
+        """The `cypher` engine."""
+        with self._surveying() as catalogue:
+            path = parse(text, catalogue.outline)
+            stored = {label: read_nodes(catalogue, label) for label in {path.start, path.end}}
+            start, end = stored[path.start], stored[path.end]
+            positions = counts.chosen(start.nodes, sources)
+            blocks = walks.count_walks(catalogue, path, weighted, (start, end), positions)
+            yield from counts.by_id(blocks, start.nodes, end.nodes, len(positions), not weighted)
+
+    def path_query(self, text: str | Metapath, sources: object, weighted: bool) -> str:
+        with self._surveying() as catalogue:
+            path, ids = parse(text, catalogue.outline), None
+            if sources is not None:
+                start = read_nodes(catalogue, path.start).nodes
+                ids = start.id_array[counts.chosen(start, sources)]
+            weights = walks.weights_of(catalogue, path) if weighted else None
+            keys = catalogue.id_key(path.start), catalogue.id_key(path.end)
+        return count_table(path, weights, keys, ids)
+
+    def _surveying(self) -> AbstractContextManager[Catalogue]:
+        return surveying(self.connection, self.naming)

@@ -1,0 +1,140 @@
+"""Commands that look at a graph: `schema`, `paths`, `path` and `cypher`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from hinrec.cli import options
+from hinrec.cli.graph_options import OpenGraph, open_graph, reads_graph
+from hinrec.errors import RequestError
+
+
+@reads_graph
+def schema(open_graph: OpenGraph, out: options.Out = None) -> None:
+    """List the graph's labels and relations, with their counts and properties.
+
+    \b
+    Example: hinrec schema
+    """
+    from hinrec.cli.output import emit
+
+    with open_graph() as graph:
+        emit(graph.schema().to_frame(), out)
+
+
+@reads_graph
+def paths(
+    open_graph: OpenGraph,
+    start: Annotated[str | None, Argument(metavar="[LABEL]", help="Default: every label.")] = None,
+    max_hops: Annotated[int, Option(min=1, help="The length of the longest metapath.")] = 3,
+    out: options.Out = None,
+    threads: options.Threads = None,
+    memory: options.Memory = None,
+) -> None:
+    """List the metapaths from a label, with their information gain (bits) and size (pairs).
+
+    \b
+    Example: hinrec paths User --max-hops 4
+    """
+    from hinrec import compute
+    from hinrec.cli.output import emit
+
+    with compute.using(threads=threads, memory=memory), open_graph() as graph:
+        emit(graph.paths(start, max_hops), out)
+
+
+@reads_graph
+def path(
+    open_graph: OpenGraph,
+    metapath: Annotated[
+        str, Argument(metavar="METAPATH", help="Or Cypher that returns source, target and weight.")
+    ],
+    sources: Annotated[
+        list[str] | None, Option("--for", metavar="ID", help="Start here only. May be repeated.")
+    ] = None,
+    engine: Annotated[
+        str, Option(metavar="sparse|cypher", help="Multiply matrices here, or count in Neo4j.")
+    ] = "sparse",
+    weighted: Annotated[
+        bool, Option("--weighted", help="Count a walk as the product of its edges' weights.")
+    ] = False,
+    show_cypher: Annotated[
+        bool, Option("--show-cypher", help="Print the query instead of running it.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write a .csv, .json or .parquet table, or a .npz matrix."),
+    ] = None,
+    threads: options.Threads = None,
+    memory: options.Memory = None,
+) -> None:
+    """Count the walks along a metapath, as source, target and count.
+
+    \b
+    Example: hinrec path User-Business-Category --for ann
+    """
+    from hinrec import compute, progress
+    from hinrec.cli.output import emit, printable
+
+    with compute.using(threads=threads, memory=memory), open_graph() as graph:
+        if show_cypher:
+            echo(printable(graph.path_cypher(metapath, sources, weighted=weighted)))
+        elif out and out.suffix.lower() == ".npz":
+            graph.path_matrix(metapath, sources, engine=engine, weighted=weighted).save(out)
+            progress.note(f"Wrote {out}.")
+        else:
+            emit(graph.path_frames(metapath, sources, engine=engine, weighted=weighted), out)
+
+
+def cypher(
+    query: Annotated[str, Argument(metavar="QUERY")],
+    parameters: Annotated[
+        list[str] | None,
+        Option(
+            "--param", metavar="NAME=TEXT", help="Text for $NAME. For a number or list: NAME:=JSON."
+        ),
+    ] = None,
+    write: Annotated[
+        bool, Option("--write", help="Let the query change the graph or load a file.")
+    ] = False,
+    graph: options.Graph = None,
+    out: options.Out = None,
+    memory: options.Memory = None,
+) -> None:
+    """Run your own Cypher and get a table. It may only read, unless you add --write.
+
+    \b
+    Example: hinrec cypher 'MATCH (:User {id: $me})-->(b) RETURN b.id' --param me=ann
+    """
+    from hinrec import compute, export
+    from hinrec.cli.output import emit
+
+    values = dict(map(_parameter, parameters or ()))
+    if out:
+        export.writer_for(out)  # a wrong extension must not show only after a write
+    with compute.using(memory=memory), open_graph(graph) as opened:
+        table = opened.cypher(query, values, write=write)
+    for name, column in table.items():
+        if column.dtype == object:
+            table[name] = column.map(_text, na_action="ignore").astype("str")
+    if len(table.columns):
+        emit(table, out)
+
+
+def _parameter(text: str) -> tuple[str, object]:
+    """Plain values stay text, because ids are text: `007` is not 7."""
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise RequestError(f"Write --param like name=text or name:=5, not {text!r}.")
+    try:
+        return (name[:-1], json.loads(value)) if name.endswith(":") else (name, value)
+    except (ValueError, RecursionError):
+        raise RequestError(f"The value of {name[:-1]} is not JSON: {value[:100]}") from None
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return str(cell)

@@ -1,0 +1,70 @@
+"""Cypher that asks a graph what it holds."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from hinrec.cypher.patterns import Property, link, node, whole_pattern
+from hinrec.cypher.quoting import quote
+
+if TYPE_CHECKING:
+    from hinrec.graph.schema import Hop
+
+STARTS = "SHOW DATABASES YIELD databaseID, lastStartTime RETURN databaseID, toString(lastStartTime)"
+USER = "SHOW CURRENT USER YIELD user"
+DATABASE = "CALL db.info() YIELD id CALL () { MATCH (n) RETURN count(n) AS nodes } RETURN id, nodes"
+
+OUTLINE = """
+CALL db.schema.visualization() YIELD nodes, relationships
+RETURN nodes, relationships, COLLECT { CALL db.propertyKeys() YIELD propertyKey RETURN propertyKey }
+"""
+"""From counters alone, so it joins each label that starts a type to each label that ends it."""
+
+SHARED_LABELS = "MATCH (n) WHERE size(labels(n)) > 1 RETURN DISTINCT labels(n)"
+
+
+def label_counts(labels: Iterable[str]) -> str:
+    return "RETURN [" + ", ".join(f"COUNT {{ {node('', label)} }}" for label in labels) + "]"
+
+
+def end_labels(type: str) -> str:
+    return f"MATCH (a)-[:{quote(type)}]->(b) RETURN DISTINCT labels(a), labels(b)"
+
+
+def is_mirrored(hop: "Hop") -> str:
+    """Whether the hop joins two nodes somewhere, and each of its edges has one coming back."""
+    edge, back = whole_pattern(hop), f"(b){link(hop, '')}(a)"
+    return f"RETURN NOT EXISTS {{ {edge} WHERE NOT {back} }} AND EXISTS {{ {edge} WHERE a <> b }}"
+
+
+def fan_out(hop: "Hop") -> str:
+    """The hop's edges, and the start nodes that have any."""
+    return f"MATCH {whole_pattern(hop)} RETURN count(*), count(DISTINCT a)"
+
+
+def node_properties(label: str) -> str:
+    """Each key, with how many of its values are plain (not lists) and how many are numbers."""
+    return (
+        f"MATCH {node('n', label)} UNWIND keys(n) AS key WITH key, n[key] AS value RETURN key, "
+        "count(CASE WHEN NOT value IS :: LIST<ANY> THEN 1 END), "
+        "count(CASE WHEN value IS :: INTEGER | FLOAT THEN 1 END)"
+    )
+
+
+def distinct_values(label: str, key: str) -> str:
+    return f"MATCH {node('n', label)} RETURN count(DISTINCT n.{quote(key)})"
+
+
+def edge_properties(hop: "Hop") -> str:
+    return f"MATCH {whole_pattern(hop)} UNWIND keys(r) AS key RETURN DISTINCT key"
+
+
+def census(hop: "Hop", values: Iterable[Property]) -> str:
+    """The pairs that the hop joins, and how many of its edges have each value."""
+    counts = [f"count({value})" for value in values]
+    once = " WHERE id(a) <= id(b)" if hop.relation.undirected else ""
+    own = "".join(f", {count} AS c{place}" for place, count in enumerate(counts))
+    sums = "".join(f", sum(c{place})" for place in range(len(counts)))
+    return (
+        f"MATCH {node('a', hop.start)} CALL (a) {{ MATCH (a){link(hop)}{node('b', hop.end)}{once} "
+        f"RETURN count(DISTINCT b) AS pairs{own} }} RETURN sum(pairs){sums}"
+    )

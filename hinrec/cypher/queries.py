@@ -1,0 +1,85 @@
+"""Reading a user's own Cypher, and the Cypher that goes round it."""
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from hinrec.cypher.patterns import EDGE, pattern
+
+if TYPE_CHECKING:
+    from hinrec.graph.schema import Hop
+
+_NAME = r"(?:\w+|`[^`]+`)"
+_EACH_ROW = "UNWIND $rows AS row MATCH (a) WHERE id(a) = row.serial"
+
+
+def is_query(text: object) -> bool:
+    """Whether text given for a metapath is Cypher instead."""
+    if not isinstance(text, str):
+        return False
+    words = re.sub(r"`[^`]*`", "_", text)
+    return bool(re.search(r"(?i)\A\s*(?:MATCH|CREATE|MERGE)\s*\(|\sRETURN\s+[^-<\s]", words))
+
+
+def explained(query: str) -> str:
+    """The query's plan and columns, without running it."""
+    return "EXPLAIN " + re.sub(r"(?i)\A\s*PROFILE\b", "", query)
+
+
+def only_shows(query: str) -> bool:
+    """Whether a command to the server itself, not to a graph, just asks it something."""
+    return bool(re.match(r"(?i)\s*(?:SHOW\b|CALL\s+dbms\.components\b)", query))
+
+
+def label_behind(query: str, column: str) -> str | None:
+    """The label that the text gives a column: `User` in `(u:User) … RETURN u.id AS source`."""
+    renamed = re.findall(rf"(\w+)(?:\.{_NAME})?\)?\s+(?i:AS)\s+{column}\b", query)
+    variable = renamed[-1] if renamed else column
+    labels = set(re.findall(rf"\(\s*{variable}\s*:\s*({_NAME})\s*[){{]", query))
+    return labels.pop().strip("`") if len(labels) == 1 else None
+
+
+def may_use(query: str, types: Iterable[str]) -> bool:
+    """False only if every relationship in the query is plainly of some other type."""
+    typed = r"-\s*\[\s*\w*\s*:\s*\w+(?:\s*\|\s*\w+)*\s*(?:\*[\d.]*\s*)?\]\s*-"
+    rest = re.sub(typed, " ", re.sub(r"`(\w+)`", r"\1", query))
+    other_ways = r"(?:[-\u2010-\u2015]\s*[-\u2010-\u2015\[/])|\.\s*\w+\s*\(|(?i:CALL)\s+\w|[\\`]"
+    return any(type in query for type in types) or bool(re.search(other_ways, rest))
+
+
+def as_lists(query: str, weight: str | None) -> str:
+    """A row per source, with its targets and their weights. Nodes give serials; ids give text."""
+    # A map hides the columns' types, or Cypher would refuse whichever branch does not apply.
+    source, target = (
+        f"CASE WHEN {end} IS :: NODE THEN id({end}) ELSE toString({end}) END"
+        for end in ("row.source", "row.target")
+    )
+    return (
+        f"CALL () {{\n{query.rstrip().removesuffix(';')}\n}}\n"
+        f"WITH {{source: source, target: target, weight: {weight or 1}}} AS row\n"
+        "WHERE row.source IS NOT NULL AND row.target IS NOT NULL\n"
+        f"RETURN {source}, collect({target}), collect(coalesce(toFloatOrNull(row.weight), NaN))"
+    )
+
+
+def delete_pairs(hop: "Hop", of_review: str | None) -> str:
+    """Delete the hop from each row's node to its `others`.
+
+    Along a review, `of_review` says which part goes: the review itself, or one of its edges.
+    """
+    return (
+        f"{_EACH_ROW} CALL (a, row) {{ MATCH {pattern(hop)} WHERE id(b) IN row.others "
+        f"RETURN {of_review or EDGE} AS gone }} WITH collect(DISTINCT gone) AS everything "
+        "UNWIND everything AS gone DETACH DELETE gone"
+    )
+
+
+def take_back_credits(hop: "Hop") -> str:
+    """Take the shares of each row's `other_ids` out of its node's edges, as masking does."""
+    return f"""
+        {_EACH_ROW} CALL (a) {{ MATCH {pattern(hop)} RETURN r }}
+        WITH r, [i IN range(0, size(coalesce(r.by, [])) - 1) WHERE r.by[i] IN row.other_ids] AS lost
+        WHERE lost <> []
+        SET r.weight = reduce(left = coalesce(r.weight, 1.0), i IN lost | left - r.shares[i])
+        SET r.by = [i IN range(0, size(r.by) - 1) | CASE WHEN i IN lost THEN '' ELSE r.by[i] END]
+        WITH r WHERE r.weight <= 1e-9 DELETE r"""

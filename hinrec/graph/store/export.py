@@ -1,0 +1,144 @@
+"""Neo4j to a `Network`: the graph as it was at one moment, or an error."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from hinrec import progress
+from hinrec.errors import GraphError, RequestError
+from hinrec.graph.metapath import Metapath, parse
+from hinrec.graph.network import VALUES, Network, Value
+from hinrec.graph.schema import Relation
+from hinrec.graph.store.catalogue import Catalogue, surveying
+from hinrec.graph.store.connection import Connection
+from hinrec.graph.store.edge_export import credited_label, read_edges
+from hinrec.graph.store.naming import Naming
+from hinrec.graph.store.node_export import StoredNodes, read_nodes
+from hinrec.graph.store.stamp import Stamp, stamp_of
+from hinrec.graph.tables import EdgeTable, Rows, build_edges
+
+ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The part of a graph to read."""
+
+    labels: tuple[str, ...]
+    relations: tuple[Relation, ...]
+    roles: tuple[Value, ...] = ()
+    details: bool = False
+    """Whether to read the nodes' properties and the edges' credits."""
+    rivals: tuple[str, ...] = ()
+    """Labels that share nodes. Each such node goes to the first of them that it has."""
+
+
+class Cache(Protocol):
+    def get(self, stamp: Stamp, request: str) -> Network | None: ...
+
+    def put(self, stamp: Stamp, request: str, network: Network) -> None: ...
+
+
+def for_models(catalogue: Catalogue, texts: Iterable[object] = ()) -> Selection:
+    """Everything, with each fact once, so that a held-out pair leaves no copy of itself.
+
+    Reviews are edges only. A node with several labels keeps the first that `texts` mention, or
+    else its rarest.
+    """
+    reviews = {relation.via[0].end for relation in catalogue.collapsed}
+    labels = tuple(label for label in catalogue.labels if label not in reviews)
+    mentions = " ".join(_spelt_out(text, catalogue) for text in texts)
+
+    def precedence(label: str) -> tuple[int, int, str]:
+        found = re.search(rf"(?<!\w){re.escape(label)}(?!\w)", mentions, re.IGNORECASE)
+        return found.start() if found else len(mentions), catalogue.labels[label], label
+
+    relations = tuple(r for r in catalogue.outline.relations if not {r.source, r.target} & reviews)
+    rivals = tuple(sorted(catalogue.overlapping, key=precedence))
+    return Selection(labels, relations, VALUES, details=True, rivals=rivals)
+
+
+def for_path(path: Metapath, weighted: bool) -> Selection:
+    """Just what counting the path's walks takes."""
+    labels = tuple(sorted({path.start, *(hop.end for hop in path.hops)}))
+    relations = tuple(sorted({hop.relation for hop in path.hops}))
+    return Selection(labels, relations, ("weight",) if weighted else ())
+
+
+def export(
+    connection: Connection,
+    naming: Naming,
+    choose: Callable[[Catalogue], Selection],
+    cache: Cache | None = None,
+) -> Network:
+    """Neo4j gives readers no snapshot. So a reading counts only if nothing at all was committed
+    meanwhile, or if the reading before it found the same."""
+    earlier = None
+    for _ in range(ATTEMPTS):
+        stamp = stamp_of(connection)
+        with surveying(connection, naming) as catalogue:
+            selection = choose(catalogue)
+            request = repr((naming, selection))
+            if stamp and cache and (kept := cache.get(stamp, request)):
+                return kept
+            reading = _read(catalogue, selection)
+        unchanged = stamp is not None and stamp == stamp_of(connection)
+        if unchanged or reading == earlier:
+            network = reading.network()
+            if stamp and cache and unchanged:
+                cache.put(stamp, request, network)
+            return network
+        earlier = reading
+    raise GraphError(
+        f"The graph changed during each of {ATTEMPTS} readings. "
+        "Pause whatever is writing to it, or point --graph at a copy."
+    )
+
+
+@dataclass(frozen=True)
+class _Reading:
+    nodes: dict[str, StoredNodes]
+    edges: dict[Relation, tuple[pa.Table, str | None]]
+    """Each table with the label that its credits name."""
+
+    def network(self) -> Network:
+        nodes = {label: self.nodes[label].nodes for label in sorted(self.nodes)}
+        edges = {
+            relation: build_edges(EdgeTable(relation, Rows.of(table), credited), nodes)
+            for relation, (table, credited) in sorted(self.edges.items())
+        }
+        return Network(nodes, edges)
+
+
+def _read(catalogue: Catalogue, selection: Selection) -> _Reading:
+    nodes = {label: read_nodes(catalogue, label, selection.details) for label in selection.labels}
+    taken = np.empty(0, dtype=np.int64)
+    for label in selection.rivals:
+        own = nodes.pop(label) if label in nodes else read_nodes(catalogue, label)
+        left = own.without(taken)
+        taken = np.r_[taken, left.serials]
+        if len(left) and label in selection.labels:
+            nodes[label] = left
+        if len(left) < len(own):
+            progress.note(f"{len(own) - len(left):,} {label} nodes go by another of their labels.")
+    edges = {}
+    for relation in selection.relations:
+        if {relation.source, relation.target} <= nodes.keys():
+            credited = credited_label(catalogue, relation) if selection.details else None
+            givers = nodes.get(credited) if credited else None
+            table = read_edges(catalogue, relation, nodes, selection.roles, givers)
+            if len(table) or relation in catalogue.loaded.relations or not selection.details:
+                edges[relation] = table, None if givers is None else credited
+    return _Reading(nodes, edges)
+
+
+def _spelt_out(text: object, catalogue: Catalogue) -> str:
+    """Initials written out as labels. What is wrong with a text is reported later."""
+    with suppress(RequestError):
+        text = parse(str(text), catalogue.outline)
+    return str(text)

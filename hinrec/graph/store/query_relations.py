@@ -1,0 +1,169 @@
+"""A user's own Cypher, returning source, target and weight, as a relation of a network."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from hinrec import compute
+from hinrec.cypher import queries as cypher
+from hinrec.errors import GraphError, NotFoundError, RequestError
+from hinrec.graph.network import Edges, Network, Nodes
+from hinrec.graph.schema import Relation
+from hinrec.graph.store import ledger
+from hinrec.graph.store.catalogue import Catalogue
+from hinrec.graph.store.connection import Connection
+from hinrec.graph.store.held_out import Pairs, hide, types_touched
+from hinrec.graph.store.naming import Naming
+from hinrec.graph.store.node_export import StoredNodes, read_nodes
+from hinrec.graph.store.queries import require_reading
+
+ROW_BYTES = 120
+_one_at_a_time = threading.Lock()  # two transactions that hide pairs would deadlock
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A query's rows, as positions among the stored nodes of its two ends."""
+
+    query: str
+    start: Nodes
+    end: Nodes
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+
+    def edges(self, start: Nodes, end: Nodes) -> Edges:
+        """The rows between these nodes, which may be merged or fewer. Repeated pairs add up."""
+        sources = start.find(self.start.ids)[self.sources]
+        targets = end.find(self.end.ids)[self.targets]
+        kept = (sources >= 0) & (targets >= 0) & (self.weights > 0)
+        shape = len(start), len(end)
+        sums = csr_array((self.weights[kept], (sources[kept], targets[kept])), shape=shape).tocoo()
+        return replace(Edges.of(sums.row, sums.col, shape, weight=sums.data), query=self.query)
+
+
+def answer(catalogue: Catalogue, query: str, relation: Relation | None = None) -> Answer:
+    """Run the query. Its ends' labels are those of `relation`, or else are worked out."""
+    columns = require_reading(catalogue.transaction, query, {})
+    others = [name for name in columns if name not in ("source", "target")]
+    weight = next((name for name in ("weight", "count") if name in others), None)
+    if len(columns) - len(others) < 2 or (others and not weight):
+        raise RequestError(
+            "A query that stands for a metapath returns source, target and (optionally) weight, "
+            f"not {', '.join(columns) or 'nothing'}. Write: RETURN u AS source, b AS target, "
+            "count(*) AS weight."
+        )
+    sources, lengths, targets, weights = [], [], [], []
+    for source, own, amounts in catalogue.transaction.run(cypher.as_lists(query, weight)):
+        sources.append(source)
+        lengths.append(len(own))
+        targets += own
+        weights += amounts
+        compute.require(ROW_BYTES * len(targets), "Holding this query's rows")
+    numbers = np.array(weights, dtype=np.float64)
+    if not (np.isfinite(numbers) & (numbers >= 0)).all():
+        raise RequestError(f"Every {weight} that the query returns must be a number, 0 or more.")
+    nodes = cache(partial(read_nodes, catalogue))
+    labels = (relation.source, relation.target) if relation else (None, None)
+    start, rows = _located(catalogue, nodes, query, "source", sources, labels[0])
+    end, places = _located(catalogue, nodes, query, "target", targets, labels[1])
+    return Answer(query, start, end, np.repeat(rows, lengths), places, numbers)
+
+
+def add_relation(
+    network: Network, found: Answer, connection: Connection, naming: Naming
+) -> tuple[Network, Relation]:
+    """The network with the answer as one more relation: CYPHER_1, then CYPHER_2 and so on."""
+    start, end = (network.nodes[network.schema.label(n.label)] for n in (found.start, found.end))
+    edges = found.edges(start, end)
+    counts = edges.valued("weight")
+    mutual = start is end and len(edges) > 0 and (counts != counts.T).nnz == 0
+    number = 1 + sum(bool(each.query) for each in network.edges.values())
+    relation = Relation(start.label, f"CYPHER_{number}", end.label, undirected=mutual)
+    edges = replace(edges, recount=_Recount(connection, naming, found.query, relation))
+    return Network(network.nodes, {**network.edges, relation: edges}), relation
+
+
+@dataclass(frozen=True)
+class _Recount:
+    """Runs the query again without held-out pairs, in a transaction that is always rolled back."""
+
+    connection: Connection
+    naming: Naming
+    query: str
+    relation: Relation
+    hidden: tuple[Pairs, ...] = ()
+    """What earlier splits of the same network have held out."""
+
+    def __call__(
+        self, network: Network, held: Relation, sources: np.ndarray, targets: np.ndarray
+    ) -> Edges:
+        later = replace(self, hidden=(*self.hidden, Pairs.of(network, held, sources, targets)))
+        try:
+            found = later._answer()
+        except GraphError as error:
+            raise GraphError(
+                f"Your query can read {held}, so validation must run it again without the "
+                "held-out pairs, in a write transaction that is rolled back. That failed: "
+                f"{error} Keep the graph open and writable while fitting, or use a metapath."
+            ) from error
+        if found is None:
+            return network.edges[self.relation]
+        ends = network.nodes[self.relation.source], network.nodes[self.relation.target]
+        return replace(found.edges(*ends), recount=later)
+
+    def _answer(self) -> Answer | None:
+        """None if the query cannot see the pairs held out last."""
+        with ledger.whole(self.connection) as loaded:
+            with self.connection.transaction() as transaction:
+                catalogue = Catalogue(transaction, self.naming, loaded)
+                if not cypher.may_use(self.query, types_touched(catalogue, self.hidden[-1])):
+                    return None
+            with _one_at_a_time, self.connection.transaction(write=True) as transaction:
+                try:
+                    catalogue = Catalogue(transaction, self.naming, loaded)
+                    hide(catalogue, self.hidden)
+                    return answer(catalogue, self.query, self.relation)
+                finally:
+                    transaction.close()  # rolls back
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A connection cannot travel to a cluster."""
+        return partial, (_refuse_elsewhere,)
+
+
+def _refuse_elsewhere(*_: object) -> NoReturn:
+    raise RequestError("Splits with a Cypher query run on this machine only. Drop --scheduler.")
+
+
+def _located(
+    catalogue: Catalogue,
+    nodes: Callable[[str], StoredNodes],
+    query: str,
+    column: str,
+    values: list[int | str],
+    label: str | None,
+) -> tuple[Nodes, np.ndarray]:
+    """The nodes of a column's label, and the position of each of its values among them."""
+    codes, distinct = pd.factorize(pd.Series(values, dtype=object))
+    are_nodes = all(isinstance(value, int) for value in distinct)
+    label = label or cypher.label_behind(query, column)
+    fitting = {}
+    for each in [label] if label in catalogue.labels else catalogue.labels:
+        own = nodes(each)
+        found = own.positions(distinct.tolist()) if are_nodes else own.nodes.find(distinct)
+        if (found >= 0).all():
+            fitting[each] = own.nodes, found[codes]
+    if len(fitting) == 1 or (fitting and are_nodes and len(values)):
+        return fitting[min(fitting, key=catalogue.labels.__getitem__)]
+    advice = f"Match it with one label and return the node: (n:User) … RETURN n AS {column}."
+    if fitting:
+        raise RequestError(f"The query's {column} could be {' or '.join(fitting)}. {advice}")
+    kind = label if label in catalogue.labels else "any one label"
+    raise NotFoundError(f"The query's {column} holds more than the ids of {kind}. {advice}")
