@@ -16,6 +16,10 @@ from hinrec.graph.server import DEFAULT_HOME, LocalServer
 SECONDS_TO_CONNECT = 10
 
 
+class DeadlockError(GraphError):
+    """The transaction was undone to let another go on. It can be run again."""
+
+
 class Connection:
     """Use `Connection.open`, as a context manager."""
 
@@ -92,7 +96,8 @@ class Connection:
             ) as session:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
-            raise GraphError(_explained(error, self.address)) from error
+            kind = DeadlockError if "Deadlock" in str(getattr(error, "code", "")) else GraphError
+            raise kind(_explained(error, self.address)) from error
 
     def close(self) -> None:
         """A driver that the caller gave stays open."""

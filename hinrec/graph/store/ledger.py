@@ -4,21 +4,22 @@ import json
 import secrets
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 import neo4j
-import pandas as pd
 
 from hinrec import progress
 from hinrec.cypher import ledger as cypher
 from hinrec.errors import GraphError, NotFoundError, suggestion
 from hinrec.graph.schema import Relation
-from hinrec.graph.store.connection import Connection
+from hinrec.graph.store.connection import Connection, DeadlockError
 
 FORMAT = 1
-SECONDS_BEFORE_A_NOTE = 2
+REMOVAL = "removal"
+TRIES_AFTER_DEADLOCK = 10
+SECONDS_BEFORE_A_NOTE = 5
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,6 @@ class Stored:
     """What loads have written under one label or relation."""
 
     properties: tuple[str, ...] = ()
-    count: int = 0
     credited: str | None = None
 
 
@@ -45,9 +45,6 @@ class Entry:
     unfinished: str | None = None
     """While a load or removal is under way, or after it was cut short: which one."""
     writer: str | None = None
-
-
-REMOVAL = "removal"
 
 
 @dataclass(frozen=True)
@@ -75,23 +72,6 @@ class Ledger:
                 f"Its data sets: {', '.join(entries) or 'none'}."
             )
         return entries[name]
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row per data set."""
-        rows = [
-            (
-                entry.name,
-                entry.site,
-                "unfinished" if entry.unfinished else "whole",
-                sum(stored.count for stored in entry.labels.values()),
-                sum(stored.count for stored in entry.relations.values()),
-                ", ".join(sorted(entry.labels)),
-                entry.origin,
-            )
-            for entry in self.entries
-        ]
-        columns = ["name", "site", "state", "nodes", "edges", "labels", "folder"]
-        return pd.DataFrame(rows, columns=columns)
 
 
 def read(connection: Connection) -> Ledger:
@@ -157,23 +137,34 @@ class Change:
         self.entry = replace(entry, unfinished=unfinished, writer=secrets.token_hex(8))
         connection.write(cypher.SAVE, entry=_encoded(self.entry))
 
-    @contextmanager
-    def transaction(self) -> Iterator[neo4j.Transaction]:
-        """A writer that has lost its lock can write no more once another has taken over."""
-        with self.connection.transaction(write=True) as transaction:
-            fence = transaction.run(cypher.FENCE, name=self.entry.name, writer=self.entry.writer)
-            if fence.value() != [True]:
-                raise GraphError(f"Another command took over the data set {self.entry.name!r}.")
-            yield transaction
+    def write(self, query: str, /, **parameters: Any) -> neo4j.EagerResult:
+        """Run and commit one query, again if it lost a deadlock."""
+        for _ in range(TRIES_AFTER_DEADLOCK):
+            with suppress(DeadlockError):
+                return self._write(query, parameters)
+        return self._write(query, parameters)
 
     def finish(self, entry: Entry | None) -> None:
         """Record the data set as whole, or as gone."""
-        with self.transaction() as transaction:
+        with self.connection.transaction(write=True) as transaction:
+            self._fence(transaction)
             if entry is None:
                 transaction.run(cypher.FORGET, name=self.entry.name)
             else:
                 done = replace(entry, unfinished=None, writer=None)
                 transaction.run(cypher.SAVE, entry=_encoded(done))
+
+    def _write(self, query: str, parameters: dict[str, Any]) -> neo4j.EagerResult:
+        with self.connection.transaction(write=True) as transaction:
+            result = transaction.run(query, parameters).to_eager_result()
+            self._fence(transaction)
+        return result
+
+    def _fence(self, transaction: neo4j.Transaction) -> None:
+        """Commits go one at a time, and none follows once another writer has taken over."""
+        mine = transaction.run(cypher.FENCE, name=self.entry.name, writer=self.entry.writer)
+        if mine.value() != [True]:
+            raise GraphError(f"Another command took over the data set {self.entry.name!r}.")
 
 
 def _encoded(entry: Entry) -> dict[str, Any]:
@@ -190,10 +181,9 @@ def _decoded(node: dict[str, Any]) -> Entry:
     if node.pop("format", None) != FORMAT:
         raise GraphError("This graph was loaded by a newer hinrec. Upgrade hinrec to use it.")
 
-    def stored(properties: list[str], count: int, credited: str | None) -> Stored:
-        return Stored(tuple(properties), count, credited)
+    def stored(properties: list[str], credited: str | None) -> Stored:
+        return Stored(tuple(properties), credited)
 
-    node.pop("fence", None)
     labels = {label: stored(*rest) for label, rest in json.loads(node.pop("labels"))}
     relations = {Relation(*r): stored(*rest) for r, rest in json.loads(node.pop("relations"))}
     return Entry(**node, labels=labels, relations=relations)

@@ -1,0 +1,61 @@
+"""`hinrec db`: the local Neo4j, whose data lives in ./.hinrec."""
+
+import typer
+
+app = typer.Typer(
+    help="Start, stop or find the local Neo4j in ./.hinrec.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def start() -> None:
+    """Start the local Neo4j. The first start on a machine downloads it.
+
+    \b
+    Example: hinrec db start
+    """
+    from hinrec.graph.server import LocalServer
+
+    LocalServer().start()
+    status()
+
+
+@app.command()
+def stop() -> None:
+    """Stop the local Neo4j. Its data stays.
+
+    \b
+    Example: hinrec db stop
+    """
+    from hinrec.graph.server import LocalServer
+
+    server = LocalServer()
+    typer.echo(
+        f"The Neo4j in {server.home} {'has stopped' if server.stop() else 'is not running'}."
+    )
+
+
+@app.command()
+def status() -> None:
+    """Tell whether the local Neo4j is running, and how other tools can connect to it.
+
+    \b
+    Example: hinrec db status
+    """
+    from hinrec.graph.server import LocalServer
+    from hinrec.graph.server.jars import VERSION
+
+    server = LocalServer()
+    process = server.process()
+    if process is None:
+        typer.echo(f"The Neo4j in {server.home} is not running. Start it with: hinrec db start")
+        return
+    typer.echo(
+        f"Neo4j Community {VERSION} is running as process {process.pid}.\n"
+        f"  Address   {server.address}\n"
+        f"  User      {server.username}\n"
+        f"  Password  in the file {server.password_file}\n"
+        f"  Data      {server.folder}"
+    )

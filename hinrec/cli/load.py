@@ -1,0 +1,128 @@
+"""`hinrec load`, `hinrec datasets` and `hinrec remove`."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from hinrec.cli import options
+from hinrec.errors import RequestError
+
+if TYPE_CHECKING:
+    from hinrec.crawl import Crawl
+    from hinrec.graph.store.connection import Connection
+
+Server = Annotated[
+    str | None,
+    Option(
+        "--graph",
+        metavar="ADDRESS",
+        help="A bolt:// or neo4j:// address. "
+        "Default: NEO4J_URI, or else the local Neo4j in ./.hinrec.",
+    ),
+]
+
+
+def load(
+    crawl: Annotated[
+        Path, Argument(metavar="CRAWL", help="A crawl folder, or a folder of crawl folders.")
+    ],
+    site: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Write ids as NAME:id, apart from those of other sites."),
+    ] = None,
+    merge: Annotated[
+        bool,
+        Option("--merge", help="Equal ids mean the same nodes, however different the crawl looks."),
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what the files hold, and leave Neo4j alone.")
+    ] = False,
+    rejected: Annotated[
+        Path, Option(metavar="FOLDER", help="Where to save the rows that were left out.")
+    ] = Path("rejected"),
+    graph: Server = None,
+) -> None:
+    """Load a crawl into Neo4j. A later crawl adds to an earlier one and updates it.
+
+    \b
+    Example: hinrec load crawls/yelp
+    """
+    from hinrec import progress
+    from hinrec.api.loading import open_crawls
+    from hinrec.graph.store import loading
+
+    with open_crawls(crawl, site) as crawls:
+        for each in crawls:
+            loading.check(each.dataset)
+        _report(list(crawls), rejected)
+        if dry_run:
+            progress.note("This was a dry run: nothing was loaded.")
+            return
+        with _connect(graph) as connection:
+            for each, origin in crawls.items():
+                progress.note(str(loading.load(connection, each.dataset, origin, merge)))
+
+
+def datasets(graph: Server = None, out: options.Out = None) -> None:
+    """List the data sets that hinrec has loaded, and whether each is whole.
+
+    \b
+    Example: hinrec datasets
+    """
+    from hinrec.cli.output import emit
+    from hinrec.graph.store.datasets import listing
+
+    with _connect(graph) as connection:
+        emit(listing(connection), out)
+
+
+def remove(
+    name: Annotated[str, Argument(metavar="NAME", help="A name from `hinrec datasets`.")],
+    yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
+    graph: Server = None,
+) -> None:
+    """Remove a data set from Neo4j. What other tools wrote stays.
+
+    \b
+    Example: hinrec remove yelp
+    """
+    from hinrec import progress
+    from hinrec.graph.store import datasets, ledger
+
+    with _connect(graph) as connection:
+        entry = ledger.read(connection).entry(name)
+        what = f"{datasets.size(connection, entry)} of {name!r} from {connection.address}"
+        if not yes and not sys.stdin.isatty():
+            raise RequestError(f"This would remove {what}. Confirm it with --yes.")
+        if not yes:
+            typer.confirm(f"Remove {what}?", abort=True, err=True)
+        kept = datasets.remove(connection, name)
+    progress.note(f"Removed the data set {name!r}.")
+    if kept.nodes or kept.edges:
+        progress.note(f"Kept {kept} that other tools or data sets have added to.")
+
+
+def _connect(graph: str | None) -> "Connection":
+    from hinrec.graph.store.connection import Connection
+
+    return Connection.open(graph)
+
+
+def _report(crawls: list["Crawl"], rejected: Path) -> None:
+    import pandas as pd
+
+    from hinrec import progress
+    from hinrec.cli.output import emit
+
+    names = [crawl.dataset.site or crawl.dataset.name for crawl in crawls]
+    summary = pd.concat([crawl.summary() for crawl in crawls], keys=names, names=["site"])
+    emit(summary.reset_index("site", drop=len(crawls) == 1))
+    for crawl, name in zip(crawls, names, strict=True):
+        if crawl.rejected_count:
+            path = rejected / (re.sub(r"[^\w\-]", "_", name) + ".csv")
+            crawl.save_rejected(path)
+            progress.note(f"Saved {crawl.rejected_count:,} rejected rows with reasons in {path}.")

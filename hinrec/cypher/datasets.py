@@ -1,0 +1,64 @@
+"""Cypher that looks at what the data set `$name` holds, and that removes it."""
+
+from hinrec.cypher.loading import by_id, constraint_name
+from hinrec.cypher.names import OWNER, TYPE_PREFIX
+from hinrec.cypher.quoting import quote
+
+_UNTOUCHED = f"all(key IN keys(x) WHERE key IN $keys OR key STARTS WITH '{OWNER}')"
+"""No other tool has put a property on `x`."""
+
+
+def own_nodes(label: str) -> str:
+    return f"MATCH (x:{quote(label)}) WHERE x.{OWNER} = $name"
+
+
+def own_edges(source: str, type: str, target: str) -> str:
+    return f"MATCH (:{quote(source)})-[x:{quote(type)}]->(:{quote(target)}) WHERE x.{OWNER} = $name"
+
+
+def count(own: str) -> str:
+    return f"{own} RETURN count(x)"
+
+
+def any_node_outside(label: str) -> str:
+    """A row if the label has a node that none of the data sets `$names` made."""
+    return f"MATCH (n:{quote(label)}) WHERE NOT coalesce(n.{OWNER}, '') IN $names RETURN 1 LIMIT 1"
+
+
+def stored_names(label: str) -> str:
+    """Those of `$ids` that are in the graph, with their names."""
+    return f"UNWIND $ids AS id MATCH {by_id(label)} RETURN id, n.name"
+
+
+def stored_ratings(stored_edges: str) -> str:
+    return f"{stored_edges} RETURN i, x.rating"
+
+
+def delete_edges(own: str) -> str:
+    return _in_batches(f"{own} AND {_UNTOUCHED}")
+
+
+def delete_derived_edges(label: str) -> str:
+    """The recommendations and account links at the nodes that are about to go."""
+    return _in_batches(f"{_removable(label)} MATCH (x)-[r]-() WITH DISTINCT r AS x")
+
+
+def delete_nodes(label: str) -> str:
+    return _in_batches(f"{_removable(label)} AND NOT EXISTS {{ (x)--() }}")
+
+
+def drop_constraint(label: str) -> str:
+    return f"DROP CONSTRAINT {constraint_name(label)} IF EXISTS"
+
+
+def _removable(label: str) -> str:
+    """Loaded nodes that nothing else holds on to: no other tool, and no data set of `$others`."""
+    return (
+        f"MATCH (x:{quote(label)}) WHERE x.{OWNER} IS NOT NULL AND NOT x.{OWNER} IN $others "
+        f"AND {_UNTOUCHED} AND size(labels(x)) = 1 "
+        f"AND NOT EXISTS {{ (x)-[held]-() WHERE NOT type(held) STARTS WITH '{TYPE_PREFIX}' }}"
+    )
+
+
+def _in_batches(match: str) -> str:
+    return f"{match} CALL (x) {{ DELETE x }} IN TRANSACTIONS OF 20000 ROWS"
