@@ -1,3 +1,3 @@
-from hinrec.cli import main
+from hinrec.cli.main import main
 
 main()

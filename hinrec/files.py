@@ -7,10 +7,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from hinrec.errors import RequestError
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what `replacing` would raise after a long piece of work."""
+    folder = next(each for each in path.absolute().parents if each.exists())
+    if path.is_dir():
+        raise RequestError(f"{path} is a folder. Name a file to write.")
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise RequestError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
+
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """Yield a new file that takes the place of `path` if the block ends well."""
+    check_writable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:

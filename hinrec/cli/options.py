@@ -1,9 +1,14 @@
 """Options that several commands share, so that each has one name and one help text."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from hinrec.files import check_writable
 
 Graph = Annotated[
     str | None,
@@ -14,13 +19,37 @@ Graph = Annotated[
         "Default: NEO4J_URI, or else the local Neo4j in ./.hinrec.",
     ),
 ]
+Server = Annotated[
+    str | None,
+    Option(
+        "--graph",
+        metavar="ADDRESS",
+        help="A bolt:// or neo4j:// address. "
+        "Default: NEO4J_URI, or else the local Neo4j in ./.hinrec.",
+    ),
+]
 Target = Annotated[
     str, Option("--target", metavar="METAPATH", help="What to recommend to whom: User-Business.")
 ]
+
+
+def _writable_table(path: Path | None) -> Path | None:
+    """Refuse before the work, not after it."""
+    if path:
+        from hinrec.export import writer_for
+
+        writer_for(path)
+        check_writable(path)
+    return path
+
+
 Out = Annotated[
     Path | None,
     Option(
-        "--out", metavar="FILE", help="Write a .csv, .json or .parquet file instead of printing."
+        "--out",
+        metavar="FILE",
+        callback=_writable_table,
+        help="Write a .csv, .json or .parquet file instead of printing.",
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file made by `hinrec fit`.")]
@@ -28,10 +57,32 @@ Seed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same
 Threads = Annotated[int | None, Option("--threads", min=1, help="Default: all cores.")]
 Memory = Annotated[
     str | None,
-    Option(
-        "--memory", metavar="SIZE", help="Memory budget, like 2GB. Default: half the machine's."
-    ),
+    Option("--memory", metavar="SIZE", help="A budget like 2GB. Default: half of the machine."),
 ]
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
 ]
+
+
+def computes(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--threads`, `--memory` and `--scheduler`, and run it within them."""
+
+    @wraps(command)
+    def run(*given: Any, threads: int, memory: str, scheduler: str, **named: Any) -> None:
+        from hinrec.compute import using
+
+        with using(threads=threads, memory=memory, scheduler=scheduler):
+            command(*given, **named)
+
+    shared = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in [("threads", Threads), ("memory", Memory), ("scheduler", Scheduler)]
+    ]
+    return with_parameters(run, [*signature(command).parameters.values(), *shared])
+
+
+def with_parameters(run: Callable[..., None], parameters: list[Parameter]) -> Callable[..., None]:
+    """Tell Typer which arguments and options a wrapped command has."""
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

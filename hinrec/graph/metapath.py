@@ -10,6 +10,8 @@ from hinrec.graph.schema import Hop, Schema
 
 MAX_HOPS = 12
 MAX_PATHS = 10_000
+QUERY_TYPE = "CYPHER_"
+"""How the type begins of a relation that the user's own query made."""
 
 _NAME = r"(?:\s*`(?:[^`]|``)+`\s*|[^-<>\[\]`]+)"
 _FIRST = re.compile(_NAME)
@@ -115,7 +117,8 @@ def _hop(schema: Schema, start: str, step: re.Match[str]) -> Hop:
 
 def _plain_hops(schema: Schema, start: str, end: str) -> list[Hop]:
     """What a bare dash may mean. Within one label it follows the arrow."""
-    return [hop for hop in schema.hops(start, end) if start != end or not hop.backward]
+    hops = [hop for hop in schema.hops(start, end) if start != end or not hop.backward]
+    return [hop for hop in hops if not hop.relation.type.startswith(QUERY_TYPE)] or hops
 
 
 def _from_initials(text: str, schema: Schema) -> Metapath:

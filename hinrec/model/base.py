@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.sparse import csr_array, eye_array
 
 from hinrec import compute, progress
+from hinrec.cypher.walks import show_walks
 from hinrec.errors import RequestError
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes
@@ -143,7 +144,7 @@ class Model(ABC):
 
     def predict(self, pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> pd.DataFrame:
         """Answer every (source, target) pair. `cold` marks those with an end of no history."""
-        source_ids, target_ids = _pair_ids(pairs)
+        source_ids, target_ids = pair_ids(pairs)
         sources, targets = self.sources.find(source_ids), self.targets.find(target_ids)
         model = self
         if (sources < 0).any():
@@ -164,6 +165,7 @@ class Model(ABC):
             Node.at(self.network, self.target.end, column[0]),
             float(self.score_pairs(row, column)[0]),
             tuple(parts),
+            show_walks([walk for part in parts for walk in part.walks], self.network),
         )
 
     def similar(
@@ -256,7 +258,7 @@ def _frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
     return pd.DataFrame(columns).astype(texts)
 
 
-def _pair_ids(pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> list[np.ndarray]:
+def pair_ids(pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> list[np.ndarray]:
     if not isinstance(pairs, pd.DataFrame):
         pairs = pd.DataFrame(list(pairs), columns=["source", "target"], dtype=object)
     if not {"source", "target"} <= set(pairs.columns):

@@ -1,0 +1,202 @@
+"""Questions to a saved model: `recommend`, `predict`, `explain` and `similar`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from hinrec.cli import options
+from hinrec.cli.graph_options import Texts
+from hinrec.errors import RequestError
+
+if TYPE_CHECKING:
+    from hinrec.model.base import Model
+
+NEWCOMER = "(new)"
+ROWS_AT_ONCE = 200_000
+
+Length = Annotated[int, Option("-n", help="The length of a list.")]
+Where = Annotated[
+    Texts, Option(metavar="CONDITION", help="Category=Sushi or 'price<30'. All must hold.")
+]
+Additions = Annotated[
+    Texts,
+    Option(
+        "--add",
+        metavar="LABEL=ID=PROFILE",
+        help="""Take in a new node first: 'Business=b9={"Category": ["Sushi"]}'.""",
+    ),
+]
+
+
+@options.computes
+def recommend(
+    model_file: options.ModelFile,
+    sources: Annotated[Texts, Option("--for", metavar="ID", help="Who to recommend to.")] = None,
+    more: Annotated[Texts, Argument(metavar="[ID]...", help="More ids after --for.")] = None,
+    everyone: Annotated[bool, Option("--all", help="Recommend to everyone.")] = False,
+    new: Annotated[
+        str | None,
+        Option(metavar="PROFILE", help="""To someone new: '{"Business": {"b1": 5, "b2": 4}}'."""),
+    ] = None,
+    n: Length = 10,
+    where: Where = None,
+    allow: Annotated[
+        Path | None, Option(metavar="FILE", help="Only the ids in this file's column `id`.")
+    ] = None,
+    deny: Annotated[
+        Path | None, Option(metavar="FILE", help="None of the ids in this file's column `id`.")
+    ] = None,
+    add: Additions = None,
+    popular_if_unknown: Annotated[
+        bool, Option("--popular-if-unknown", help="Give unknown ids the most popular, marked so.")
+    ] = False,
+    write: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Store the lists in Neo4j, in place of all under this name."),
+    ] = None,
+    graph: options.Server = None,
+    out: options.Out = None,
+) -> None:
+    """Recommend from a saved model. It needs no Neo4j, unless you --write.
+
+    \b
+    Example: hinrec recommend lists.model --for ann -n 5 --where Category=Sushi
+    """
+    from hinrec.cli.output import emit
+
+    if [bool(sources), everyone, new is not None].count(True) != 1 or (more and not sources):
+        raise RequestError(
+            "Say who to recommend to, with one of --for ID, --all and --new PROFILE."
+        )
+    model = _opened(model_file, add)
+    if new is not None:
+        model, sources = _with_node(model, model.target.start, NEWCOMER, new), [NEWCOMER]
+    ids = list(dict.fromkeys([*sources, *(more or ())])) if sources else model.sources.ids.tolist()
+    allowed, denied = allow and _ids_in(allow), _ids_in(deny) if deny else ()
+    step = max(1, ROWS_AT_ONCE // max(n, 1))
+    lists = (
+        model.recommend(
+            ids[start : start + step],
+            n,
+            where=where or (),
+            allow=allowed,
+            deny=denied,
+            popular_if_unknown=popular_if_unknown,
+        )
+        for start in range(0, len(ids), step)
+    )
+    if write is None:
+        emit(lists, out)
+        return
+    import pandas as pd
+
+    from hinrec import connect, progress
+
+    whole = pd.concat(lists, ignore_index=True)
+    with connect(graph) as opened:
+        progress.note(f"Stored {opened.write_back(model, write, whole):,} recommendations.")
+    if out:
+        emit(whole, out)
+
+
+@options.computes
+def predict(
+    model_file: options.ModelFile,
+    pairs: Annotated[
+        Path, Argument(metavar="PAIRS", help="A table with the columns source and target.")
+    ],
+    add: Additions = None,
+    out: options.Out = None,
+) -> None:
+    """Predict each pair's rating or score. Pairs with an end of no history are marked cold.
+
+    \b
+    Example: hinrec predict ratings.model pairs.csv --out predictions.csv
+    """
+    from hinrec.cli.output import emit
+    from hinrec.crawl import read_table
+
+    emit(_opened(model_file, add).predict(read_table(pairs, ["source", "target"])), out)
+
+
+def explain(
+    model_file: options.ModelFile,
+    source: Annotated[str, Argument(metavar="SOURCE")],
+    target: Annotated[str, Argument(metavar="TARGET")],
+    cypher: Annotated[
+        bool, Option("--cypher", help="Print the query that shows the paths in Neo4j Browser.")
+    ] = False,
+    add: Additions = None,
+    out: options.Out = None,
+) -> None:
+    """Split one pair's score into parts, with the paths behind them.
+
+    \b
+    Example: hinrec explain lists.model ann b3
+    """
+    from hinrec.cli.output import emit, printable
+
+    explanation = _opened(model_file, add).explain(source, target)
+    if out:
+        emit(explanation.to_frame(), out)
+    if cypher:
+        print(printable(explanation.cypher or "// This explanation cites no paths."))
+    elif not out:
+        print(printable(str(explanation)))
+
+
+def similar(
+    model_file: options.ModelFile,
+    id: Annotated[str, Argument(metavar="ID")],
+    label: Annotated[
+        str | None, Option("--label", help="Its label. Default: that of what is recommended.")
+    ] = None,
+    n: Length = 10,
+    where: Where = None,
+    add: Additions = None,
+    out: options.Out = None,
+) -> None:
+    """List the items most like one item, or the users most like one user.
+
+    \b
+    Example: hinrec similar lists.model ann --label User
+    """
+    from hinrec.cli.output import emit
+
+    emit(_opened(model_file, add).similar(id, n, label=label, where=where or ()), out)
+
+
+def _opened(path: Path, additions: Texts) -> "Model":
+    from hinrec import load_model
+
+    model = load_model(path)
+    for text in additions or ():
+        head, brace, profile = text.partition("={")
+        label, equals, id = head.partition("=")
+        if not (brace and equals):
+            raise RequestError("""Write --add like 'Business=b9={"Category": ["Sushi"]}'.""")
+        model = _with_node(model, label, id, "{" + profile)
+    return model
+
+
+def _with_node(model: "Model", label: str, id: str, text: str) -> "Model":
+    from hinrec import progress
+
+    try:
+        profile = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise RequestError(f"The profile is not JSON: {error}.") from None
+    if not isinstance(profile, dict):
+        raise RequestError("""A profile is a JSON object, like {"Business": ["b1", "b2"]}.""")
+    model, unknown = model.add(label, id, profile)
+    if unknown:
+        progress.note(f"Left out, as the graph does not know them: {', '.join(unknown)}")
+    return model
+
+
+def _ids_in(path: Path) -> list[str]:
+    from hinrec.crawl import read_table
+
+    return read_table(path, ["id"])["id"].tolist()

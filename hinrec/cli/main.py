@@ -1,0 +1,56 @@
+"""The `hinrec` program: its commands, and how its errors end."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from hinrec.cli import ask, db, fit, link, load, metapaths, serve
+from hinrec.errors import HinrecError
+
+app = typer.Typer(
+    help="Explained recommendations from heterogeneous networks in Neo4j. Try: hinrec demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+COMMANDS = [
+    load.load, load.datasets, load.remove,
+    link.link, link.links, link.unlink,
+    metapaths.schema, metapaths.paths, metapaths.path, metapaths.cypher,
+    ask.recommend, ask.predict, ask.explain, ask.similar,
+    serve.serve,
+]  # fmt: skip
+GROUPS = {"db": db.app, "fit": fit.app}
+
+for command in COMMANDS:
+    app.command()(command)
+for name, group in GROUPS.items():
+    app.add_typer(group, name=name)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from hinrec.cli.output import printable
+        from hinrec.progress import console
+
+        console.print(printable(record.getMessage()))
+
+
+def main() -> None:
+    log = logging.getLogger("hinrec")
+    log.addHandler(_Notes())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="hinrec")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (HinrecError, OSError) as error:
+        log.error("Error: %s", error)
+        sys.exit(1)
