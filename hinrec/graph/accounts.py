@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from hinrec.cypher.names import LINK
 from hinrec.graph.network import Credits, Edges, Network
-
-LINK = "SAME_AS"
 
 
 def merge_accounts(network: Network) -> Network:
