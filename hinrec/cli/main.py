@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hinrec.cli import ask, db, fit, link, load, metapaths, serve
+from hinrec.cli import ask, db, demo, fit, link, load, metapaths, serve
 from hinrec.errors import HinrecError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 
 COMMANDS = [
+    demo.demo,
     load.load, load.datasets, load.remove,
     link.link, link.links, link.unlink,
     metapaths.schema, metapaths.paths, metapaths.path, metapaths.cypher,

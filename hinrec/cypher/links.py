@@ -18,5 +18,6 @@ def put(label: str, undone: bool) -> str:
         "UNWIND $links AS link "
         f"MATCH (a:{quote(label)} {{id: link[0]}}), (b:{quote(label)} {{id: link[1]}}) "
         f"CALL (a, b) {{ MATCH (a)-[old:{LINK}|{UNDONE_LINK}]-(b) DELETE old }} "
-        f"CREATE (a)-[:{UNDONE_LINK if undone else LINK} {{evidence: link[2], detail: link[3]}}]->(b)"
+        f"CREATE (a)-[:{UNDONE_LINK if undone else LINK} "
+        "{evidence: link[2], detail: link[3]}]->(b)"
     )
