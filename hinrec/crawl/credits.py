@@ -1,9 +1,11 @@
 """Noticing that words or tags came with a pair, so that holding the pair out takes them along."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hinrec.crawl.formats.batch import Batch, folded
 from hinrec.crawl.manifest import Column, EdgeEntry, End
+from hinrec.crawl.naming import role
 
 
 @dataclass(frozen=True)
@@ -22,18 +24,34 @@ def find_pairing(entry: EdgeEntry, others: list[EdgeEntry], batch: Batch) -> Pai
     """The pair is named by the same columns as in its own entry, whichever file that reads."""
     if entry.by is not None or entry.rating or entry.undirected:
         return None
-    own = {folded(column) for column in entry.needed}
-    found = [
-        Pairing(owner, Column(label=far.label, column=far.column), bool(other.values))
-        for other in others
-        if _plain(other.source) and _plain(other.target) and other.relation != entry.relation
-        for near, far in ((other.source, other.target), (other.target, other.source))
-        if far.column and far.column in batch and folded(far.column) not in own
-        for owner, end in (("source", entry.source), ("target", entry.target))
-        if _plain(end) and end.label == near.label and near.column and near.column in batch
-        if folded(near.column) == folded(end.column or "")
-    ]
+    pairs = [other for other in others if _may_bring(other, entry)]
+    found = [pairing for pair in pairs for pairing in _pairings(entry, pair, batch)]
     return max(found, key=lambda pairing: pairing.valued, default=None)
+
+
+def _may_bring(pair: EdgeEntry, entry: EdgeEntry) -> bool:
+    """Could `pair` be something that users did, and `entry` something that came with it?"""
+    if not (_plain(pair.source) and _plain(pair.target)) or pair.relation == entry.relation:
+        return False
+    if pair.values:
+        return True
+    by_users = any(role(end.label) == "user" for end in (pair.source, pair.target))
+    main = entry.values and _plain(entry.target) and role(entry.source.label) == "user"
+    return (by_users or pair.file == entry.file) and not main
+
+
+def _pairings(entry: EdgeEntry, pair: EdgeEntry, batch: Batch) -> Iterator[Pairing]:
+    own = {folded(column) for column in entry.needed}
+    for near, far in (pair.source, pair.target), (pair.target, pair.source):
+        if far.column and far.column in batch and folded(far.column) not in own:
+            giver = Column(label=far.label, column=far.column)
+            for owner, end in ("source", entry.source), ("target", entry.target):
+                if _plain(end) and _names(end) == _names(near):
+                    yield Pairing(owner, giver, bool(pair.values))
+
+
+def _names(end: End) -> tuple[str, str]:
+    return end.label, folded(end.column or "")
 
 
 def _plain(end: End) -> bool:

@@ -38,7 +38,7 @@ class Extractor:
         self.tally = Tally()
         self.giver: Column | None = (entry.by or None) if isinstance(entry, EdgeEntry) else None
         self._prefixes = prefixes
-        self._parsers: dict[tuple[str, str, bool], Parser] = {}
+        self._parsers: dict[tuple, Parser] = {}
 
     def __call__(self, batch: Batch) -> tuple[pa.Table, list[tuple[int, str, str]]]:
         """The rows that the batch gives, and the line, reason and text of those it rejects."""
@@ -109,10 +109,9 @@ class Extractor:
 
     def _measure(self, column: str, value: str = "") -> pa.Array:
         batch, entry = self._batch, self.entry
-        typed = column in batch and batch.typed(batch.position(column))
-        decimal = "." if typed else entry.decimal
+        decimal = batch.decimal(column) or entry.decimal
         fresh = Times(entry.date_format, decimal) if value == "time" else Numbers(decimal)
-        key = batch.file, f"{value} {column}", typed
+        key = batch.file, column, value, decimal
         return self._parse(column, self._parsers.setdefault(key, fresh))
 
     def _text(self, column: str) -> pa.Array:

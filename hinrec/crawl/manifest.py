@@ -18,6 +18,9 @@ MANIFEST = "crawl.toml"
 VERSION = 1
 MOST_CHARACTERS = 1 << 20
 
+Keys = dict[str, Any]
+"""A manifest, or a part of one, before it is checked."""
+
 
 def _named(columns: object) -> object:
     """A list of columns stands for properties of the same names."""
@@ -227,7 +230,7 @@ def parse(text: str, origin: str = MANIFEST) -> Manifest:
     return validate(keys, origin, text)
 
 
-def validate(keys: dict[str, Any], origin: str = "The manifest", text: str = "") -> Manifest:
+def validate(keys: Keys, origin: str = "The manifest", text: str = "") -> Manifest:
     version = keys.get("version")
     if isinstance(version, int) and version > VERSION:
         raise CrawlError(f"{origin} is of a later version than {VERSION}. Upgrade hinrec.")

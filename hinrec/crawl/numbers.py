@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -103,7 +104,7 @@ def _decimal_mark(cells: pa.Array) -> str | None:
 def banded(numbers: pa.Array, bounds: list[float]) -> pa.Array:
     """The name of each number's band. A band holds its lower bound and not its upper one."""
     marks = [f"{bound:.12g}" for bound in bounds]
-    between = [f"{low} to {high}" for low, high in zip(marks, marks[1:], strict=False)]
+    between = [f"{low} to {high}" for low, high in pairwise(marks)]
     names = pa.array([f"under {marks[0]}", *between, f"{marks[-1]} and over"])
     values = numbers.to_numpy(zero_copy_only=False)
     return names.take(pa.array(np.searchsorted(bounds, values, "right"), mask=np.isnan(values)))

@@ -9,9 +9,11 @@ from typing import Any
 import pandas as pd
 
 from hinrec.crawl.formats.columnar import Frame
-from hinrec.crawl.formats.opening import File, find
+from hinrec.crawl.formats.opening import File, find, listing
+from hinrec.crawl.layouts import recognise
 from hinrec.crawl.manifest import MANIFEST, MOST_CHARACTERS, Manifest, locate, parse, validate
 from hinrec.errors import CrawlError, suggestion
+from hinrec.progress import note
 
 Source = str | PathLike[str] | Mapping[str, Any]
 
@@ -21,12 +23,14 @@ class Plan:
     manifest: Manifest
     folder: Path
     name: str
-    origin: str = "The manifest"
+    origin: str = "the manifest"
     text: str = ""
     frames: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def place(self, number: int) -> str:
         """Where the entry with this number in `manifest.entries` is written."""
+        if not self.text and not self.frames:
+            return self.origin
         nodes = len(self.manifest.nodes)
         path = ("nodes", number) if number < nodes else ("edges", number - nodes)
         return locate(self.origin, self.text, path)
@@ -49,6 +53,19 @@ class Plan:
         return dict.fromkeys(manifest.labels - shared, f"{manifest.site}:") if manifest.site else {}
 
 
+def find_crawls(path: str | PathLike[str]) -> list[Path]:
+    """The crawl at `path`, or else those in the folders directly under it."""
+    path = Path(path).expanduser()
+    if not path.is_dir() or _is_crawl(path):
+        return [path]
+    folders = (each for each in path.iterdir() if each.is_dir() and not each.name.startswith("."))
+    return sorted(filter(_is_crawl, folders)) or [path]
+
+
+def _is_crawl(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() or recognise(listing(folder)) is not None
+
+
 def plan_for(source: Source, site: str | None = None) -> Plan:
     plan = _of_dict(source) if isinstance(source, Mapping) else _of_path(Path(source).expanduser())
     manifest = plan.manifest
@@ -62,12 +79,29 @@ def _of_path(path: Path) -> Plan:
     if not path.exists():
         raise CrawlError(f"There is no folder or file {path}.")
     file = path / MANIFEST if path.is_dir() else path
-    if not file.is_file():
-        raise CrawlError(f"{path} has no {MANIFEST}. Draft one with: hinrec init {path}")
+    if not (file.is_file() and file.suffix == ".toml"):
+        return _of_layout(path)
     with file.open(encoding="utf-8-sig", errors="replace") as opened:
         text = opened.read(MOST_CHARACTERS + 1)
     name = file.resolve().parent.name if file.name == MANIFEST else file.stem
     return Plan(parse(text, str(file)), file.parent, name, str(file), text)
+
+
+def _of_layout(path: Path) -> Plan:
+    files, folder = listing(path), path if path.is_dir() else path.parent
+    known = recognise(files)
+    if not known:
+        raise CrawlError(
+            f"{path} has no {MANIFEST} and is in no layout that hinrec knows. "
+            f"Draft a manifest with: hinrec init {folder}"
+        )
+    layout, keys = known
+    origin = f"the {layout} layout, which `hinrec init {folder}` writes out to be changed"
+    manifest = validate(keys, f"The {layout} layout")
+    used = {entry.file for entry in manifest.entries}
+    unused = ", ".join(file.name for file in files if file.name not in used)
+    note(f"{path} is in the {layout} layout." + f" Not read: {unused}." * bool(unused))
+    return Plan(manifest, folder, path.resolve().name if path.is_dir() else path.stem, origin)
 
 
 def _of_dict(keys: Mapping[str, Any]) -> Plan:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -31,7 +31,7 @@ class _Job:
 
     place: str
     extract: Extractor
-    pile: Pile | None = None
+    pile: Pile = field(default_factory=Pile)
     pairing: Pairing | None = None
     first_fault: str = ""
 
@@ -52,6 +52,7 @@ class Reading:
         relations: dict[Relation, list[_Job]] = defaultdict(list)
         for job in self._jobs:
             _check_mostly_sound(job)
+            self._stage.mend_ids(job.pile)
             if isinstance(entry := job.extract.entry, NodeEntry):
                 labels[entry.label].append(job)
             else:
@@ -91,7 +92,7 @@ class Reading:
 
     def _take(self, job: _Job, batch: Batch) -> list[tuple[int, str, str]]:
         entry = job.extract.entry
-        if job.pile is None and isinstance(entry, EdgeEntry):
+        if not job.pile.table and isinstance(entry, EdgeEntry):
             job.pairing = find_pairing(entry, self._plan.manifest.edges, batch)
             if job.pairing:
                 job.extract.giver = job.pairing.giver
@@ -106,10 +107,10 @@ class Reading:
         givers = {label for job in jobs if (label := self._credited(job))}
         if len(givers) > 1:
             raise CrawlError(
-                f"{jobs[0].place}: the edges of {relation} are given by {' and '.join(sorted(givers))}"
-                ". Give their entries the same label in `by`, or different types."
+                f"The edges of {relation} are given by {' and by '.join(sorted(givers))}. Give "
+                f"their entries one label in `by`, or different types. (See {jobs[0].place}.)"
             )
-        piles = _piles(jobs)
+        piles = [job.pile for job in jobs]
         for pile in piles:
             ends = [("source", relation.source), ("target", relation.target)]
             ends += [("giver", label) for label in givers if "giver" in pile.schema.names]
@@ -122,7 +123,7 @@ class Reading:
     def _credited(self, job: _Job) -> str | None:
         """What is the same in all of a node's rows, such as its city, is no one's to take away."""
         entry, giver = job.extract.entry, job.extract.giver
-        if job.pairing and job.pile and isinstance(entry, EdgeEntry):
+        if job.pairing and isinstance(entry, EdgeEntry):
             written = entry.source.words or entry.target.words
             agree = None if written else self._stage.givers_agree(job.pile, job.pairing.owner)
             if agree or (agree is None and not job.pairing.valued and not written):
@@ -131,20 +132,16 @@ class Reading:
         return giver.label if giver else None
 
     def _nodes(self, label: str, jobs: list[_Job]) -> NodeTable:
-        piles = _piles(jobs)
+        piles = [job.pile for job in jobs]
         table = self._stage.nodes(label, piles, self._mentions[label])
-        self._count("label", label, table.rows.count, piles and self._stage.distinct(piles), jobs)
+        self._count("label", label, table.rows.count, self._stage.distinct(piles), jobs)
         return table
 
     def _count(self, kind: str, name: str, count: int, distinct: int, jobs: list[_Job]) -> None:
         tallies = [job.extract.tally for job in jobs]
-        repeats = sum(tally.given for tally in tallies) - (distinct or 0)
+        repeats = sum(tally.given for tally in tallies) - distinct
         blank, rejected = sum(t.blank for t in tallies), sum(t.rejected for t in tallies)
         self._summary.append((kind, name, count, repeats, blank, rejected))
-
-
-def _piles(jobs: list[_Job]) -> list[Pile]:
-    return [job.pile for job in jobs if job.pile]
 
 
 def _check_mostly_sound(job: _Job) -> None:

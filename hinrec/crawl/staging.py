@@ -8,6 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from hinrec import compute
+from hinrec.crawl.cells import POINT_ZERO
 from hinrec.graph.schema import Relation
 from hinrec.graph.tables import EdgeTable, NodeTable, Rows
 
@@ -25,8 +26,9 @@ _MERGED = {
 class Pile:
     """The rows that one entry of the manifest gave, repeats and all."""
 
-    table: str
-    schema: pa.Schema
+    table: str = ""
+    """Nothing until the first rows come."""
+    schema: pa.Schema = None
 
 
 class Stage:
@@ -51,16 +53,23 @@ class Stage:
     def close(self) -> None:
         self._database.close()
 
-    def add(self, pile: Pile | None, rows: pa.Table) -> Pile:
-        """Put rows on a pile, or on a new one. Each gets a `place` after all that came before."""
+    def add(self, pile: Pile, rows: pa.Table) -> Pile:
+        """Put rows on a pile. Each gets a `place` after all that came before."""
         places = pa.arange(self._piled, self._piled + len(rows))
         self._piled += len(rows)
         names = [f"c{n}" for n in range(rows.num_columns)]
         self._database.register("batch", rows.rename_columns(names).append_column("place", places))
-        if pile is None:
+        if not pile.table:
             return Pile(self._create("FROM batch"), rows.schema)
         self._database.execute(f"INSERT INTO {pile.table} FROM batch")
         return pile
+
+    def mend_ids(self, pile: Pile) -> None:
+        ids = ["id"] if "id" in pile.schema.names else ["source", "target", "giver"]
+        for n, name in enumerate(pile.schema.names):
+            other = f"FROM {pile.table} WHERE NOT regexp_matches(c{n}, '{POINT_ZERO}') LIMIT 1"
+            if name in ids and not self._value(f"SELECT count(*) FROM ({other})"):
+                self._database.execute(f"UPDATE {pile.table} SET c{n} = c{n}[:-3]")
 
     def nodes(self, label: str, piles: list[Pile], mentions: list[str]) -> NodeTable:
         """Each property keeps its last value. `mentions` are queries for further ids."""
@@ -100,7 +109,7 @@ class Stage:
     def distinct(self, piles: list[Pile]) -> int:
         """The number of different ids on these piles of nodes."""
         ids = " UNION ALL ".join(self.mentions(pile, "id") for pile in piles)
-        return self._value(f"SELECT count(DISTINCT id) FROM ({ids}) ids(id)")
+        return self._value(f"SELECT count(DISTINCT id) FROM ({ids}) ids(id)") if piles else 0
 
     def givers_agree(self, pile: Pile, owner: str) -> bool | None:
         """Do all who give edges to one `owner` give the same ones? None if no two ever meet."""

@@ -1,6 +1,8 @@
 """A single table file, such as a list of pairs, read as a crawl's files are."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -33,18 +35,24 @@ def read_table(
     files = contents(path, Path())
     if len(files) != 1:
         raise CrawlError(f"{path} holds {len(files)} files, not one.")
-    parsers = {name: Numbers(None) for name in numbers}
+    parser = cache(lambda name, decimal: Numbers(decimal) if name in numbers else None)
     frames = []
     for batch in formats.read(files[0], Format(), [*columns, *optional]):
         for line, reason, _ in batch.faults:
             raise CrawlError(f"{batch.file}, line {line}: {reason}.")
         names = [*columns, *(name for name in optional if name in batch)]
         table = {
-            name: _column(batch, name, parsers.get(name), name in columns).to_pandas()
+            name: _column(
+                batch, name, parser(name, batch.decimal(name)), name in columns
+            ).to_pandas()
             for name in (names if columns or optional else filter(None, batch.names))
         }
         frames.append(pd.DataFrame(table).set_axis(pd.Index(batch.lines, name="line")))
-    return pd.concat(frames)
+    whole = pd.concat(frames)
+    for name in set(columns) - set(numbers):
+        if all(re.search(cells.POINT_ZERO, cell) for cell in whole[name]):
+            whole[name] = whole[name].str[:-2]
+    return whole
 
 
 def _column(batch: Batch, name: str, numbers: Numbers | None, required: bool) -> pa.Array:

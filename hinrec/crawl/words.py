@@ -11,7 +11,8 @@ STOP_WORDS = frozenset(
     do does for from had has have he her here him his how i'd i'll i'm i've if in into is it it's
     its just me my of on or our out she so than that that's the their them then there these they
     this those to up us was we were what when where which while who will with would you your
-    的 了 是 在 和 与 也 都 就 还 又 我 你 他 她 它 我们 你们 他们 这 那 这个 那个 一个 有 啊 吧 吗 呢 着 被 把
+    的 了 是 在 和 与 也 都 就 还 又 我 你 他 她 它 我们 你们 他们
+    这 那 这个 那个 一个 有 啊 吧 吗 呢 着 被 把
     """.split()  # noqa: SIM905
 )
 

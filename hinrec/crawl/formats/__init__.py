@@ -19,6 +19,7 @@ READERS = {
     ".xlsm": sheets.read,
 }
 """By suffix. Any other file is text with a separator."""
+MOST_KINDS = 1000
 FOREIGN = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".mat", ".7z", ".rar", ".tar", ".tgz")
 
 
@@ -38,3 +39,13 @@ def peek(file: File, format: Format, wanted: Sequence[str] = ()) -> Batch:
     """The first rows."""
     with closing(read(file, format, wanted)) as batches:
         return next(batches)
+
+
+def distinct(file: File, format: Format, column: str) -> list[str]:
+    """The values of a column that names kinds of rows. A blank is the empty text."""
+    values: set[str] = set()
+    for batch in read(file, format):
+        values.update(batch[column].fill_null("").unique().to_pylist())
+        if len(values) > MOST_KINDS:
+            raise CrawlError(f"{file.name}: {column} has more than {MOST_KINDS:,} kinds of value.")
+    return sorted(values)

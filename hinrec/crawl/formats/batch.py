@@ -53,6 +53,10 @@ class Batch:
             return pa.nulls(len(self), pa.string())
         return tidy(self.cells(self.position(name)))
 
+    def decimal(self, name: str) -> str | None:
+        """The column's decimal mark, if the file's format settles it."""
+        return "." if name in self and self.typed(self.position(name)) else None
+
     def position(self, name: str) -> int:
         found = self._positions.get(folded(name), [])
         found = [each for each in found if self.names[each] == name] or found

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ ANY_UNPACKED = 64 << 20
 BLOCK = 1 << 20
 
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_NO_TABLE = re.compile(r"^(readme|licen[cs]e)|\.(toml|md|pdf|html?|py|pl|sh|ipynb|png|jpe?g|log)$")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -142,6 +144,15 @@ def find(folder: Path, pattern: str) -> list[File]:
         for file in files
         if not inner or inner == file.member or fnmatchcase(file.member or "", inner)
     ]
+
+
+def listing(path: Path) -> list[File]:
+    """The files in a folder or a zip archive that may be tables."""
+    paths = sorted(path.iterdir()) if path.is_dir() else [path]
+    folder = path if path.is_dir() else path.parent
+    shown = [each for each in paths if each.is_file() and not _hidden(each.name)]
+    files = [file for each in shown for file in contents(each, folder)]
+    return [file for file in files if not _NO_TABLE.search(file.plain_name.name)]
 
 
 def contents(path: Path, folder: Path) -> list[File]:

@@ -1,0 +1,79 @@
+"""Crawls that need no manifest of their own.
+
+A layout is a manifest in this folder, and adding the file adds the layout. Entries whose file or
+columns are absent are left out, and of several for one label or relation the first that fits is
+taken. The layout is recognised if the relation of its first edges is there.
+"""
+
+import tomllib
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from importlib.resources import files as resources
+from pathlib import PurePosixPath
+from typing import Any
+
+from hinrec.crawl import formats
+from hinrec.crawl.formats.batch import Batch
+from hinrec.crawl.formats.opening import File
+from hinrec.crawl.layouts import neo4j_admin, recbole
+from hinrec.crawl.manifest import EdgeEntry, Keys, NodeEntry
+from hinrec.errors import CrawlError
+
+
+def recognise(files: list[File]) -> tuple[str, Keys] | None:
+    """The name of the layout that these files are in, and its manifest for just these files."""
+    paths = sorted(resources(__name__).iterdir(), key=lambda path: path.name)
+    heads: dict[tuple[File, str], Batch] = {}
+    for path in paths:
+        if path.name.endswith(".toml"):
+            layout = tomllib.loads(path.read_text(encoding="utf-8"))
+            if keys := _fitted(layout, files, heads):
+                return path.name.removesuffix(".toml"), keys
+    for name, describe in ("recbole", recbole.describe), ("neo4j-admin", neo4j_admin.describe):
+        if keys := describe(files):  # Their headers say what a manifest would.
+            return name, keys
+    return None
+
+
+def _fitted(layout: Keys, files: list[File], heads: dict) -> Keys | None:
+    main = [keys for keys in layout["edges"] if keys["type"] == layout["edges"][0]["type"]]
+    try:
+        if not any(any(_fitting(EdgeEntry, keys, files, heads)) for keys in main):
+            return None
+    except CrawlError:
+        return None
+    fitted: Keys = {}
+    for kind, model in ("nodes", NodeEntry), ("edges", EdgeEntry):
+        taken: dict[tuple[str, File], Keys] = {}
+        for keys in layout.get(kind, []):
+            subject = keys.get("type") or keys["label"]
+            if not any(subject == known and _elsewhere(keys, each) for known, each in taken):
+                for file, entry in _fitting(model, keys, files, heads):
+                    taken.setdefault((subject, file), entry)
+        fitted[kind] = list(taken.values())
+    return fitted
+
+
+def _elsewhere(keys: Keys, file: File) -> bool:
+    return not _named(keys["file"], file)
+
+
+def _named(pattern: str, file: File) -> bool:
+    return fnmatch(PurePosixPath(file.plain_name).name, pattern.lower())
+
+
+def _fitting(model: Any, keys: Keys, files: list[File], heads: dict) -> Iterator[tuple[File, Keys]]:
+    """The entry for each file that has its columns, less the properties that the file lacks."""
+    for file in files:
+        if not _named(keys["file"], file):
+            continue
+        whole = model.model_validate(keys)
+        key = file, whole.format.model_dump_json()
+        if key not in heads:
+            heads[key] = formats.peek(file, whole.format)
+        head, entry = heads[key], keys | {"file": file.name}
+        for key in "properties", "numbers":
+            if key in entry:
+                entry[key] = [column for column in entry[key] if column in head]
+        if len(head) and all(column in head for column in model.model_validate(entry).needed):
+            yield file, entry
