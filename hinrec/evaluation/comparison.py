@@ -1,6 +1,6 @@
 """`Comparison`: every table that a comparison made, and its report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from os import PathLike
@@ -75,13 +75,17 @@ class Comparison:
         """The report: one page that needs no other file."""
         return _template().render(comparison=self)
 
-    def __repr__(self) -> str:
+    def brief(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """The main result as small tables of text that fit a terminal, each with its caption."""
         main = self.sections[0]
+        for caption, rows in main.parts():
+            yield caption, tables.as_text(rows).drop(columns=["role", *main.minor], errors="ignore")
+
+    def __repr__(self) -> str:
         shown = [
-            f"{caption}\n{tables.as_text(rows).to_string(index=False)}\n".lstrip("\n")
-            for caption, rows in main.parts()
+            f"{title}\n{rows.to_string(index=False)}".lstrip("\n") for title, rows in self.brief()
         ]
-        return "\n".join([*shown, main.finding])
+        return "\n\n".join([*shown, self.sections[0].finding])
 
     def _repr_html_(self) -> str:
         return _template().make_module({"comparison": self}).grids(self.sections[0])  # type: ignore[attr-defined]

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from time import perf_counter
+from typing import Any, TypeVar
 
 from hinrec import compute, progress
 from hinrec.errors import ModelFileError
@@ -14,6 +15,14 @@ from hinrec.evaluation.protocol import Fold, Protocol, Trial
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model import file
+
+T = TypeVar("T")
+
+
+def timed(function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
+    """The function's result, and the seconds it took."""
+    start = perf_counter()
+    return function(*arguments, **options), perf_counter() - start
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from hinrec.errors import RequestError
@@ -68,6 +69,7 @@ class Entrant:
 
     name: str
     recommender: Recommender
+    role = "yours"
 
     def fit(self, network: Network, target: Metapath, seed: int) -> Model:
         fitted = deepcopy(self.recommender)
@@ -84,6 +86,15 @@ def entrants(models: Models) -> list[Entrant]:
     if len({entrant.name for entrant in found}) < len(found):
         raise RequestError("Two of your models have the same name. Give each its own `name`.")
     return found
+
+
+def check_names(runs: pd.DataFrame) -> None:
+    """Refuse to mix the figures of a user's model with those of a built-in one."""
+    roles = runs.groupby("model")["role"].nunique()
+    if roles.max() > 1:
+        raise RequestError(
+            f"A built-in model is called {roles.idxmax()!r}. Give yours another name."
+        )
 
 
 def _recommenders(given: object) -> list[Recommender]:

@@ -32,7 +32,7 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
-    "axes.titlesize": 10,
+    "axes.titlesize": 9,
     "axes.formatter.useoffset": False,
     "grid.color": "#e9ecf1",
     "legend.frameon": False,
@@ -42,23 +42,32 @@ _STYLE = {
 }
 
 
-def dots(panels: Mapping[str, pd.DataFrame], value: str, bars: bool = False) -> str:
-    """A row per `model`, coloured by `role`: its `value` as a dot or a bar, and its spread."""
-    first = next(iter(panels.values()))
-    with _figure(len(panels), 1.1 + 0.23 * len(first), sharey=True) as (svg, figure, all_axes):
+def dots(
+    panels: Mapping[str, pd.DataFrame],
+    value: str,
+    *,
+    row: str = "model",
+    bars: bool = False,
+    sharex: bool = False,
+) -> str:
+    """Each row's `value` as a dot or a bar, coloured by its `role`, with its spread as a line."""
+    names = next(iter(panels.values()))[row]
+    height = 1.1 + 0.21 * len(names)
+    with _figure(len(panels), height, sharex=sharex, sharey=True) as (svg, figure, all_axes):
         for axes, (title, frame) in zip(all_axes, panels.items(), strict=True):
-            rows = frame.set_index("model").reindex(first["model"]).reset_index()
-            colours = first["role"].map(ROLES).tolist()
+            places, colours = pd.Index(names).get_indexer(frame[row]), frame["role"].map(ROLES)
             if bars:
-                axes.barh(rows.index, rows[value], height=0.62, color=colours)
+                axes.barh(places, frame[value], height=0.62, color=colours)
             else:
-                axes.scatter(rows[value], rows.index, s=30, color=colours, zorder=3)
-            spread = rows[f"{value} sd"].fillna(0)
-            axes.hlines(rows.index, rows[value] - spread, rows[value] + spread, "#1f2733", lw=0.9)
-            axes.set(title=_label(title), xlabel=value, ylim=(len(rows) - 0.4, -0.6))
-            axes.set_yticks(rows.index, map(_label, rows["model"]))
-            axes.xaxis.set_major_locator(MaxNLocator(12 // len(panels)))
-        roles = [role for role in ROLES if role in first["role"].to_numpy()]
+                axes.scatter(frame[value], places, s=30, color=colours, zorder=3)
+            spread = frame[f"{value} sd"].fillna(0)
+            axes.hlines(places, frame[value] - spread, frame[value] + spread, "#1f2733", lw=0.9)
+            axes.set(title=_label(title), xlabel=value, ylim=(len(names) - 0.4, -0.6))
+            axes.set_yticks(range(len(names)), map(_label, names))
+            axes.xaxis.set_major_locator(MaxNLocator(max(2, 12 // len(panels))))
+        roles = [
+            role for role in ROLES if any(role in set(each["role"]) for each in panels.values())
+        ]
         keys = [Line2D([], [], marker="o", ls="", color=ROLES[role]) for role in roles]
         figure.legend(keys, roles, loc="outside lower right", ncols=len(roles))
     return svg.getvalue()

@@ -22,7 +22,7 @@ RANDOM_REPEATS = 5
 SPLITS = {
     "random": "a random share of all pairs",
     "per-user": "a random share of each source's pairs",
-    "folds": "one fold of the pairs in turn",
+    "folds": "each fold in turn",
     "last": "each source's latest pair",
     "time": "the latest share of all pairs",
     "file": "the pairs of a test file",
@@ -51,7 +51,15 @@ class Trial:
     split: Split
     target: Metapath
     seed: int
+    spare: np.ndarray | None = None
+    """Marks the training entries that belong to the spare partition, if there is one."""
     _stages: dict[tuple, Any] = field(default_factory=dict)
+
+    def validation(self) -> Split:
+        """Training pairs to learn weights on: the spare partition, or else a random fifth."""
+        if self.spare is None:
+            return splits.at_random(self.split.train, self.target, seed=self.seed)
+        return splits.hold_out(self.split.train, self.target, self.spare)
 
     def once(self, stage: Callable[..., T], *arguments: object) -> T:
         """`stage(self, *arguments)`, worked out for the first model that asks."""
@@ -108,13 +116,16 @@ class Protocol:
                 f"Holding out {SPLITS[self.split]} leaves no {target.name(network.schema)} pairs "
                 f"to {'train' if len(split.sources) else 'test'} on. Choose another split."
             )
-        return Trial(split, target, fold.seed)
+        if not (self.split == "folds" and self.spare):
+            return Trial(split, target, fold.seed)
+        parts = self._parts(network, target, fold)
+        return Trial(split, target, fold.seed, parts[parts != fold.part] == self.folds)
 
     def describe(self) -> str:
         plan, settings = self.plan(), self._settings()
         runs = len(plan) // len(settings)
         return (
-            f"{' and '.join(settings).capitalize()}, holding out {SPLITS[self.split]}; "
+            f"{' and '.join(settings).capitalize()}: holds out {SPLITS[self.split]}, in "
             f"{runs} run{'s' * (runs > 1)}{' each' * (len(settings) > 1)}"
         )
 
@@ -137,8 +148,10 @@ class Protocol:
                 return splits.leave_last_out(network, target)
             case "time":
                 return splits.by_time(network, target, share)
-        parts = splits.partitions(network, target, self.folds + self.spare, fold.seed)
-        return splits.hold_out(network, target, parts == fold.part)
+        return splits.hold_out(network, target, self._parts(network, target, fold) == fold.part)
+
+    def _parts(self, network: Network, target: Metapath, fold: Fold) -> np.ndarray:
+        return splits.partitions(network, target, self.folds + self.spare, fold.seed)
 
 
 def given(network: Network, target: Metapath, test: pd.DataFrame) -> Split:

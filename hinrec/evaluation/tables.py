@@ -1,14 +1,23 @@
 """From per-fold figures to what people read: means with their spread, tests, and sections."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from hinrec.evaluation import significance
 
 BASELINES = ("baseline", "yours")
 """The roles from which the best baseline is taken."""
+TEST = (
+    "The change and p compare {} with the best baseline's: a paired t-test over sources, with "
+    "Holm's correction for the number of models."
+)
+
+Shares: TypeAlias = Iterable[tuple[str, np.ndarray, np.ndarray]]
+"""For each model and run: the model, sources, and what each entry adds to the run's figure."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,8 @@ class Section:
     """People see a small table for each value of these columns."""
     best: Mapping[str, str] | None = None
     """For the columns whose best value is marked, whether that is the `min` or the `max`."""
+    minor: tuple[str, ...] = ()
+    """Columns that a terminal leaves out, and whose spread the report tells only on hover."""
     folded: bool = False
     """The table is a detail, shown on request."""
 
@@ -51,32 +62,43 @@ def averaged(runs: pd.DataFrame, keys: Sequence[str], values: Sequence[str]) -> 
     return pd.DataFrame(columns).reset_index()
 
 
-def tested(table: pd.DataFrame, value: str, best: str, scores: pd.DataFrame) -> pd.DataFrame:
+def tested(table: pd.DataFrame, value: str, best: str, shares: Shares) -> pd.DataFrame:
     """Add each model's `change %` in `value` from the best baseline, and the test's `p`.
 
-    `scores` has a row per source and a column per model. The baseline's own `p` is blank.
+    The baseline's own `p` is blank.
     """
+    scores: dict[str, pd.Series] = {}
+    for model, sources, added in shares:
+        own = pd.Series(added).groupby(sources).sum()
+        scores[model] = own.add(scores.get(model, 0), fill_value=0)
     rivals = table[table["role"].isin(BASELINES)].set_index("model")[value]
     baseline = str(rivals.agg(f"idx{best}"))
     change = 100 * (table[value] / (rivals[baseline] or float("nan")) - 1)
-    p = table["model"].map(significance.against(scores, baseline))
+    p = table["model"].map(significance.against(pd.DataFrame(scores), baseline))
     return table.assign(**{"change %": change.where(p.notna()), "p": p})
 
 
-def verdict(table: pd.DataFrame, value: str, best: str) -> str:
-    """How the best of hinrec's models did against the best baseline, from a `tested` table."""
+def verdict(table: pd.DataFrame, value: str, best: str, role: str = "default") -> str:
+    """How the best model of a role did against the best baseline, from a `tested` table."""
     baseline = table[table["p"].isna()].iloc[0]
-    ours = table[~table["role"].isin(BASELINES)]
+    ours = table[table["role"] == role]
     leader = ours.loc[ours[value].agg(f"idx{best}")]
     gain = (leader[value] - baseline[value]) * (1 if best == "max" else -1)
     outcome = "is ahead of" if gain > 0 else "is behind"
     if leader["p"] >= significance.LEVEL:
         outcome = "cannot be told apart from"
-    p = cell("p", leader["p"])
     return (
         f"{leader['model']} ({value} {leader[value]:.4f}) {outcome} the best baseline, "
-        f"{baseline['model']} ({baseline[value]:.4f}; p {p if '<' in p else '= ' + p})."
+        f"{baseline['model']} ({baseline[value]:.4f}; {p_value(leader['p'])})."
     )
+
+
+def p_value(p: float) -> str:
+    return f"p {'' if p < 0.001 else '= '}{cell('p', p)}"
+
+
+def each_run(runs: pd.DataFrame) -> Section:
+    return Section("runs", "Each run", "The figures behind the means.", runs, folded=True)
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -39,5 +39,6 @@ def test_the_verdict_says_what_the_figures_say(best, shift, baseline, outcome):
     scores = pd.DataFrame({"ours": 5 + shift + noise, "high": 5.0, "low": 4.0})
     roles = ["default", "baseline", "yours"]
     table = pd.DataFrame({"model": scores.columns, "role": roles, "x": scores.mean().to_numpy()})
-    verdict = tables.verdict(tables.tested(table, "x", best, scores), "x", best)
+    shares = [(model, scores.index, column.to_numpy()) for model, column in scores.items()]
+    verdict = tables.verdict(tables.tested(table, "x", best, shares), "x", best)
     assert f"{outcome} the best baseline, {baseline}" in verdict

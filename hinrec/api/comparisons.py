@@ -1,0 +1,132 @@
+"""Both papers' experiments, each as one call."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hinrec.api.graph import connect
+from hinrec.cypher.queries import is_query
+from hinrec.evaluation import pairs
+from hinrec.evaluation.comparison import Comparison
+from hinrec.evaluation.experiment import Experiment
+from hinrec.evaluation.own import Models, entrants
+from hinrec.evaluation.pairs import Pairs
+from hinrec.evaluation.protocol import Protocol
+from hinrec.graph.metapath import Metapath
+
+T = TypeVar("T")
+
+THRESHOLDS = (0.1, 0.2)
+TRAINING_SHARES = (0.9, 0.8)
+FINISHED = ".finished"
+"""The folder within `out` that lets an interrupted comparison resume."""
+
+
+def compare_hybrid(
+    graph: Any,
+    target: str | Metapath,
+    *,
+    out: str | PathLike[str] | None = None,
+    models: Models = (),
+    split: str | None = None,
+    folds: int = 4,
+    train: float = 0.8,
+    repeats: int | None = None,
+    test: Pairs | None = None,
+    paths: Iterable[str | Metapath] = (),
+    thresholds: Iterable[float] = THRESHOLDS,
+    n: int = 10,
+    seed: int = 0,
+) -> Comparison:
+    """Compare every single component, the WHyLDR paper's hybrids, the default and your `models`.
+
+    out: a folder for the CSV files and the report. With it, an interrupted comparison resumes.
+    split: `folds` (the default), `random`, `per-user`, `last` or `time`.
+    train: the share to train on, where the split takes one.
+    repeats: how often to run the split. Default: 5 for `random` and `per-user`, else once.
+    test: your own held-out pairs, in place of a split: a file or frame of source and target.
+    paths: metapaths or Cypher queries to make components from. Default: from the schema.
+    thresholds: a hybrid is pruned at each of these relative gains.
+    n: the length of the lists.
+    """
+    from hinrec.evaluation import hybrid
+
+    own = entrants(models)
+    with connect(graph) as opened:
+        network, (path, *along) = opened.resolve([target, *_several(paths)])
+        held = None if test is None else pairs.test_set(test, network, path, rated=False)
+        kind = split or ("folds" if held is None else "file")
+        protocol = Protocol(kind, (train,), folds, repeats, seed, held, spare=True)
+        experiment = Experiment(network, path, protocol, _finished(out))
+        comparison = hybrid.compare(experiment, own, tuple(along), _several(thresholds), n)
+    return comparison if out is None else comparison.write(out)
+
+
+def compare_mfhlt(
+    graph: Any,
+    target: str | Metapath,
+    *,
+    out: str | PathLike[str] | None = None,
+    models: Models = (),
+    studies: Iterable[str] = ("main",),
+    split: str | None = None,
+    folds: int = 4,
+    train: float | Sequence[float] = TRAINING_SHARES,
+    repeats: int | None = None,
+    test: Pairs | None = None,
+    baselines: Iterable[str] | None = None,
+    features: Iterable[str | Metapath] | None = None,
+    sites: Iterable[str | Metapath] | None = None,
+    preset: str = "tuned",
+    tags: Pairs | None = None,
+    seed: int = 0,
+) -> Comparison:
+    """Compare MFHLT, its paper's baselines and your `models` at predicting ratings.
+
+    studies: any of main, activity, sites, features, topics, gamma, convergence, interpretation
+        and reasons, or `all` that the graph allows.
+    split: `random` by default. With `out`, `folds` and `repeats`, as in `compare_hybrid`.
+    train: the shares to train on. Studies other than `main` use the first.
+    test: a file or frame of source, target and rating, in place of a split.
+    baselines: which to run. Default: all ten.
+    features, sites: what the models may learn from, as in `fit_mfhlt`.
+    preset: the model that the studies take apart, `tuned` or `paper`.
+    tags: for `reasons`, a file or frame of source, target and tag. No model ever sees it.
+        Default: the tags and review words that the graph credits to each user.
+    """
+    from hinrec.evaluation import mfhlt
+    from hinrec.evaluation.mfhlt.reasons import credited_tags
+    from hinrec.evaluation.mfhlt.runs import Bench, Variant
+    from hinrec.mfhlt.baselines import NAMES
+
+    own, named = entrants(models), _several(features or ())
+    queries = [each for each in named if is_query(each)]
+    with connect(graph) as opened:
+        network, (path, *others) = opened.resolve([target, *queries, *_several(sites or ())])
+        asked = dict(zip(queries, others, strict=False))
+        base = Variant(
+            preset,
+            None if features is None else tuple(asked.get(each, each) for each in named),
+            None if sites is None else tuple(others[len(queries) :]),
+        )
+        held = None if test is None else pairs.test_set(test, network, path, rated=True)
+        kind = split or ("random" if held is None else "file")
+        protocol = Protocol(kind, _several(train), folds, repeats, seed, held)
+        experiment = Experiment(network, path, protocol, _finished(out))
+        given = (
+            credited_tags(network, path) if tags is None else pairs.read(tags, network, path, "tag")
+        )
+        rivals = NAMES if baselines is None else _several(baselines)
+        comparison = mfhlt.compare(Bench(experiment, base, rivals, own, given), _several(studies))
+    return comparison if out is None else comparison.write(out)
+
+
+def _several(values: T | Iterable[T]) -> tuple[T, ...]:
+    """One value or many, each once."""
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(dict.fromkeys(values if many else [values]))  # type: ignore[arg-type]
+
+
+def _finished(out: str | PathLike[str] | None) -> Path | None:
+    return None if out is None else Path(out, FINISHED)

@@ -1,0 +1,182 @@
+"""`hinrec compare`: each paper's experiments as one command."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from hinrec.cli import options
+from hinrec.cli.graph_options import OpenGraph, reads_graph
+
+if TYPE_CHECKING:
+    from hinrec.evaluation.comparison import Comparison
+
+app = Typer(
+    help="Run a paper's experiments on your graph, and write a report.", no_args_is_help=True
+)
+
+DEFAULT_FOLDER = Path("comparison")
+
+Folder = Annotated[
+    Path,
+    Option("--out", metavar="FOLDER", help="For the report and CSV files. Run again to resume."),
+]
+Models = Annotated[
+    list[Path] | None,
+    Option("--model", metavar="FILE.py", help="Add the hinrec.Recommender classes of this file."),
+]
+Split = Annotated[
+    str | None,
+    Option("--split", metavar="KIND", help="folds, random, per-user, last or time."),
+]
+Folds = Annotated[int, Option("--folds", help="How many, with --split folds.")]
+Repeats = Annotated[
+    int | None, Option("--repeats", help="Default: 5 for a random or per-user split, else 1.")
+]
+Test = Annotated[
+    Path | None,
+    Option("--test", metavar="FILE", help="Hold out these pairs: source, target (and rating)."),
+]
+
+
+def _repeatable(flag: str, metavar: str, meaning: str) -> object:
+    return Option(flag, metavar=metavar, help=f"{meaning} May be repeated.")
+
+
+@app.command()
+@reads_graph
+def hybrid(
+    open_graph: OpenGraph,
+    target: options.Target,
+    out: Folder = DEFAULT_FOLDER,
+    model: Models = None,
+    split: Split = None,
+    folds: Folds = 4,
+    train: Annotated[float, Option(help="The share to train on, if the split takes one.")] = 0.8,
+    repeats: Repeats = None,
+    test: Test = None,
+    path: Annotated[
+        list[str] | None, _repeatable("--path", "METAPATH", "Make components from this path.")
+    ] = None,
+    threshold: Annotated[
+        list[float] | None, _repeatable("--threshold", "GAIN", "Prune here. Default: 0.1 and 0.2.")
+    ] = None,
+    n: Annotated[int, Option("-n", help="The length of the lists.")] = 10,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Compare single components, the WHyLDR hybrids and the default, by four-fold validation.
+
+    \b
+    Example: hinrec compare hybrid --target User-Business --out comparison
+    """
+    from hinrec import compute
+    from hinrec.api.comparisons import THRESHOLDS, compare_hybrid
+
+    with compute.using(threads=threads, memory=memory, scheduler=scheduler), open_graph() as graph:
+        comparison = compare_hybrid(
+            graph,
+            target,
+            out=out,
+            models=model or (),
+            split=split,
+            folds=folds,
+            train=train,
+            repeats=repeats,
+            test=test,
+            paths=path or (),
+            thresholds=threshold or THRESHOLDS,
+            n=n,
+            seed=seed,
+        )
+    present(comparison)
+
+
+@app.command()
+@reads_graph
+def mfhlt(
+    open_graph: OpenGraph,
+    target: options.Target,
+    out: Folder = DEFAULT_FOLDER,
+    model: Models = None,
+    study: Annotated[
+        list[str] | None,
+        _repeatable(
+            "--study",
+            "NAME",
+            "main (the default), activity, sites, features, topics, gamma, convergence, "
+            "interpretation, reasons, or all.",
+        ),
+    ] = None,
+    split: Split = None,
+    folds: Folds = 4,
+    train: Annotated[
+        list[float] | None, _repeatable("--train", "SHARE", "Train on this. Default: 0.9 and 0.8.")
+    ] = None,
+    repeats: Repeats = None,
+    test: Test = None,
+    baseline: Annotated[
+        list[str] | None, _repeatable("--baseline", "NAME", "Run this one. Default: all ten.")
+    ] = None,
+    feature: Annotated[
+        list[str] | None, _repeatable("--feature", "METAPATH", "Use this feature. Default: all.")
+    ] = None,
+    site: Annotated[
+        list[str] | None, _repeatable("--site", "METAPATH", "Use these ratings. Default: all.")
+    ] = None,
+    preset: Annotated[str, Option(help="What the studies take apart: tuned or paper.")] = "tuned",
+    tags: Annotated[
+        Path | None, Option(metavar="FILE", help="For --study reasons: source, target and tag.")
+    ] = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Compare MFHLT with its paper's baselines at predicting ratings, on random splits.
+
+    \b
+    Example: hinrec compare mfhlt --target User-Restaurant --study main --study sites
+    """
+    from hinrec import compute
+    from hinrec.api.comparisons import TRAINING_SHARES, compare_mfhlt
+
+    with compute.using(threads=threads, memory=memory, scheduler=scheduler), open_graph() as graph:
+        comparison = compare_mfhlt(
+            graph,
+            target,
+            out=out,
+            models=model or (),
+            studies=study or "main",
+            split=split,
+            folds=folds,
+            train=train or TRAINING_SHARES,
+            repeats=repeats,
+            test=test,
+            baselines=baseline or None,
+            features=feature or None,
+            sites=site or None,
+            preset=preset,
+            tags=tags,
+            seed=seed,
+        )
+    present(comparison)
+
+
+def present(comparison: "Comparison") -> None:
+    """The main table, for people or as CSV in a pipe; then the findings and the report's path."""
+    from hinrec import progress
+    from hinrec.cli import output
+
+    if sys.stdout.isatty():
+        for caption, rows in comparison.brief():
+            output.show(rows, caption or None)
+    else:
+        output.emit(comparison.table)
+    for section in comparison.sections:
+        if section.finding:
+            progress.note(section.finding)
+    progress.note(f"Report: {comparison.report}")

@@ -1,0 +1,162 @@
+"""One fold of the hybrid comparison. The paper's variants share one set of built components."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NotRequired, TypedDict
+
+import numpy as np
+
+from hinrec import compute, hybrid
+from hinrec.components.base import Component, Task
+from hinrec.evaluation.experiment import timed
+from hinrec.evaluation.lists import Judge, Judgement
+from hinrec.evaluation.own import Entrant
+from hinrec.evaluation.protocol import Trial
+from hinrec.graph.metapath import Metapath
+from hinrec.hybrid import fitting, swarm, weighted
+from hinrec.hybrid.model import Member
+from hinrec.hybrid.weighted import WeightedHybrid
+from hinrec.model.base import Model
+from hinrec.model.ranking import top
+
+DEFAULT, LEARNED, BY_GAIN = "hinrec default", "HM-1", "HM-IGW"
+
+
+class Outcome(TypedDict):
+    """How one model did in one fold."""
+
+    model: str
+    role: str
+    judgement: Judgement
+    cost: dict[str, float]
+    component: NotRequired[dict[str, str | float]]
+    """For a single component: its kind, its gain and its weights."""
+
+
+@dataclass(frozen=True)
+class _Blend:
+    weights: np.ndarray
+    built: np.ndarray
+    """Marks the components that it takes to make it."""
+    seconds: float
+    """What finding the weights took."""
+
+
+def pruned(threshold: float) -> str:
+    return f"HM-T{threshold:g}"
+
+
+def default(trial: Trial, paths: tuple[Metapath, ...], n: int) -> list[Outcome]:
+    fit = partial(hybrid.fit, paths=paths or None)
+    return [_whole(trial, DEFAULT, "default", fit, n)]
+
+
+def own(trial: Trial, entrant: Entrant, n: int) -> list[Outcome]:
+    return [_whole(trial, entrant.name, entrant.role, entrant.fit, n)]
+
+
+def paper(
+    trial: Trial, paths: tuple[Metapath, ...], thresholds: tuple[float, ...], n: int
+) -> list[Outcome]:
+    """HM-1, HM-IGW, each HM-T and every single component, each charged for the work it needs."""
+    task = Task(trial.split.train, trial.target, trial.seed)
+    components = fitting.propose(task, paths=paths)
+    gains, measuring = timed(weighted.gains, task, components)
+    blends = _blends(trial, components, gains, measuring, thresholds)
+    singles = {
+        component.name(task): _Blend(alone.astype(float), alone, 0)
+        for component, alone in zip(components, np.eye(len(components), dtype=bool), strict=True)
+    }
+    built, building = _built(task, components)
+    judge = trial.once(Judge.of)
+    weights = np.array([blend.weights for blend in blends.values()], dtype=np.float32)
+    lists, listing = _lists(built, weights, judge.sources, n)
+    outcomes = [
+        Outcome(
+            model=name,
+            role="paper" if name in blends else "baseline",
+            judgement=judge(own_lists, n),
+            cost=_cost(each.seconds + building[each.built].sum(), listing[each.built].sum()),
+        )
+        for (name, each), own_lists in zip((blends | singles).items(), lists, strict=True)
+    ]
+    for place, single in enumerate(outcomes[len(blends) :]):
+        single["component"] = {
+            "kind": components[place].kind,
+            "gain bits": gains[0, place],
+            "relative gain": gains[1, place],
+            **{f"{name} weight": blends[name].weights[place] for name in (LEARNED, BY_GAIN)},
+        }
+    return outcomes
+
+
+def _whole(trial: Trial, name: str, role: str, fit: Callable[..., Model], n: int) -> Outcome:
+    judge = trial.once(Judge.of)
+    model, fitting_seconds = timed(fit, trial.split.train, trial.target, seed=trial.seed)
+    (lists, _), listing = timed(model.rank, judge.sources, n)
+    cost = _cost(fitting_seconds, listing)
+    return Outcome(model=name, role=role, judgement=judge(lists, n), cost=cost)
+
+
+def _cost(fit: float, lists: float) -> dict[str, float]:
+    return {"fit seconds": fit, "list seconds": lists, "seconds": fit + lists}
+
+
+def _blends(
+    trial: Trial,
+    components: list[Component],
+    gains: np.ndarray,
+    measuring: float,
+    thresholds: Sequence[float],
+) -> dict[str, _Blend]:
+    """The weights of each variant. A threshold that no component reaches has none."""
+    validation = trial.validation()
+    built, building = _built(Task(validation.train, trial.target, trial.seed), components)
+    cached, scoring = timed(swarm.Trial.of, built, validation, trial.seed)
+    found: dict[bytes, tuple[np.ndarray, float]] = {}
+
+    def learned(kept: np.ndarray, extra: float) -> _Blend:
+        if kept.tobytes() not in found:
+            found[kept.tobytes()] = timed(swarm.swarm_weights, cached, kept, trial.seed)
+        weights, searching = found[kept.tobytes()]
+        preparing = building[kept].sum() + scoring * kept.mean()
+        return _Blend(weights, kept, extra + preparing + searching)
+
+    every = np.ones(len(components), dtype=bool)
+    passing = {pruned(threshold): gains[1] >= threshold for threshold in thresholds}
+    return {
+        LEARNED: learned(every, 0),
+        BY_GAIN: _Blend(weighted.normalised(gains[0]), every, measuring),
+        **{name: learned(kept, measuring) for name, kept in passing.items() if kept.any()},
+    }
+
+
+def _built(task: Task, components: list[Component]) -> tuple[WeightedHybrid, np.ndarray]:
+    """The components built, and the seconds that each took."""
+    learned, seconds = zip(*(timed(each.learn, task) for each in components), strict=True)
+    members = tuple(map(Member, components, learned))
+    equal = weighted.normalised(np.ones(len(members)))
+    return WeightedHybrid(task.network, task.target, members, equal), np.array(seconds)
+
+
+def _lists(
+    built: WeightedHybrid, weights: np.ndarray, sources: np.ndarray, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lists of each row of `weights` and then of each member; and each member's seconds."""
+    blocks = compute.row_blocks(len(sources), 4 * len(built.targets) * len(built.members), most=512)
+    passes = compute.map_blocks(_one_pass, (built, weights, n), [sources[each] for each in blocks])
+    done, seconds = timed(list, passes)
+    lists, spent = zip(*done, strict=True)
+    return np.concatenate(lists, axis=1), seconds * np.sum(spent, axis=0) / np.sum(spent)
+
+
+def _one_pass(
+    shared: tuple[WeightedHybrid, np.ndarray, int], sources: np.ndarray
+) -> tuple[np.ndarray, list[float]]:
+    built, weights, n = shared
+    members = built.component_scores(sources)
+    scores, seconds = zip(*(timed(next, members) for _ in built.members), strict=True)
+    blended = np.tensordot(weights, np.stack(scores), axes=1)
+    lists = [top(each, n, built._unwanted, rows=sources)[0] for each in (*blended, *scores)]
+    return np.stack(lists), list(seconds)

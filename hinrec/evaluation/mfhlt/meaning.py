@@ -1,0 +1,121 @@
+"""The paper's qualitative studies, on the first run: topics (Table 9) and matches (10 and 11)."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from hinrec.evaluation.experiment import Job
+from hinrec.evaluation.mfhlt.runs import Bench, Variant
+from hinrec.evaluation.protocol import Trial
+from hinrec.evaluation.tables import Section
+from hinrec.mfhlt import Mfhlt
+from hinrec.mfhlt.sites import ratings_of
+
+EXAMPLES = 3
+"""How many topics of a feature, features of users, or users are shown."""
+LISTED = 5
+
+
+def topics(bench: Bench) -> Iterator[Section]:
+    variants = {"joint": bench.base, "independent": replace(bench.base, joint=False)}
+    cases = [({"topics": name}, variant) for name, variant in variants.items()]
+    joint, independent = bench.errors(cases, "Joint and independent topics")["RMSE"]
+    job = Job(_topics, bench.folds[0], tuple(variants.values()))
+    yield Section(
+        "topics",
+        "Joint against independent topics",
+        f"The paper's Table 9. For a few common words, the topic that each belongs to when the "
+        f"ratings help to shape the topics ({bench.base.name}), and when topics are found first, "
+        "from the words alone (as in FMF).",
+        bench.experiment.run([job], "Listing topics")[job],
+        finding=f"RMSE is {joint:.4f} with joint topics, {independent:.4f} with independent ones.",
+    )
+
+
+def interpretation(bench: Bench) -> Iterator[Section]:
+    job = Job(_matches, bench.folds[0], (bench.base, replace(bench.base, method="FMF")))
+    groups, individuals = bench.experiment.run([job], "Interpreting")[job]
+    yield Section(
+        "groups",
+        "What groups of users prefer",
+        "The paper's Table 10. For the commonest topics of the users' strongest features: the "
+        "topic of each item feature that matches best, and how strongly, in rating points.",
+        groups,
+        finding="This takes a feature of users and one of items." if groups.empty else "",
+        by=("group",),
+    )
+    yield Section(
+        "individuals",
+        "What single users prefer",
+        "The paper's Table 11, for users drawn at random from the more active half: their highest "
+        "training ratings, the topics that they match, and what each model recommends.",
+        individuals,
+    )
+
+
+def _fitted(trial: Trial, variant: Variant) -> Mfhlt:
+    return variant.fit(trial.split.train, trial.target, trial.seed)
+
+
+def _topics(trial: Trial, *variants: Variant) -> pd.DataFrame:
+    models = [_fitted(trial, variant) for variant in variants]
+    rows = []
+    for feature in models[0].features().query("kind == 'words'")["feature"]:
+        both = [model.topics(feature, n=100) for model in models]
+        for word in both[1].query("rank == 1")["word"].unique()[:EXAMPLES]:
+            rows.append((feature, word, *(_topic_of(word, each) for each in both)))
+    return pd.DataFrame(rows, columns=["feature", "word", "joint", "independent"])
+
+
+def _topic_of(word: str, topics: pd.DataFrame) -> str:
+    """The likeliest words of the topic with the highest p(topic | word)."""
+    own = topics[topics["word"] == word]
+    likeliest = own["topic"][(own["share"] * own["probability"]).nlargest(1).index]
+    return ", ".join(topics["word"][topics["topic"].isin(likeliest)][: LISTED + 1])
+
+
+def _matches(trial: Trial, ours: Variant, rival: Variant) -> tuple[pd.DataFrame, pd.DataFrame]:
+    models = {variant.name: _fitted(trial, variant) for variant in (ours, rival)}
+    model = models[ours.name]
+    columns = ["group", "item feature", "best match", "strength"]
+    return pd.DataFrame(_groups(model), columns=columns), _individuals(model, models, trial.seed)
+
+
+def _groups(model: Mfhlt) -> Iterator[tuple[str, str, str, float]]:
+    features = model.features().sort_values("strength", ascending=False, kind="stable")
+    of_users = features["label"] == model.sides[0].label
+    for feature in features["feature"][of_users][:EXAMPLES]:
+        common = model.topics(feature, n=1)["topic"][:EXAMPLES]
+        for other in features["feature"][~of_users]:
+            best = model.matches(feature, other, most=30).drop_duplicates("topic")
+            for row in best[best["topic"].isin(common)].itertuples():
+                yield f"{feature}: {row.words}", other, row.other_words, row.strength
+
+
+def _individuals(model: Mfhlt, models: dict[str, Mfhlt], seed: int) -> pd.DataFrame:
+    ratings = ratings_of(model.network, model.target)
+    counts = np.diff(ratings.indptr)
+    active = np.flatnonzero(counts >= np.median(counts[counts > 0]))
+    rows = []
+    for user in np.random.default_rng(seed).permutation(active)[:EXAMPLES]:
+        own, id = ratings[[user]], model.sources.ids[user]
+        liked = pd.Series(own.data, model.targets.names[own.indices]).nlargest(LISTED)
+        tastes = model.tastes(id, n=EXAMPLES)
+        rows.append(
+            {
+                "user": model.sources.names[user],
+                "rated": _lines(f"{name} ({rating:g})" for name, rating in liked.items()),
+                "matches": _lines(f"{row.feature}: {row.words}" for row in tastes.itertuples()),
+                **{
+                    f"{name} recommends": _lines(each.recommend(id, LISTED)["target_name"])
+                    for name, each in models.items()
+                },
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _lines(texts: Iterable[str]) -> str:
+    return "\n".join(texts)
