@@ -46,6 +46,7 @@ def _repeatable(flag: str, metavar: str, meaning: str) -> object:
 
 @app.command()
 @reads_graph
+@options.computes
 def hybrid(
     open_graph: OpenGraph,
     target: options.Target,
@@ -64,19 +65,15 @@ def hybrid(
     ] = None,
     n: Annotated[int, Option("-n", help="The length of the lists.")] = 10,
     seed: options.Seed = 0,
-    threads: options.Threads = None,
-    memory: options.Memory = None,
-    scheduler: options.Scheduler = None,
 ) -> None:
     """Compare single components, the WHyLDR hybrids and the default, by four-fold validation.
 
     \b
     Example: hinrec compare hybrid --target User-Business --out comparison
     """
-    from hinrec import compute
     from hinrec.api.comparisons import THRESHOLDS, compare_hybrid
 
-    with compute.using(threads=threads, memory=memory, scheduler=scheduler), open_graph() as graph:
+    with open_graph() as graph:
         comparison = compare_hybrid(
             graph,
             target,
@@ -97,6 +94,7 @@ def hybrid(
 
 @app.command()
 @reads_graph
+@options.computes
 def mfhlt(
     open_graph: OpenGraph,
     target: options.Target,
@@ -132,19 +130,15 @@ def mfhlt(
         Path | None, Option(metavar="FILE", help="For --study reasons: source, target and tag.")
     ] = None,
     seed: options.Seed = 0,
-    threads: options.Threads = None,
-    memory: options.Memory = None,
-    scheduler: options.Scheduler = None,
 ) -> None:
     """Compare MFHLT with its paper's baselines at predicting ratings, on random splits.
 
     \b
     Example: hinrec compare mfhlt --target User-Restaurant --study main --study sites
     """
-    from hinrec import compute
     from hinrec.api.comparisons import TRAINING_SHARES, compare_mfhlt
 
-    with compute.using(threads=threads, memory=memory, scheduler=scheduler), open_graph() as graph:
+    with open_graph() as graph:
         comparison = compare_mfhlt(
             graph,
             target,

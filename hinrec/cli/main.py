@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hinrec.cli import ask, db, demo, fit, link, load, metapaths, serve
+from hinrec.cli import ask, compare, db, demo, fit, link, load, metapaths, serve
 from hinrec.errors import HinrecError
 
 app = typer.Typer(
@@ -26,7 +26,7 @@ COMMANDS = [
     ask.recommend, ask.predict, ask.explain, ask.similar,
     serve.serve,
 ]  # fmt: skip
-GROUPS = {"db": db.app, "fit": fit.app}
+GROUPS = {"db": db.app, "fit": fit.app, "compare": compare.app}
 
 for command in COMMANDS:
     app.command()(command)
