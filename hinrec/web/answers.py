@@ -1,0 +1,207 @@
+"""The shapes of the answers, for the OpenAPI document, and their way into JSON."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
+from starlette.responses import Response
+
+from hinrec.model.explanation import Node
+
+
+class Json(Response):
+    """An answer that is already in shape, written in one pass. A blank number is null."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content, inf_nan_mode="null")
+
+
+def rows(columns: pd.DataFrame | Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+    values = zip(*(columns[name].tolist() for name in columns), strict=True)
+    names = list(columns)
+    return [dict(zip(names, row, strict=True)) for row in values]
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="The cause, and what to do next.")
+
+
+class Health(BaseModel):
+    status: Literal["ok", "stale"] = Field(
+        description="`stale`: a replaced file could not be used, so its earlier model still serves."
+    )
+
+
+class ModelInfo(BaseModel):
+    name: str
+    kind: str
+    target: str = Field(description="The metapath that it recommends along.")
+    source_label: str
+    target_label: str
+    has_topics: bool
+    loaded: datetime
+    problem: str | None = Field(description="Why the file now on disk is not being served.")
+
+
+class Entry(BaseModel):
+    source: str
+    target: str
+    score: float | None
+    rank: int
+    source_name: str
+    target_name: str
+    popular: bool = Field(False, description="Only with `popular_if_unknown`.")
+
+
+class Newcomers(BaseModel):
+    unknown: list[str] = Field(description="Neighbours of `new` nodes that the model lacks.")
+
+
+class Recommendations(Newcomers):
+    recommendations: list[Entry]
+
+
+class Prediction(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    source: str
+    target: str
+    prediction: float | None
+    cold: bool = Field(description="One end is unknown, or has no history.")
+
+
+class Predictions(Newcomers):
+    predictions: list[Prediction]
+
+
+class Spot(BaseModel):
+    label: str
+    name: str
+    x: float
+    y: float
+
+
+class Line(BaseModel):
+    source: int = Field(description="A place in `nodes`.")
+    target: int
+    type: str
+    undirected: bool
+    learned: bool = Field(description="A match of topics, and no edge of the graph.")
+    via: list[tuple[float, float]] = Field(description="Points that it passes through.")
+
+
+class Drawing(BaseModel):
+    """A small graph, laid out in the unit square."""
+
+    nodes: list[Spot]
+    edges: list[Line]
+
+
+class Walk(BaseModel):
+    path: str
+    text: str
+    nodes: list[Node]
+
+
+class Reason(BaseModel):
+    name: str
+    value: float | None
+    reason: str
+    walks: list[Walk]
+    drawing: Drawing
+
+
+class Reasons(Newcomers):
+    source: Node
+    target: Node
+    score: float | None
+    parts: list[Reason] = Field(description="Their values add up to the score.")
+    drawing: Drawing = Field(description="The leading walks of the strongest parts.")
+    cypher: str = Field(description="Shows the walks in Neo4j Browser. The service never runs it.")
+
+
+class Found(BaseModel):
+    id: str
+    name: str
+    edges: int
+
+
+class Seen(BaseModel):
+    target: str
+    target_name: str
+    rating: float | None = None
+    weight: float | None = None
+    time: float | None = Field(None, description="Unix seconds.")
+
+
+class History(BaseModel):
+    total: int
+    history: list[Seen]
+
+
+class Description(BaseModel):
+    id: str
+    name: str
+    properties: dict[str, str | float | None]
+    neighbours: list[Node]
+
+
+class LabelInfo(BaseModel):
+    label: str
+    count: int
+    properties: list[str]
+
+
+class RelationInfo(BaseModel):
+    source: str
+    type: str
+    target: str
+    undirected: bool
+    count: int
+    properties: list[str]
+
+
+class Schema(BaseModel):
+    labels: list[LabelInfo]
+    relations: list[RelationInfo]
+    drawing: Drawing
+
+
+class Feature(BaseModel):
+    feature: str
+    label: str
+    kind: str
+    topics: int
+    nodes: int
+    strength: float | None = Field(description="How far it moves ratings: a standard deviation.")
+
+
+class TopicWord(BaseModel):
+    feature: str
+    topic: int
+    share: float
+    rank: int
+    word: str
+    probability: float
+
+
+class Match(BaseModel):
+    topic: int
+    words: str
+    other_topic: int
+    other_words: str
+    strength: float | None = Field(description="In rating points.")
+
+
+class Taste(BaseModel):
+    feature: str
+    topic: int
+    words: str
+    strength: float | None
+    personal: float | None = Field(description="The part that its own features do not tell.")

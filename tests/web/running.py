@@ -1,0 +1,32 @@
+"""The service on a free loopback port, in a thread of the test's own process."""
+
+import threading
+import time
+from contextlib import contextmanager
+
+from hinrec.web import server
+from hinrec.web.app import create_app
+
+TOKEN = "a-token-for-the-tests"
+
+
+@contextmanager
+def running(*paths, token=None):
+    """Yield the service's address."""
+    with server.listen("127.0.0.1", 0) as listener:
+        service = server.server_for(create_app(paths, token))
+        thread = threading.Thread(target=service.run, args=([listener],))
+        thread.start()
+        try:
+            wait_until(lambda: service.started)
+            yield server.address(listener)
+        finally:
+            service.should_exit = True
+            thread.join()
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)

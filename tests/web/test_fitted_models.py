@@ -1,0 +1,74 @@
+"""Every route on both real models: by example, and on requests drawn from the OpenAPI document."""
+
+import pytest
+import schemathesis
+from fastapi.testclient import TestClient
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
+
+import hinrec
+from hinrec.web.app import create_app
+from tests.web.running import running
+
+CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
+REAL = {
+    "model": ["movies", "restaurants"],
+    "source": ["u1", "u2"],
+    "sources": [["u1"], []],
+    "target": ["m1", "r1"],
+    "feature": ["User-Age"],
+    "other": ["Restaurant-Word"],
+    "label": ["User"],
+    "id": ["u1"],
+}
+
+
+@pytest.fixture(scope="module")
+def client(fitted_files):
+    return TestClient(create_app(fitted_files), base_url="http://localhost")
+
+
+@pytest.mark.parametrize("which", [0, 1], ids=["hybrid", "mfhlt"])
+def test_answers_are_the_librarys(client, fitted_files, which):
+    model, name = hinrec.load_model(fitted_files[which]), fitted_files[which].stem
+
+    def get(path, **question):
+        return client.get(path, params={"model": name, **question}).json()
+
+    lists = model.recommend("u1")
+    best = lists["target"][0]
+    assert get("/recommend", source="u1")["recommendations"] == lists.to_dict("records")
+    assert get("/similar", id=best) == model.similar(best).to_dict("records")
+    assert len(get("/summary")) == len(model.summary())
+    reasons = get("/explain", source="u1", target=best)
+    assert sum(p["value"] for p in reasons["parts"]) == pytest.approx(lists["score"][0], abs=1e-4)
+
+
+def test_only_mfhlt_has_topics(client):
+    assert [each["has_topics"] for each in client.get("/models").json()] == [False, True]
+    assert "movies has no topics" in client.get("/features?model=movies").json()["detail"]
+    words = client.get("/topics?model=restaurants&feature=Restaurant-Word&n=3&most=2").json()
+    assert [word["rank"] for word in words] == [1, 2, 3, 1, 2, 3]
+
+
+def test_no_generated_request_breaks_the_service_or_its_document(fitted_files):
+    with running(*fitted_files) as url:
+        for operation in schemathesis.openapi.from_url(f"{url}/openapi.json").get_all_operations():
+            exercise(operation.ok())
+
+
+def exercise(operation):
+    """Random text names nothing, so some fields are given real values to reach the models."""
+
+    @settings(max_examples=10)
+    @given(operation.as_strategy(), st.data())
+    def check(case, data):
+        question = case.body if isinstance(case.body, dict) else case.query or {}
+        if data.draw(st.integers(0, 3)) < 3:
+            for name in sorted(REAL.keys() & {*question, "model"}):
+                question[name] = data.draw(st.sampled_from(REAL[name]))
+        case.call_and_validate(checks=CHECKS)
+
+    check()
