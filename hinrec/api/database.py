@@ -10,7 +10,7 @@ from hinrec.api import counts
 from hinrec.api.cache import DiskCache
 from hinrec.cypher.metapaths import count_table
 from hinrec.graph.metapath import Metapath, parse
-from hinrec.graph.network import Network
+from hinrec.graph.network import Network, Nodes
 from hinrec.graph.schema import Hop, Schema
 from hinrec.graph.store import export, query_relations, walks
 from hinrec.graph.store.catalogue import Catalogue, surveying
@@ -38,6 +38,10 @@ class Database:
     def schema(self) -> Schema:
         with self._surveying() as catalogue:
             return catalogue.schema()
+
+    def nodes(self, label: str) -> Nodes:
+        with self._surveying() as catalogue:
+            return read_nodes(catalogue, catalogue.outline.label(label), properties=True).nodes
 
     def network(self, texts: Iterable[object]) -> Network:
         choose = partial(export.for_models, texts=texts)

@@ -12,10 +12,10 @@ from hinrec.cypher.queries import is_query
 from hinrec.errors import RequestError
 from hinrec.graph.accounts import merge_accounts
 from hinrec.graph.metapath import Metapath, metapaths, parse
-from hinrec.graph.network import Network
+from hinrec.graph.network import Network, Nodes
 from hinrec.graph.projection import project
 from hinrec.graph.schema import Schema
-from hinrec.graph.sites import with_bare_ids
+from hinrec.graph.sites import joint_network
 from hinrec.graph.views import with_least_ratings
 from hinrec.model.filters import listed
 
@@ -66,6 +66,7 @@ def connect(
         "undirected": tuple(listed(undirected)),
         "reviews": None if reviews is None else tuple(listed(reviews)),
     }
+    where = _as_crawl(where)
     folder = isinstance(where, PathLike | Mapping) or (
         isinstance(where, str) and "://" not in where
     )
@@ -99,6 +100,12 @@ class Graph:
     def schema(self) -> Schema:
         """The labels and relations as they are stored, with their counts and properties."""
         return self._source.schema if isinstance(self._source, Network) else self._source.schema()
+
+    def nodes(self, label: str) -> Nodes:
+        """One label's nodes as they are stored: their `ids` and their `properties`."""
+        if isinstance(self._source, Network):
+            return self._source.nodes[self._source.schema.label(label)]
+        return self._source.nodes(label)
 
     def network(self) -> Network:
         """The graph as models see it: linked accounts are one person, and `least` applies."""
@@ -175,7 +182,7 @@ class Graph:
         from hinrec.api.loading import open_crawls
         from hinrec.graph.store.loading import load
 
-        with open_crawls(crawl, site) as crawls:
+        with open_crawls(_as_crawl(crawl), site) as crawls:
             for opened, origin in crawls.items():
                 progress.note(str(load(connection, opened.dataset, origin, merge)))
             return pd.concat([opened.summary() for opened in crawls], ignore_index=True)
@@ -244,10 +251,17 @@ class Graph:
         return self._source
 
 
-def _crawled(source: "Source") -> Network:
-    from hinrec.crawl import open_crawl
+def _as_crawl(source: Any) -> Any:
+    """A py2neo `Subgraph`, `Node` or `Relationship` as a crawl; anything else as it is."""
+    if not any(kind.__module__ == "py2neo.data" for kind in type(source).__mro__):
+        return source
+    from hinrec.api.py2neo import crawl_of
 
-    with open_crawl(source) as crawl:
-        network, sites = crawl.network(), list(filter(None, [crawl.dataset.site]))
-    nodes = {label: with_bare_ids(own, sites) for label, own in network.nodes.items()}
-    return Network(nodes, network.edges)
+    return crawl_of(source)
+
+
+def _crawled(source: "Source") -> Network:
+    from hinrec.api.loading import open_crawls
+
+    with open_crawls(source) as crawls:
+        return joint_network([crawl.dataset for crawl in crawls])

@@ -73,9 +73,7 @@ def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
         command(partial(open_graph, **chosen), **arguments)
 
     parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared.values())]
-    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+    return options.with_parameters(run, parameters)
 
 
 def _keys(texts: Texts) -> dict[str, str] | None:

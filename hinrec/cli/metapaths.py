@@ -25,27 +25,26 @@ def schema(open_graph: OpenGraph, out: options.Out = None) -> None:
 
 
 @reads_graph
+@options.computes
 def paths(
     open_graph: OpenGraph,
     start: Annotated[str | None, Argument(metavar="[LABEL]", help="Default: every label.")] = None,
     max_hops: Annotated[int, Option(min=1, help="The length of the longest metapath.")] = 3,
     out: options.Out = None,
-    threads: options.Threads = None,
-    memory: options.Memory = None,
 ) -> None:
     """List the metapaths from a label, with their information gain (bits) and size (pairs).
 
     \b
     Example: hinrec paths User --max-hops 4
     """
-    from hinrec import compute
     from hinrec.cli.output import emit
 
-    with compute.using(threads=threads, memory=memory), open_graph() as graph:
+    with open_graph() as graph:
         emit(graph.paths(start, max_hops), out)
 
 
 @reads_graph
+@options.computes
 def path(
     open_graph: OpenGraph,
     metapath: Annotated[
@@ -67,18 +66,16 @@ def path(
         Path | None,
         Option(metavar="FILE", help="Write a .csv, .json or .parquet table, or a .npz matrix."),
     ] = None,
-    threads: options.Threads = None,
-    memory: options.Memory = None,
 ) -> None:
     """Count the walks along a metapath, as source, target and count.
 
     \b
     Example: hinrec path User-Business-Category --for ann
     """
-    from hinrec import compute, progress
+    from hinrec import progress
     from hinrec.cli.output import emit, printable
 
-    with compute.using(threads=threads, memory=memory), open_graph() as graph:
+    with open_graph() as graph:
         if show_cypher:
             echo(printable(graph.path_cypher(metapath, sources, weighted=weighted)))
         elif out and out.suffix.lower() == ".npz":
@@ -99,7 +96,7 @@ def cypher(
     write: Annotated[
         bool, Option("--write", help="Let the query change the graph or load a file.")
     ] = False,
-    graph: options.Graph = None,
+    graph: options.Server = None,
     out: options.Out = None,
     memory: options.Memory = None,
 ) -> None:
@@ -108,12 +105,10 @@ def cypher(
     \b
     Example: hinrec cypher 'MATCH (:User {id: $me})-->(b) RETURN b.id' --param me=ann
     """
-    from hinrec import compute, export
+    from hinrec import compute
     from hinrec.cli.output import emit
 
     values = dict(map(_parameter, parameters or ()))
-    if out:
-        export.writer_for(out)  # a wrong extension must not show only after a write
     with compute.using(memory=memory), open_graph(graph) as opened:
         table = opened.cypher(query, values, write=write)
     for name, column in table.items():

@@ -138,7 +138,8 @@ class Catalogue:
                 "The graph is empty. Fill it with `hinrec load FOLDER`, "
                 "or point --graph at another server or at a crawl folder."
             )
-        return dict(zip(own, counts, strict=True))
+        found = zip(own, counts, strict=True)
+        return {label: count for label, count in found if count or label in self.loaded.labels}
 
     def _joined(self, joins: list[neo4j.graph.Relationship]) -> Iterator[Relation]:
         ends: dict[str, set[tuple[str, str]]] = defaultdict(set)

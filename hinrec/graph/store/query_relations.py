@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from hinrec import compute
 from hinrec.cypher import queries as cypher
 from hinrec.errors import GraphError, NotFoundError, RequestError
+from hinrec.graph.metapath import QUERY_TYPE
 from hinrec.graph.network import Edges, Network, Nodes
 from hinrec.graph.schema import Relation
 from hinrec.graph.store import ledger
@@ -85,7 +86,7 @@ def add_relation(
     counts = edges.valued("weight")
     mutual = start is end and len(edges) > 0 and (counts != counts.T).nnz == 0
     number = 1 + sum(bool(each.query) for each in network.edges.values())
-    relation = Relation(start.label, f"CYPHER_{number}", end.label, undirected=mutual)
+    relation = Relation(start.label, f"{QUERY_TYPE}{number}", end.label, undirected=mutual)
     edges = replace(edges, recount=_Recount(connection, naming, found.query, relation))
     return Network(network.nodes, {**network.edges, relation: edges}), relation
 

@@ -1,0 +1,90 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from hinrec.api.graph import connect
+from hinrec.errors import NotFoundError, RequestError
+from hinrec.graph.accounts import LINK
+from hinrec.graph.schema import Relation
+from tests.graphs import assert_same_network, by_both_engines, counts, loaded
+from tests.networks import RATED, TINY, contents, network_of
+
+MANIFEST = """
+site = "{site}"
+[[edges]]
+file = "rated.csv"
+type = "RATED"
+from = {{ label = "User", column = "user" }}
+to = {{ label = "Item", column = "item" }}
+"""
+
+
+@pytest.fixture
+def sites(tmp_path):
+    for site, rows in {"films": "42,a\nann,b\n", "food": "42,c\n"}.items():
+        (tmp_path / site).mkdir()
+        (tmp_path / site / "crawl.toml").write_text(MANIFEST.format(site=site))
+        (tmp_path / site / "rated.csv").write_text(f"user,item\n{rows}")
+    return tmp_path
+
+
+def test_a_folder_is_read_without_the_driver(sites):
+    script = "import hinrec, sys; hinrec.connect('films').path('UI'); print('neo4j' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=sites).strip() == b"False"
+
+
+def test_a_bare_id_works_where_it_is_clear(connection, sites):
+    graph = connect(connection.driver)
+    graph.load(sites)
+    assert by_both_engines(graph, "User-Item", "ann") == {("films:ann", "films:b"): 1}
+    assert by_both_engines(graph, "User-Item", "food:42") == {("food:42", "food:c"): 1}
+    with pytest.raises(NotFoundError, match="'42'"):
+        graph.path("User-Item", "42")
+    assert_same_network(graph.network(), connect(sites).network())
+
+
+def test_models_see_one_person_where_paths_see_accounts(connection):
+    link = Relation("User", LINK, "User", undirected=True)
+    graph = loaded(connection, TINY)
+    connection.write(f"MATCH (a:User {{id: '7'}}), (b {{id: '007'}}) CREATE (a)-[:{LINK}]->(b)")
+    assert len(graph.nodes("user")) == 5
+    assert link in graph.schema().relations
+    assert counts(graph.path("UB", "7")) == {("7", "b4"): 1}
+    assert {("007", "b3"), ("007", "b4")} <= contents(graph.network())[RATED].keys()
+
+
+def test_least_counts_narrow_what_models_see():
+    graph = connect(network_of(TINY), least={"User-Business": 2})
+    assert graph.network().nodes["User"].ids.tolist() == ["ann"]
+    assert graph.schema().labels["User"] == 5
+
+
+def test_recommendations_go_back_and_are_never_read(connection):
+    graph = loaded(connection, TINY)
+    before = graph.network()
+    ends = {"sources": before.nodes["User"], "targets": before.nodes["Business"]}
+    lists = pd.DataFrame({"source": ["ann"], "target": ["b3"], "score": [0.5], "rank": [1]})
+    assert graph.write_back(type("Fitted", (), ends), "first", lists) == 1
+    assert_same_network(graph.network(), before)
+    assert graph.schema().to_frame().equals(before.schema.to_frame())
+
+
+def test_closing_a_borrowed_graph_leaves_its_owner_open(neo4j_env):
+    with connect() as graph:
+        connect(graph).close()
+        assert graph.cypher("RETURN 1 AS one")["one"].tolist() == [1]
+
+
+def test_what_needs_neo4j_says_so():
+    network = network_of(TINY)
+    graph = connect(network)
+    for use in (
+        lambda: graph.cypher("RETURN 1"),
+        lambda: graph.path("UB", engine="cypher"),
+        lambda: graph.resolve(["MATCH (a)--(b) RETURN a AS source, b AS target"]),
+        lambda: connect(network, id_property="name"),
+    ):
+        with pytest.raises(RequestError, match="Neo4j"):
+            use()

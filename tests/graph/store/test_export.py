@@ -1,0 +1,127 @@
+import pytest
+
+from hinrec import compute
+from hinrec.api.graph import connect
+from hinrec.crawl.sample import write_sample
+from hinrec.errors import BudgetError, GraphError
+from hinrec.graph.store import edge_export, export, ledger, node_export
+from hinrec.graph.store.naming import Naming
+from tests.graphs import assert_same_network, loaded
+from tests.networks import FOLLOWS, RATED, TINY, contents, network_of
+
+RATE = "MATCH ({id: 'ann'})-[r:RATED]->({id: 'b1'}) SET r.rating = $rating"
+
+
+@pytest.fixture(autouse=True)
+def cached(connection, tmp_path, monkeypatch):
+    monkeypatch.setenv("HINREC_CACHE", str(tmp_path))
+    return lambda: list(tmp_path.glob("networks/*"))
+
+
+@pytest.fixture
+def after_each_reading(monkeypatch):
+    """A list of things to do, as another client might, one just before each reading ends."""
+    actions, read = [], export._read
+
+    def interrupted(*arguments):
+        reading = read(*arguments)
+        actions.pop(0)()
+        return reading
+
+    monkeypatch.setattr(export, "_read", interrupted)
+    return actions
+
+
+def rating(network):
+    return contents(network)[RATED]["ann", "b1"]["rating"]
+
+
+def test_neo4j_gives_the_network_of_the_files_in_chunks_of_any_size(
+    connection, tmp_path, monkeypatch
+):
+    folder = write_sample(tmp_path / "sample", scale=0.2)
+    files, graph = connect(folder), connect(connection.driver, cache=False)
+    graph.load(folder)
+    assert any(edges.credits for edges in files.network().edges.values())
+    assert_same_network(graph.network(), files.network())
+    assert graph.schema().to_frame().equals(files.schema().to_frame())
+    monkeypatch.setattr(node_export, "NODES_AT_ONCE", 50)
+    monkeypatch.setattr(edge_export, "NODES_AT_ONCE", 50)
+    monkeypatch.setattr(edge_export, "EDGES_AT_ONCE", 200)
+    assert_same_network(graph.network(), files.network())
+
+
+def test_blanks_keep_their_places_and_empty_relations_stay(connection):
+    edges = {RATED: [("a", "x", None, 1), ("b", "x", 0, None), ("c", "y", 5, 3)], FOLLOWS: []}
+    nodes = {"User": {"a": {"age": 3.0}, "b": {"name": "NaN"}, "lone": {"name": ""}}}
+    assert_same_network(loaded(connection, edges, nodes).network(), network_of(edges, nodes))
+
+
+def test_an_empty_graph_says_what_to_do(connection):
+    with pytest.raises(GraphError, match=r"empty.*hinrec load"):
+        connect(connection.driver).network()
+
+
+def test_an_unfinished_load_is_refused_even_with_a_cache(connection):
+    graph = loaded(connection, TINY)
+    graph.network()
+    ledger.Change(connection, ledger.read(connection).entry("test"), "cut short")
+    for read in (graph.network, graph.schema, lambda: graph.path("UB", engine="cypher")):
+        with pytest.raises(GraphError, match="unfinished"):
+            read()
+
+
+def test_a_graph_over_the_budget_is_refused(connection):
+    graph = loaded(connection, TINY)
+    with compute.using(memory=100), pytest.raises(BudgetError, match="Reading"):
+        graph.network()
+
+
+def test_a_path_reads_only_what_it_needs(connection):
+    loaded(connection, TINY)
+    path = connect(network_of(TINY)).resolve(["UB"])[1][0]
+    network = export.export(connection, Naming(), lambda _: export.for_path(path, False))
+    assert (list(network.nodes), list(network.edges)) == (["Business", "User"], [RATED])
+    assert not network.edges[RATED].values
+
+
+def test_the_cache_serves_an_unchanged_graph(connection, after_each_reading, cached):
+    graph = loaded(connection, TINY)
+    after_each_reading.append(lambda: None)  # a second reading would find nothing to pop
+    assert_same_network(graph.network(), connect(connection.driver).network())
+    assert len(cached()) == 1
+
+
+def test_any_commit_ends_the_cache(connection, cached):
+    graph = loaded(connection, TINY)
+    assert rating(graph.network()) == 5
+    connection.write(RATE, rating=1)
+    assert rating(graph.network()) == 1
+    assert len(cached()) == 1
+
+
+def test_a_damaged_cache_is_read_again(connection, cached):
+    graph = loaded(connection, TINY)
+    graph.network()
+    cached()[0].write_bytes(b"PK")
+    assert rating(graph.network()) == 5
+
+
+def test_a_change_while_reading_is_read_again(connection, after_each_reading):
+    graph = loaded(connection, TINY)
+    after_each_reading += [lambda: connection.write(RATE, rating=1), lambda: None]
+    assert rating(graph.network()) == 1
+
+
+def test_writes_elsewhere_do_not_stop_a_reading(connection, after_each_reading, cached):
+    graph = loaded(connection, TINY)
+    after_each_reading += [lambda: connection.write("CREATE ()")] * 2
+    assert rating(graph.network()) == 5
+    assert not cached()
+
+
+def test_a_graph_that_keeps_changing_is_an_error(connection, after_each_reading):
+    graph = loaded(connection, TINY)
+    after_each_reading += [lambda n=n: connection.write(RATE, rating=n) for n in range(3)]
+    with pytest.raises(GraphError, match="changed during each"):
+        graph.network()
