@@ -26,6 +26,7 @@ def _no_server_of_the_user():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("NEO4J_")]:
             patch.delenv(name)
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # quicker for short lives
         yield
 
 

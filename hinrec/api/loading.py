@@ -6,8 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from hinrec.crawl import Crawl, open_crawl
-from hinrec.crawl.manifest import MANIFEST
-from hinrec.crawl.plan import Source, plan_for
+from hinrec.crawl.plan import Source, find_crawls, plan_for
 from hinrec.errors import RequestError
 
 
@@ -28,12 +27,12 @@ def _path(source: Source) -> Path | None:
 def _sites(source: Source, site: str | None) -> list[tuple[Source, str | None]]:
     """In a folder of crawl folders, each is a site: its manifest names it, or else its folder."""
     path = _path(source)
-    manifests = sorted(path.glob(f"*/{MANIFEST}")) if path else []
-    if path is None or not manifests or (path / MANIFEST).exists():
+    folders = find_crawls(path) if path else []
+    if folders in ([], [path]):
         return [(source, site)]
-    if site:
+    if site and len(folders) > 1:
         raise RequestError(f"Each folder in {path} is a site of its own. Name one of them instead.")
-    return [(manifest.parent, _site_of(manifest.parent)) for manifest in manifests]
+    return [(folder, site or _site_of(folder)) for folder in folders]
 
 
 def _site_of(folder: Path) -> str:

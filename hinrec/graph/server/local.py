@@ -21,7 +21,7 @@ from hinrec.graph.server import jars, settings
 DEFAULT_HOME = Path(".hinrec")
 SECONDS_TO_START = 600
 SECONDS_TO_STOP = 300
-SECONDS_BETWEEN_LOOKS = 0.1
+SECONDS_BETWEEN_LOOKS = 0.2
 
 
 class LocalServer:
@@ -119,12 +119,15 @@ class LocalServer:
 
     def _await_start(self) -> None:
         deadline = time.monotonic() + SECONDS_TO_START
-        while " Started." not in (log := self.log_file.read_text(errors="replace")):
+        while " Started." not in self._log():
             time.sleep(SECONDS_BETWEEN_LOOKS)
             if self.process() is None or time.monotonic() > deadline:
-                causes = re.findall(r"^(?:Caused by: |Error)(.*)", log, re.MULTILINE)
+                causes = re.findall(r"^(?:Caused by: |Error)(.*)", self._log(), re.MULTILINE)
                 cause = f": {causes[-1].strip(' :.')}" if causes else ""
                 raise GraphError(f"The local Neo4j did not start{cause}. See {self.log_file}.")
+
+    def _log(self) -> str:
+        return self.log_file.read_text(encoding="utf-8", errors="replace")
 
     def _await_end(self) -> None:
         deadline = time.monotonic() + SECONDS_TO_STOP

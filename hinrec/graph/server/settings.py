@@ -48,6 +48,8 @@ def java_options() -> list[str]:
     return [
         f"-Xmx{_megabytes(share=1 / 4, most=8192)}m",
         "-XX:+UseParallelGC",
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:-BytecodeVerificationRemote",  # a quicker start: the jars' checksums vouch for them
         "-XX:+ExitOnOutOfMemoryError",
         "-Dfile.encoding=UTF-8",
         "-Dio.netty.tryReflectionSetAccessible=true",

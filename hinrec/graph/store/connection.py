@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 import neo4j
 from neo4j import exceptions
@@ -123,6 +124,8 @@ def _driver(address: str, username: str, password: str | None) -> neo4j.Driver:
             "Set NEO4J_USERNAME and NEO4J_PASSWORD instead."
         )
     try:
+        if urlsplit(address).port == 0:  # reading the port checks it, which the driver does not
+            raise ValueError(address)
         return neo4j.GraphDatabase.driver(
             address,
             auth=(username, password) if password else None,

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import shlex
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 import neo4j
+from neo4j.exceptions import DriverError, Neo4jError
 
 from hinrec import progress
 from hinrec.cypher import ledger as cypher
@@ -97,10 +99,13 @@ def whole(connection: Connection) -> Iterator[Ledger]:
 
 
 def unfinished_error(entry: Entry) -> GraphError:
-    removal = f"`hinrec remove {entry.name}`"
+    removal = f"`hinrec remove {shlex.quote(entry.name)}`"
     if entry.unfinished == REMOVAL:
         return GraphError(f"The removal of {entry.name!r} is unfinished. Finish it with {removal}.")
-    again = f"run `hinrec load {entry.origin}` again" if entry.origin else "load it again"
+    again = "load it again"
+    if entry.origin:
+        site = f" --site {entry.site}" if entry.site else ""
+        again = f"finish it with `hinrec load {shlex.quote(entry.origin)}{site}`"
     return GraphError(
         f"The load of {entry.name!r} is unfinished, so the graph is incomplete. "
         f"If it is no longer running, {again}, or drop the data set with {removal}."
@@ -123,7 +128,11 @@ def exclusive(connection: Connection) -> Iterator[None]:
             with connection.transaction(write=True, timeout=0) as lock:
                 if lock.run(cypher.TAKE_LOCK).consume().counters.nodes_deleted:
                     waiting.cancel()
-                    yield
+                    try:
+                        yield
+                    finally:  # a lock node that is left behind serves the next writer
+                        with suppress(Neo4jError, DriverError):
+                            lock.commit()
                     return
     finally:
         waiting.cancel()

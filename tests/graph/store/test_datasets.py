@@ -1,0 +1,52 @@
+import pandas as pd
+import pytest
+
+from hinrec.errors import GraphError, NotFoundError
+from hinrec.graph.store import datasets, ledger
+from hinrec.graph.store.loading import load
+from hinrec.graph.store.writeback import write_back
+from tests.databases import contents, dataset_of, pairs
+from tests.networks import LOCATED, TINY
+
+
+def test_removal_leaves_the_graph_as_it_was(connection):
+    connection.write("CREATE (:User {id: 'mine'})-[:RATED]->(:Business {id: 'b1'})")
+    before = contents(connection)
+    load(connection, dataset_of(TINY), merge=True)
+    lists = pd.DataFrame({"source": ["ann"], "target": ["b3"], "score": [1.0], "rank": [1]})
+    write_back(connection, "model", "User", "Business", lists)
+    assert datasets.remove(connection, "crawl") == datasets.Size(0, 0)
+    assert contents(connection) == before
+
+
+def test_what_other_tools_added_stays(connection):
+    load(connection, dataset_of(TINY))
+    connection.write(
+        "MATCH (ann {id: 'ann'})-[r]->({id: 'b1'}), (b3 {id: 'b3'}), (b4 {id: 'b4'}), "
+        "(york {id: 'York'}) SET r.note = 'me', b4.rank = 1, york:City CREATE (ann)-[:RATED]->(b3)"
+    )
+    assert datasets.remove(connection, "crawl") == datasets.Size(nodes=5, edges=1)
+    assert pairs(connection, "RATED") == {("ann", "b1"): 5, ("ann", "b3"): None}
+
+
+def test_shared_nodes_go_with_the_last_site_that_uses_them(connection):
+    for site in "ab":
+        load(connection, dataset_of({LOCATED: [(f"{site}:1", "Leeds")]}, site=site))
+    datasets.remove(connection, "a")
+    assert set(pairs(connection, "LOCATED_IN")) == {("b:1", "Leeds")}
+    datasets.remove(connection, "b")
+    assert not contents(connection)
+    assert not connection.read("SHOW CONSTRAINTS WHERE labelsOrTypes = ['Location']")
+
+
+def test_a_removal_that_was_cut_short_must_be_finished(connection):
+    load(connection, dataset_of(TINY))
+    ledger.Change(connection, ledger.read(connection).entry("crawl"), ledger.REMOVAL)
+    listed = datasets.listing(connection)[["name", "state", "nodes", "edges"]]
+    assert listed.to_numpy().tolist() == [["crawl", "unfinished", 12, 11]]
+    with pytest.raises(GraphError, match="hinrec remove crawl"):
+        load(connection, dataset_of(TINY), merge=True)
+    with pytest.raises(NotFoundError, match="Did you mean 'crawl'"):
+        datasets.remove(connection, "crawls")
+    datasets.remove(connection, "crawl")
+    assert not contents(connection)

@@ -1,0 +1,70 @@
+import pandas as pd
+import pytest
+
+from hinrec.api.graph import connect
+from hinrec.errors import GraphError
+from hinrec.graph.store.loading import load
+from hinrec.graph.store.writeback import write_back
+from tests import networks
+from tests.databases import dataset_of
+
+
+def top(*targets, source="ann"):
+    ranks = range(1, len(targets) + 1)
+    scores = [1 / rank for rank in ranks]
+    return pd.DataFrame({"source": source, "target": targets, "score": scores, "rank": ranks})
+
+
+def written(connection, model):
+    rows = connection.read(
+        "MATCH ()-[r:HINREC_RECOMMENDS {model: $model}]->(b) RETURN b.id, r.score ORDER BY r.rank",
+        model=model,
+    )
+    return list(map(tuple, rows))
+
+
+@pytest.fixture
+def write(connection):
+    load(connection, dataset_of(networks.TINY))
+    return lambda model, lists: write_back(connection, model, "User", "Business", lists)
+
+
+def test_a_model_replaces_its_own_edges_only(connection, write):
+    write("other", top("7"))
+    assert [write("best", top("b3", "b4", "7")) for _ in range(2)] == [3, 3]
+    assert len(written(connection, "best")) == 3
+    write("best", top("b4", "b3"))
+    assert written(connection, "best") == [("b4", 1), ("b3", 0.5)]
+    assert write("best", top()) == 0
+    assert (written(connection, "best"), written(connection, "other")) == ([], [("7", 1)])
+
+
+def test_they_are_never_read_into_a_network(neo4j_env, write):
+    write("best", top("b3", "b4"))
+    with connect() as graph:
+        read = networks.contents(graph.network())
+    assert read == networks.contents(networks.network_of(networks.TINY))
+
+
+def test_readers_see_the_old_lists_until_the_new_are_whole(connection, write):
+    def lists():
+        for source in ("ann", "007"):
+            yield top("b4", source=source)
+            assert written(connection, "best") == [("b3", 1)]
+
+    write("best", top("b3"))
+    write("best", lists())
+    assert written(connection, "best") == [("b4", 1), ("b4", 1)]
+
+
+def test_an_unknown_id_keeps_the_old_lists(connection, write):
+    write("best", top("b3"))
+    with pytest.raises(GraphError, match="Business whose id is 'gone'"):
+        write("best", [top("b4"), top("gone")])
+    assert written(connection, "best") == [("b3", 1)]
+
+
+def test_a_graph_with_other_id_properties(connection):
+    connection.write("CREATE (:Person {`user id`: 42}), (:Film {title: 'Up', id: 1})")
+    write_back(connection, "best", "Person", "Film", top("Up", source="42"), "user id", "title")
+    assert written(connection, "best") == [(1, 1)]
