@@ -84,8 +84,11 @@ def subgraph_of(explanation: Explanation, network: Network) -> py2neo.Subgraph:
 
 def _node_entry(label: str, rows: pd.DataFrame) -> dict[str, Any]:
     named = {"name": "name"} if "name" in rows else {}
-    properties = [key for key in rows if key not in ("id", "name")]
-    return {"file": rows, "label": label, "id": "id", "properties": properties, **named}
+    others = rows.drop(columns=["id", *named])
+    numbers = list(others.select_dtypes("number"))
+    texts = [key for key in others if key not in numbers]
+    entry = {"file": rows, "label": label, "id": "id", "properties": texts, "numbers": numbers}
+    return entry | named
 
 
 def _edge_entry(start: str, type: str, end: str, rows: pd.DataFrame) -> dict[str, Any]:
