@@ -1,0 +1,88 @@
+"""Every command as a user runs it, through Neo4j, on generated networks or on any crawl.
+
+python -m benchmarks.commands 1000 1000000
+python -m benchmarks.commands CRAWL --target User-Movie --main
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+import hinrec
+from benchmarks.generated import write_network
+from benchmarks.processes import Cost, run
+
+MAIN_JOB = {
+    "db start": "db start",
+    "load": "load crawl",
+    "export": "paths {start} --max-hops 1",
+    "fit hybrid": "fit hybrid --target {target} --out lists.model",
+    "fit mfhlt": "fit mfhlt --target {target} --out ratings.model",
+    "recommend --all": "recommend lists.model --all --out lists.csv",
+}
+THE_REST = {
+    "--help": "--help",
+    "db status": "db status",
+    "load --dry-run": "load crawl --dry-run",
+    "load, again": "load crawl",
+    "datasets": "datasets",
+    "link": "link --label {start}",
+    "schema": "schema",
+    "paths": "paths {start} --max-hops 3",
+    "path --for": "path {target} --for {source}",
+    "cypher": "cypher RETURN(1)",
+    "recommend --for": "recommend lists.model --for {source}",
+    "recommend --for, mfhlt": "recommend ratings.model --for {source}",
+    "recommend --all, mfhlt": "recommend ratings.model --all --out best.csv",
+    "recommend --all --write": "recommend ratings.model --all --write best",
+    "predict, 10 pairs a user": "predict ratings.model lists.csv --out ratings.csv",
+    "explain": "explain lists.model {source} {item}",
+    "explain, mfhlt": "explain ratings.model {source} {item}",
+    "similar": "similar lists.model {item}",
+    "topics": "topics ratings.model",
+}
+
+
+def costs(crawl: Path, target: str, folder: Path, main: bool) -> Iterator[tuple[str, Cost]]:
+    """Leaves lists.model and ratings.model in `folder`. Fits read the export that is cached."""
+    (folder / "crawl").symlink_to(crawl.resolve(), target_is_directory=True)
+    names = {"target": target, "start": target.partition("-")[0]}
+    try:
+        for name, command in MAIN_JOB.items():
+            yield name, run(command.format(**names), folder)
+        if not main:
+            first = pd.read_csv(folder / "lists.csv", dtype=str, nrows=1).iloc[0]
+            names |= {"source": first["source"], "item": first["target"]}
+            for name, command in THE_REST.items():
+                yield name, run(command.format(**names), folder)
+    finally:
+        run("db stop", folder)
+
+
+def report(source: Path | int, target: str, folder: Path, main: bool) -> dict[str, Cost]:
+    """Print the costs on a crawl folder, or on a generated network of so many edges."""
+    crawl = write_network(folder / "generated", source) if isinstance(source, int) else source
+    edges = sum(hinrec.connect(crawl).schema().relations.values())
+    print(f"\n{crawl.name}, {edges:,} edges")
+    found = {}
+    for name, found[name] in costs(crawl, target, folder, main):
+        print("{:26}{:8.1f} s{:8,.0f} MB".format(name, *found[name]), flush=True)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="+", type=lambda t: int(t) if t.isdecimal() else Path(t))
+    parser.add_argument("--target", default="User-Business")
+    parser.add_argument("--main", action="store_true", help="only the main job")
+    args = parser.parse_args()
+    for source in args.sources:
+        with TemporaryDirectory() as folder:
+            report(source, args.target, Path(folder), args.main)
+
+
+if __name__ == "__main__":
+    main()
