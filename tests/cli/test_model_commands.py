@@ -1,0 +1,111 @@
+import io
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+import hinrec
+from hinrec.cli.main import app
+from hinrec.errors import RequestError
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def table(*arguments):
+    return pd.read_csv(io.StringIO(run(*arguments)), keep_default_na=False)
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    return hinrec.write_sample(tmp_path_factory.mktemp("sample"), scale=0.5)
+
+
+@pytest.fixture(scope="module", params=["hybrid", "mfhlt"])
+def model(request, sample, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / request.param
+    run("fit", request.param, "--graph", sample, "--target", "User-Movie", "--out", path)
+    return path
+
+
+def test_lists_equal_those_from_python_in_every_format(model, tmp_path):
+    expected = hinrec.load_model(model).recommend(["u1", "u2"], 3, where="Genre=Western")
+    asking = ["recommend", model, "-n", 3, "--where", "Genre=Western", "--for", "u1"]
+    run(*asking, "u2", "--out", tmp_path / "lists.parquet")
+    assert pd.read_parquet(tmp_path / "lists.parquet").equals(expected)
+    assert table(*asking, "--for", "u2")["target_name"].tolist() == expected["target_name"].tolist()
+    assert table("recommend", model, "--all", "-n", 1)["source"].nunique() == 150
+
+
+def test_a_new_user_a_new_item_and_lists_of_ids(model, tmp_path):
+    (tmp_path / "allow.csv").write_text("ID\nm1\nm2\nm3\nsoon\n")
+    (tmp_path / "deny.csv").write_text("id\nm2\n")
+    lists = table(
+        *("recommend", model, "--new", json.dumps({"Movie": {"m1": 5, "zzz": 4}})),
+        *("--add", 'Movie=soon={"Genre": ["Western"]}'),
+        *("--allow", tmp_path / "allow.csv", "--deny", tmp_path / "deny.csv"),
+    )
+    assert set(lists["target"]) == {"m3", "soon"}
+
+
+def test_predict_explain_and_similar(model, tmp_path):
+    (tmp_path / "pairs.csv").write_text("Source;Target\nu1;m7\n007;m7\n")
+    answers = table("predict", model, tmp_path / "pairs.csv")
+    assert answers[["source", "cold"]].to_numpy().tolist() == [["u1", False], ["007", True]]
+    run("explain", model, "u1", "m7", "--out", tmp_path / "parts.csv")
+    total = pd.read_csv(tmp_path / "parts.csv")["value"].sum()
+    assert total == pytest.approx(answers["prediction"][0], abs=1e-4)
+    assert table("similar", model, "m7", "-n", 2)["rank"].tolist() == [1, 2]
+
+
+def test_written_lists_replace_the_earlier_ones_and_are_not_learned_from(model, sample, neo4j_env):
+    with hinrec.connect() as graph:
+        graph.load(sample)
+        before = graph.schema()
+        for name, n in [("other", 1), ("mine", 3), ("mine", 3), ("mine", 2)]:
+            run("recommend", model, "--for", "u1", "-n", n, "--write", name)
+        written = graph.cypher("MATCH ()-[r:HINREC_RECOMMENDS]->() RETURN r.model AS model")
+        assert sorted(written["model"]) == ["mine", "mine", "other"]
+        assert graph.network().schema.relations == before.relations
+        best = hinrec.load_model(model).recommend("u1", 1)["target"][0]
+        assert len(graph.cypher(run("explain", model, "u1", best, "--cypher")))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Say who"),
+        (["--all", "--for", "u1"], "Say who"),
+        (["--for", "nobody"], "'nobody'"),
+        (["--new", "b1"], "not JSON"),
+        (["--all", "-n", 0], "1 to 10,000"),
+        (["--all", "--out", "lists.txt"], "End it in"),
+    ],
+)
+def test_bad_requests_name_the_cause(model, arguments, message):
+    with pytest.raises(RequestError, match=message):
+        run("recommend", model, *arguments)
+
+
+def test_an_error_is_one_line_and_exit_code_1(tmp_path):
+    command = [sys.executable, "-m", "hinrec", "recommend", "missing", "--all"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr == "Error: There is no model file at missing. Make one with `hinrec fit`.\n"
+
+
+def test_every_command_has_an_example_and_help_imports_nothing_heavy():
+    def leaves(command):
+        children = getattr(command, "commands", {}).values()
+        return [leaf for child in children for leaf in leaves(child)] or [command]
+
+    assert [each.name for each in leaves(get_command(app)) if "Example:" not in each.help] == []
+    script = "import sys, hinrec.cli.main; print({'numpy', 'neo4j', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
