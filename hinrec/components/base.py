@@ -1,10 +1,10 @@
 """What every kind of component is given (`Task`) and must provide (`Component`)."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,7 +14,10 @@ from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.projection import pairs, project
+from hinrec.graph.schema import Relation
 from hinrec.model.explanation import Walk
+
+T = TypeVar("T")
 
 Learned: TypeAlias = dict[str, Any]
 """A component's arrays, by name."""
@@ -28,7 +31,7 @@ class Task:
     network: Network
     target: Metapath
     seed: int = 0
-    _links: dict[Metapath, csr_array] = field(default_factory=dict, init=False, repr=False)
+    _shared: dict[tuple, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def history(self) -> csr_array:
@@ -48,12 +51,29 @@ class Task:
         """How many sources each target has."""
         return np.bincount(self.history.indices, minlength=self.shape[1])
 
+    @cached_property
+    def source_sides(self) -> list[Metapath]:
+        """The hops from a source, other than the target."""
+        return [step for step in self.steps(self.target.start) if step not in self._own_steps]
+
+    @cached_property
+    def target_sides(self) -> list[Metapath]:
+        """The hops from a target, other than back to its sources."""
+        return [step for step in self.steps(self.target.end) if step not in self._own_steps]
+
+    def shared(self, make: "Callable[[Task, Metapath], T]", step: Metapath) -> T:
+        """`make(self, step)`, worked out once for all components."""
+        if (make, step) not in self._shared:
+            self._shared[make, step] = make(self, step)
+        return self._shared[make, step]
+
     def links(self, step: Metapath) -> csr_array:
-        """The pairs that the target joins, or the edges of one hop, with a query's counts."""
-        if step not in self._links:
-            counted = len(step) == 1 and step != self.target and self.network[step.hops[0]].query
-            self._links[step] = self.factors(step)[0] if counted else pairs(self.network, step)
-        return self._links[step]
+        """A one for each pair that the target, its reverse or one hop joins."""
+        return self.shared(_links, step)
+
+    def strengths(self, step: Metapath) -> csr_array:
+        """`links`, raised or lowered by how each edge's rating or weight stands in its row."""
+        return self.shared(_strengths, step)
 
     def factors(self, path: Metapath) -> tuple[csr_array, ...]:
         """The path's walk counts, as a product."""
@@ -63,8 +83,28 @@ class Task:
         """Each hop that leaves `label` along some edge. A target of several hops counts as one."""
         schema = self.network.schema
         hops = [Metapath((hop,)) for hop in schema.hops(label) if schema.relations[hop.relation]]
-        own = [step for step in (self.target, self.target.reversed) if step.start == label]
-        return list(dict.fromkeys(own + hops))
+        return list(dict.fromkeys([step for step in self._own_steps if step.start == label] + hops))
+
+    @property
+    def _own_steps(self) -> tuple[Metapath, Metapath]:
+        return self.target, self.target.reversed
+
+
+def _links(task: Task, step: Metapath) -> csr_array:
+    return pairs(task.network, step)
+
+
+def _strengths(task: Task, step: Metapath) -> csr_array:
+    links, edges = task.links(step), task.network[step.hops[0]]
+    if len(step) > 1 or not len(edges) or (edges.rating is None and edges.weight is None):
+        return links
+    values = np.arcsinh(edges.valued("weight").data) if edges.rating is None else edges.rating
+    known = np.isfinite(values)
+    values = np.where(known, values, 0)
+    means = np.bincount(edges.sources, values) / np.bincount(edges.sources, known).clip(1)
+    deviations = known * (values - means[edges.sources])
+    data = np.exp(np.clip(deviations / (deviations.std() + 1e-9), -3, 3) / 2)
+    return csr_array((data.astype(np.float32), links.indices, links.indptr), links.shape)
 
 
 @dataclass(frozen=True)
@@ -78,6 +118,8 @@ class Component(ABC):
     """The metapaths that it reads. Its gain is the least of theirs."""
 
     kind: ClassVar[str]
+    retrieves: ClassVar[bool] = True
+    """Whether its scores are never negative, and cheap enough to find for all targets."""
 
     @classmethod
     @abstractmethod
@@ -85,9 +127,23 @@ class Component(ABC):
         """The components of this kind that the schema suggests, the most promising first."""
 
     @classmethod
+    def essentials(cls, task: Task) -> Iterator[Self]:
+        """Those of the proposals that earn their time beside all the other kinds."""
+        return cls.propose(task)
+
+    @classmethod
     def along(cls, task: Task, paths: Sequence[Metapath]) -> Iterator[Self]:
         """The components of this kind that follow the user's own paths."""
         return iter(())
+
+    @property
+    def speculative(self) -> bool:
+        """Whether to drop it unless held-out pairs show that it adds something."""
+        return False
+
+    def narrowed(self, useful: Collection[Relation]) -> Self:
+        """Without the relations that it can spare and that proved not to be `useful`."""
+        return self
 
     def name(self, task: Task) -> str:
         names = " × ".join(path.name(task.network.schema) for path in self.paths)

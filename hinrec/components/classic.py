@@ -17,7 +17,7 @@ from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
 from hinrec.model.file import stored
 
-NEIGHBOURS = 200
+NEIGHBOURS = 100
 
 
 @stored("user-knn")
@@ -29,19 +29,25 @@ class UserKnn(Component):
 
     @classmethod
     def propose(cls, task: Task) -> Iterator[Self]:
-        loops = [task.target + step + step.reversed for step in _attributes(task)]
+        loops = [task.target + step + step.reversed for step in task.target_sides]
         return cls.along(task, _source_profiles(task) + loops)
+
+    @classmethod
+    def essentials(cls, task: Task) -> Iterator[Self]:
+        yield cls((task.target,))
 
     @classmethod
     def along(cls, task: Task, paths: Sequence[Metapath]) -> Iterator[Self]:
         return (cls((path,)) for path in paths if path.start == task.target.start)
 
     def learn(self, task: Task) -> Learned:
-        return {"neighbours": _neighbours(task, self.paths[0], task.activity)}
+        return {"neighbours": _neighbours(task.factors(self.paths[0]), task.activity)}
 
     def extend(self, task: Task, learned: Learned) -> Learned:
         known = learned["neighbours"]
-        return {"neighbours": _neighbours(task, self.paths[0], task.activity, known)}
+        if known.shape[0] == task.shape[0]:
+            return learned
+        return {"neighbours": _neighbours(task.factors(self.paths[0]), task.activity, known)}
 
     def scorer(self, task: Task, learned: Learned) -> Chain:
         return Chain([learned["neighbours"], task.history])
@@ -54,7 +60,7 @@ class UserKnn(Component):
 @stored("item-knn")
 @dataclass(frozen=True)
 class ItemKnn(Component):
-    """s(u, i) = Σ cos(i, j), over those of the target's nearest neighbours j that u has."""
+    """s(u, i) = Σ cos(i, j), over those of the source's targets j that have i as a neighbour."""
 
     kind = "item-knn"
 
@@ -64,23 +70,33 @@ class ItemKnn(Component):
         return cls.along(task, [*task.steps(task.target.end), back + task.target + back])
 
     @classmethod
+    def essentials(cls, task: Task) -> Iterator[Self]:
+        return (cls((step,)) for step in task.steps(task.target.end))
+
+    @classmethod
     def along(cls, task: Task, paths: Sequence[Metapath]) -> Iterator[Self]:
         return (cls((path,)) for path in paths if path.start == task.target.end)
 
+    def profiles(self, task: Task) -> tuple[csr_array, ...]:
+        return task.factors(self.paths[0])
+
     def learn(self, task: Task) -> Learned:
-        return {"near": _neighbours(task, self.paths[0], task.popularity).T.tocsr()}
+        return {"neighbours": _neighbours(self.profiles(task), task.popularity)}
 
     def extend(self, task: Task, learned: Learned) -> Learned:
-        if learned["near"].shape[0] == task.shape[1]:
+        """A new target also becomes a neighbour of its own neighbours."""
+        known = learned["neighbours"]
+        if known.shape[0] == task.shape[1]:
             return learned
-        known = learned["near"].T.tocsr()
-        return {"near": _neighbours(task, self.paths[0], task.popularity, known).T.tocsr()}
+        found = _neighbours(self.profiles(task), task.popularity, known)
+        new = found - padded(known, found.shape)
+        return {"neighbours": found.maximum(new.T.tocsr())}
 
     def scorer(self, task: Task, learned: Learned) -> Chain:
-        return Chain([task.history, learned["near"]])
+        return Chain([task.history, learned["neighbours"]])
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
-        (path,), cosines = self.paths, learned["near"][:, [target]].toarray()[:, 0]
+        (path,), cosines = self.paths, learned["neighbours"][:, [target]].toarray()[:, 0]
         return reasons.through_history(task, source, target, path + path.reversed, cosines)
 
 
@@ -94,6 +110,10 @@ class Cosine(Component):
     @classmethod
     def propose(cls, task: Task) -> Iterator[Self]:
         return cls._pairs(task, _source_profiles(task), task.steps(task.target.end))
+
+    @classmethod
+    def essentials(cls, task: Task) -> Iterator[Self]:
+        return iter(())
 
     @classmethod
     def along(cls, task: Task, paths: Sequence[Metapath]) -> Iterator[Self]:
@@ -130,7 +150,7 @@ class Popularity(Component):
         return cls.propose(task)
 
     def scorer(self, task: Task, learned: Learned) -> Dots:
-        return Dots(np.ones((task.shape[0], 1)), task.popularity[:, None])
+        return Dots.for_everyone(task.shape[0], task.popularity)
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
         count = task.popularity[target]
@@ -138,28 +158,21 @@ class Popularity(Component):
         return f"It is in {count:,} of the histories, number {place:,} by popularity", ()
 
 
-def _attributes(task: Task) -> list[Metapath]:
-    """The hops from a target, other than back to its sources."""
-    return [step for step in task.steps(task.target.end) if step != task.target.reversed]
-
-
 def _source_profiles(task: Task) -> list[Metapath]:
     """Each hop from a source, its targets' attributes, and its friends' targets."""
     steps = task.steps(task.target.start)
-    attributes = [task.target + step for step in _attributes(task)]
+    attributes = [task.target + step for step in task.target_sides]
     friends = [step + task.target for step in steps if step.end == step.start]
     return list(dict.fromkeys(steps + attributes + friends))
 
 
 def _neighbours(
-    task: Task, path: Metapath, degrees: np.ndarray, known: csr_array | None = None
+    profiles: factored.Factors, degrees: np.ndarray, known: csr_array | None = None
 ) -> csr_array:
     """Each node's neighbours, or those `known` and the newcomers'. Ties go to the higher degree."""
     order = np.argsort(-degrees, kind="stable")
     place = np.argsort(order)
-    if known is not None and known.shape[0] == len(order):
-        return known
-    first, *rest = task.factors(path)
+    first, *rest = profiles
     asked = None if known is None else place[known.shape[0] :]
     found = nearest([first[order], *rest], NEIGHBOURS, asked)
     found.indices = order.astype(found.indices.dtype)[found.indices]

@@ -2,6 +2,12 @@
 
 from hinrec.components.base import Component
 from hinrec.components.classic import Cosine, ItemKnn, Popularity, UserKnn
+from hinrec.components.latent import Factors, Spectral
+from hinrec.components.ridge import Ridge
+from hinrec.components.timing import Period, Session
+from hinrec.components.traits import Audience, Degree, Esteem
+from hinrec.components.walk import RandomWalk
 
 PAPER: tuple[type[Component], ...] = (UserKnn, ItemKnn, Cosine, Popularity)
-KINDS: dict[str, type[Component]] = {each.kind: each for each in PAPER}
+_LATER = (RandomWalk, Period, Session, Ridge, Factors, Spectral, Degree, Esteem, Audience)
+KINDS: dict[str, type[Component]] = {each.kind: each for each in (*PAPER, *_LATER)}

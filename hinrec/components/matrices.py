@@ -9,7 +9,7 @@ from hinrec.components.kernels import Rows
 
 def inverse(values: np.ndarray) -> np.ndarray:
     """1 / values, with 0 for 0."""
-    return (values > 0) / np.where(values > 0, values, 1)
+    return (values > 0) / np.where(values > 1e-30, values, 1)
 
 
 def scaled(

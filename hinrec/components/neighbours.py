@@ -12,7 +12,7 @@ from hinrec.components.matrices import inverse, pruned, scaled
 from hinrec.graph import factored
 from hinrec.graph.factored import Factors
 
-EXACT_WORK = 1e10
+EXACT_WORK = 4e9
 """The scattered additions, or their worth in vector ones, that an exact search may take."""
 PRUNED_PROFILE = 64
 LEAST_PER_COLUMN = 50

@@ -63,6 +63,10 @@ class Dots:
         self.sources = np.ascontiguousarray(sources, dtype=np.float32)
         self.targets = np.ascontiguousarray(targets, dtype=np.float32)
 
+    @classmethod
+    def for_everyone(cls, sources: int, scores: np.ndarray) -> "Dots":
+        return cls(np.ones((sources, 1)), scores[:, None])
+
     def vectors(self, sources: np.ndarray) -> np.ndarray:
         return self.sources[sources]
 

@@ -11,7 +11,7 @@ from hinrec.components.kinds import KINDS, PAPER
 from hinrec.errors import RequestError, suggestion
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
-from hinrec.hybrid import weighted
+from hinrec.hybrid import training, weighted
 from hinrec.hybrid.model import Hybrid
 from hinrec.hybrid.swarm import Trial, swarm_weights
 from hinrec.model import splits
@@ -38,11 +38,15 @@ def fit(
     """
     task = Task(network, target, seed)
     _check(task, weights, threshold)
-    components = propose(task, kinds, paths)
+    components = propose(task, kinds, paths, paper=weights != "learned")
+    if weights == "learned" and not threshold:
+        return training.train(task, components)
     measured = weighted.gains(task, components)
     kept = _passing(task, components, measured[1], threshold)
     components, measured = [components[place] for place in kept], measured[:, kept]
-    if weights != "pso":
+    if weights == "learned":
+        return training.train(task, components)
+    if weights == "gain":
         return weighted.build(task, components, measured)
     split = splits.at_random(network, target, seed=seed)
     trial = Trial.of(weighted.build(Task(split.train, target, seed), components), split, seed)
@@ -51,19 +55,43 @@ def fit(
 
 
 def propose(
-    task: Task, kinds: Sequence[str] | None = None, paths: Sequence[Metapath] | None = None
+    task: Task,
+    kinds: Sequence[str] | None = None,
+    paths: Sequence[Metapath] | None = None,
+    paper: bool = True,
 ) -> list[Component]:
-    """The components of these `kinds` (the paper's by default), from the schema or `paths`."""
-    for kind in kinds or ():
-        if kind not in KINDS:
+    """Components along `paths`, or else from the schema: the `paper`'s, or the default's."""
+    components: list[Component] = []
+    for kind in _kinds(kinds) if kinds else PAPER if paper else KINDS.values():
+        if paths:
+            components += kind.along(task, list(dict.fromkeys(paths)))
+        elif paper:
+            components += kind.propose(task)
+        else:
+            components += list(kind.essentials(task)) or (kind.propose(task) if kinds else ())
+    components = list(dict.fromkeys(components))
+    read = {path for component in components for path in component.paths}
+    for path in paths or ():
+        if path not in read:
             raise RequestError(
-                f"There is no kind of component called {kind!r}.{suggestion(kind, KINDS)} "
+                f"No component can use {path.name(task.network.schema)}. A path must start at "
+                f"{task.target.start} or {task.target.end}, and suit one of the kinds chosen."
+            )
+    if not components:
+        raise RequestError("This graph has no component of those kinds. Choose others.")
+    if paths and len(components) > MAX_COMPONENTS:
+        raise RequestError(f"Those paths make over {MAX_COMPONENTS} components. Name fewer.")
+    return components
+
+
+def _kinds(names: Sequence[str]) -> list[type[Component]]:
+    for name in names:
+        if name not in KINDS:
+            raise RequestError(
+                f"There is no kind of component called {name!r}.{suggestion(name, KINDS)} "
                 f"The kinds: {', '.join(KINDS)}."
             )
-    chosen = [each for name, each in KINDS.items() if name in kinds] if kinds else PAPER
-    proposals = (each.along(task, paths) if paths else each.propose(task) for each in chosen)
-    components = list(dict.fromkeys(each for proposal in proposals for each in proposal))
-    return components
+    return [kind for name, kind in KINDS.items() if name in names]
 
 
 def _check(task: Task, weights: str, threshold: float) -> None:

@@ -1,0 +1,105 @@
+"""Low-rank fits of a sparse matrix: its leading singular vectors, and weighted least squares."""
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+
+from hinrec import compute
+from hinrec.components.kernels import Rows
+
+
+def leading(matrix: csr_array, rank: int, seed: int, passes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The largest singular values, falling, and their right vectors, by subspace iteration."""
+    back = matrix.T.tocsr()
+    basis = np.random.default_rng(seed).standard_normal((matrix.shape[1], rank + 8), np.float32)
+    for _ in range(passes):
+        basis = _times(back, _times(matrix, basis))
+        squares, axes = _principal_axes(basis)
+        basis = basis @ (axes / np.sqrt(squares)).astype(np.float32)
+    squares, axes = _principal_axes(_times(matrix, basis))
+    return np.sqrt(squares[:rank]), basis @ axes[:, :rank].astype(np.float32)
+
+
+def least_squares(
+    extra: csr_array, other: np.ndarray, start: np.ndarray, penalty: float, steps: int
+) -> np.ndarray:
+    """For each row, the x that minimises Σ_j (1 + extra_j) (p_j - x·y_j)² + penalty |x|².
+
+    The y_j are the rows of `other`, and p_j is 1 at the row's entries and 0 elsewhere (Hu, Koren
+    and Volinsky). On the principal axes of `other` the sum over all j is diagonal, so that each
+    of the `steps` of conjugate gradients from `start` visits the row's entries only.
+    """
+    squares, axes = np.linalg.eigh(other.T @ other)
+    shared = extra, other @ axes, start @ axes, (squares + penalty).astype(np.float32), steps
+    blocks = compute.row_blocks(len(start), 4 * len(axes))
+    return np.concatenate([start[:0], *compute.map_blocks(_solve_block, shared, blocks)]) @ axes.T
+
+
+def _principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sums of squares, falling, and their axes. Those lost in rounding are left out."""
+    squares, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+    kept = np.flatnonzero(squares > 1e-6 * squares.max(initial=0))[::-1]
+    return squares[kept], axes[:, kept]
+
+
+def _times(matrix: csr_array, dense: np.ndarray) -> np.ndarray:
+    blocks = compute.row_blocks(matrix.shape[0], 4 * dense.shape[1], most=8192)
+    return np.concatenate(list(compute.map_blocks(_times_block, (matrix, dense), blocks)))
+
+
+def _times_block(shared: tuple[csr_array, np.ndarray], block: slice) -> np.ndarray:
+    return shared[0][block] @ shared[1]
+
+
+def _solve_block(
+    shared: tuple[csr_array, np.ndarray, np.ndarray, np.ndarray, int], block: slice
+) -> np.ndarray:
+    extra, other, start, diagonal, steps = shared
+    return _solve(Rows.of(extra[block]), other, start[block].copy(), diagonal, steps)
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _solve(
+    extra: Rows, other: np.ndarray, found: np.ndarray, diagonal: np.ndarray, steps: int
+) -> np.ndarray:
+    rank = len(diagonal)
+    residual, scale = np.empty(rank, np.float32), np.empty(rank, np.float32)
+    way, image = np.empty(rank, np.float32), np.empty(rank, np.float32)
+    for row in range(len(found)):
+        x, entries = found[row], range(extra.starts[row], extra.starts[row + 1])
+        for f in range(rank):
+            residual[f], scale[f], way[f] = -diagonal[f] * x[f], diagonal[f], 0
+        for entry in entries:
+            y, weight = other[extra.columns[entry]], extra.values[entry]
+            pull = np.float32(1) + weight - weight * _dot(x, y)
+            for f in range(rank):
+                residual[f] += pull * y[f]
+                scale[f] += weight * y[f] * y[f]
+        before = np.float32(1)
+        for _ in range(steps):
+            for f in range(rank):
+                image[f] = residual[f] / scale[f]
+            size = _dot(residual, image)
+            if size < 1e-14:
+                break
+            for f in range(rank):
+                way[f] = image[f] + size / before * way[f]
+                image[f] = diagonal[f] * way[f]
+            for entry in entries:
+                y = other[extra.columns[entry]]
+                pull = extra.values[entry] * _dot(way, y)
+                for f in range(rank):
+                    image[f] += pull * y[f]
+            length, before = size / _dot(way, image), size
+            for f in range(rank):
+                x[f] += length * way[f]
+                residual[f] -= length * image[f]
+    return found
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _dot(first: np.ndarray, second: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for f in range(len(first)):
+        total += first[f] * second[f]
+    return total

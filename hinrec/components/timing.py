@@ -1,0 +1,107 @@
+"""Components that read when edges were made."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+
+from hinrec.components.base import Component, Learned, Reason, Task
+from hinrec.components.classic import ItemKnn
+from hinrec.components.matrices import pruned, stochastic
+from hinrec.components.scorers import Chain
+from hinrec.components.walk import BEAM, MOST_EXITS
+from hinrec.graph.metapath import Metapath
+from hinrec.model.file import stored
+
+PERIODS = (32, 256)
+SESSION = 10
+_BLUR = (1.0, 2.0, 3.0, 2.0, 1.0)
+
+
+@stored("period")
+@dataclass(frozen=True)
+class Period(Component):
+    """s(u, i) = the popularity of i in the periods when u was active in any relation."""
+
+    periods: int
+    """Time is cut into this many, with equal numbers of the target's edges."""
+
+    kind = "period"
+
+    @classmethod
+    def propose(cls, task: Task) -> Iterator[Self]:
+        if _timed(task, task.target):
+            yield from (cls((task.target,), periods) for periods in PERIODS)
+
+    def name(self, task: Task) -> str:
+        return f"{super().name(task)}, 1 of {self.periods}"
+
+    def scorer(self, task: Task, learned: Learned) -> Chain:
+        times = np.sort(_dated(task, task.target)[2])
+        cuts = times[np.arange(1, self.periods) * len(times) // self.periods] if len(times) else []
+
+        def counts(nodes: np.ndarray, moments: np.ndarray, size: int) -> csr_array:
+            places = nodes, np.searchsorted(cuts, moments)
+            return csr_array((np.ones(len(nodes)), places), (size, self.periods))
+
+        dated = [_dated(task, step) for step in task.steps(task.target.start)]
+        sources, _, moments = map(np.concatenate, zip(*dated, strict=True))
+        active = stochastic(counts(sources, moments, task.shape[0]))
+        blur = diags_array(_BLUR, offsets=range(-2, 3), shape=(self.periods,) * 2, format="csr")
+        chosen = stochastic(counts(*_dated(task, task.target)[1:], task.shape[1]).T.tocsr())
+        return Chain([active, stochastic(blur), pruned(chosen, MOST_EXITS)], BEAM)
+
+    def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
+        name = task.network.nodes[task.target.start].names[source]
+        return f"Others chose it at the times when {name} was active", ()
+
+
+@stored("session")
+@dataclass(frozen=True)
+class Session(ItemKnn):
+    """Item kNN in which two targets are alike if sources chose one soon after the other."""
+
+    kind = "session"
+
+    @classmethod
+    def propose(cls, task: Task) -> Iterator[Self]:
+        if _timed(task, task.target):
+            yield cls((task.target.reversed,))
+
+    @classmethod
+    def essentials(cls, task: Task) -> Iterator[Self]:
+        return cls.propose(task)
+
+    @classmethod
+    def along(cls, task: Task, paths: Sequence[Metapath]) -> Iterator[Self]:
+        return iter(())
+
+    def profiles(self, task: Task) -> tuple[csr_array, ...]:
+        """Targets × runs of `SESSION` edges of one source, which overlap by half."""
+        sources, targets, times = _dated(task, task.target)
+        order = np.lexsort((np.random.default_rng(0).random(len(times)), times, sources))
+        places = np.arange(len(order)) - np.searchsorted(sources, sources)
+        runs = []
+        for shift in 0, SESSION // 2:
+            run = np.cumsum((places == 0) | ((places + shift) % SESSION == 0))
+            shape = task.shape[1], run.max(initial=0) + 1
+            runs.append(csr_array((np.ones(len(run)), (targets[order], run)), shape))
+        return (hstack(runs, format="csr"),)
+
+    def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
+        sentence, walks = super().reason(task, learned, source, target)
+        return sentence and f"{sentence}, who chose both", walks
+
+
+def _timed(task: Task, step: Metapath) -> bool:
+    return len(_dated(task, step)[2]) > 0
+
+
+def _dated(task: Task, step: Metapath) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sources, targets and times of the step's edges that have a time."""
+    edges = task.network[step.hops[0]]
+    times = edges.time if len(step) == 1 and edges.time is not None else np.zeros(0)
+    known = np.flatnonzero(np.isfinite(times))
+    return edges.sources[known], edges.targets[known], times[known]

@@ -1,0 +1,157 @@
+"""The re-ranker: a linear model plus one small hidden layer, trained by a softmax ranking loss.
+
+It starts from the mixture's own order, and is drawn back to it the more the fewer lists there are.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hinrec import compute
+from hinrec.model.file import stored
+
+HIDDEN = 32
+RUNS = 2
+"""Independent runs, averaged."""
+BATCH = 32
+EPOCHS, LEAST_STEPS, MOST_STEPS = 10, 100, 2500
+RATE = 0.01
+LINEAR_PENALTY, HIDDEN_PENALTY = 60.0, 10.0
+LEAST_LISTS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """Shortlists that hold a held-out target, each thinned to a weighted sample."""
+
+    features: np.ndarray
+    """Lists × candidates × features. Feature 0 is the mixture's."""
+    context: np.ndarray
+    """Lists × facts about the source."""
+    credit: np.ndarray
+    """Lists × candidates: what each held-out target is worth, and 0 for the rest."""
+    offsets: np.ndarray
+    """Lists × candidates: the logarithm of how many candidates each one stands for."""
+
+    @classmethod
+    def joined(cls, parts: "list[Lists]") -> "Lists":
+        columns = ((each.features, each.context, each.credit, each.offsets) for each in parts)
+        return cls(*map(np.concatenate, zip(*columns, strict=True)))
+
+
+@stored("ranker")
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    """z = x·linear + output·max(0, x hidden + c contextual + bias): features x, context c."""
+
+    linear: np.ndarray
+    hidden: np.ndarray
+    contextual: np.ndarray
+    bias: np.ndarray
+    output: np.ndarray
+
+    def __call__(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
+        return features @ self.linear + self.units(features, context) @ self.output
+
+    def units(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
+        inputs = self._inputs(features, context)
+        return np.maximum(inputs, 0, out=inputs)
+
+    def shares(self, features: np.ndarray, context: np.ndarray, base: np.ndarray) -> np.ndarray:
+        """z(features) - z(base), split exactly among the features.
+
+        Each gets its change times the mean slope of z on the straight way from `base`.
+        """
+        here, there = self._inputs(features, context), self._inputs(base, context)
+        active = np.maximum(here, 0) + np.maximum(there, 0)
+        slopes = active / np.maximum(np.abs(here) + np.abs(there), 1e-30)
+        return (features - base) * (self.linear + (slopes * self.output) @ self.hidden.T)
+
+    def _inputs(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
+        flat = features.reshape(-1, len(self.linear)) @ self.hidden
+        inputs = flat.reshape(*features.shape[:2], len(self.bias))
+        inputs += (context @ self.contextual + self.bias)[:, None]
+        return inputs
+
+
+def train(lists: Lists, seed: int) -> Ranker:
+    """Fit a ranker. With too few lists to learn from, it keeps the mixture's order."""
+    size, facts = lists.features.shape[2], lists.context.shape[1]
+    prior = np.eye(1, size, dtype=np.float32)[0]
+    if len(lists.credit) < LEAST_LISTS:
+        return replace(_start(size, facts, 0, np.random.default_rng(seed)), linear=prior)
+    features, centre, spread = _standardised(lists.features)
+    context, context_centre, context_spread = _standardised(lists.context)
+    credit = lists.credit / lists.credit.sum(axis=1).mean()
+    shared = Lists(features, context, credit, lists.offsets), prior * spread
+    runs = list(compute.map_blocks(_run, shared, [(seed, run) for run in range(RUNS)]))
+    hidden = np.hstack([run.hidden for run in runs]) / spread[:, None]
+    contextual = np.hstack([run.contextual for run in runs]) / context_spread[:, None]
+    return Ranker(
+        np.mean([run.linear for run in runs], axis=0) / spread,
+        hidden,
+        contextual,
+        np.hstack([run.bias for run in runs]) - centre @ hidden - context_centre @ contextual,
+        np.hstack([run.output for run in runs]) / RUNS,
+    )
+
+
+def gradient(ranker: Ranker, lists: Lists, rows: np.ndarray) -> Ranker:
+    """Of the mean over `rows` of -Σ credit · log softmax(z + offsets)."""
+    features, context, credit = lists.features[rows], lists.context[rows], lists.credit[rows]
+    units = ranker.units(features, context)
+    scores = features @ ranker.linear + units @ ranker.output + lists.offsets[rows]
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    errors = (odds * (credit.sum(axis=1) / odds.sum(axis=1))[:, None] - credit) / len(rows)
+    passed = np.sign(units) * errors[..., None]
+    by_list, flat = passed.sum(axis=1) * ranker.output, features.reshape(errors.size, -1)
+    return Ranker(
+        errors.ravel() @ flat,
+        flat.T @ passed.reshape(errors.size, -1) * ranker.output,
+        context.T @ by_list,
+        by_list.sum(axis=0),
+        errors.ravel() @ units.reshape(errors.size, -1),
+    )
+
+
+def _run(shared: tuple[Lists, np.ndarray], seeds: tuple[int, int]) -> Ranker:
+    """Adam, at a rate that falls to 0."""
+    (lists, prior), random = shared, np.random.default_rng(seeds)
+    count = len(lists.credit)
+    ranker = _start(len(prior), lists.context.shape[1], HIDDEN, random)
+    ranker.linear[:] = prior
+    steps = int(np.clip(EPOCHS * count / BATCH, LEAST_STEPS, MOST_STEPS))
+    moments = {name: np.zeros((2, *own.shape), np.float32) for name, own in vars(ranker).items()}
+    for step in range(steps):
+        slopes = gradient(ranker, lists, random.integers(count, size=BATCH))
+        rate = RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
+        for name, (mean, square) in moments.items():
+            own, slope = getattr(ranker, name), getattr(slopes, name)
+            if name == "linear":
+                slope += LINEAR_PENALTY / count * (own - prior)
+            elif name != "bias":
+                slope += HIDDEN_PENALTY / count * own
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            own -= rate * mean / (np.sqrt(square) + 1e-8)
+            own[np.abs(own) < 1e-12] = 0  # subnormal floats would slow every product
+    return ranker
+
+
+def _start(size: int, facts: int, units: int, random: np.random.Generator) -> Ranker:
+    return Ranker(
+        np.zeros(size, np.float32),
+        random.standard_normal((size, units), np.float32) / size**0.5,
+        random.standard_normal((facts, units), np.float32) * 0.2,
+        np.zeros(units, np.float32),
+        np.zeros(units, np.float32),
+    )
+
+
+def _standardised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The values with mean 0 and spread 1 along the last axis, and the means and spreads."""
+    flat = values.reshape(-1, values.shape[-1])
+    sample = flat[:: 1 + len(flat) // 50_000].astype(np.float64)
+    centre, spread = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.05)
+    centre, spread = centre.astype(np.float32), spread.astype(np.float32)
+    return (values - centre) / spread, centre, spread

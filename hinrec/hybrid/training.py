@@ -1,0 +1,189 @@
+"""Fitting the default hybrid: choose components, mix them and train the ranker, all on held-out
+edges, then rebuild the components on the whole network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hinrec import compute, progress
+from hinrec.components.base import Component, Learned, Task
+from hinrec.components.classic import Popularity
+from hinrec.components.scorers import Scorer
+from hinrec.hybrid import ranked, ranker, weighted
+from hinrec.hybrid.mixture import Evidence
+from hinrec.hybrid.model import Member
+from hinrec.hybrid.ranked import RankedHybrid, Shortlister
+from hinrec.hybrid.ranker import Lists
+from hinrec.model import splits
+from hinrec.model.metrics import relevant
+
+WANTED_PAIRS = 30_000
+"""Folds are added until they hold out about this many pairs, or all of them."""
+MOST_SOURCES = 12_000
+SCREENED_SOURCES = 5000
+MOST_RETRIEVERS = 20
+LEAST_SPECULATIVE_WEIGHT = 0.03
+LEAST_USEFUL_BITS = 0.003
+SAMPLED_CANDIDATES = 72
+GAIN_WORK = 5e6
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    task: Task
+    sources: np.ndarray
+    """Those that have held-out pairs, in random order."""
+    truth: csr_array
+    learned: dict[Component, Learned]
+
+    def member(self, component: Component) -> Member:
+        if component not in self.learned:
+            self.learned[component] = component.learn(self.task)
+        return Member(component, self.learned[component])
+
+    def blocks(self, most: int) -> list[tuple[np.ndarray, csr_array]]:
+        cut = compute.row_blocks(min(most, len(self.sources)), 8 * self.task.shape[1], most=256)
+        return [(self.sources[block], self.truth[block]) for block in cut]
+
+
+def train(task: Task, components: Sequence[Component]) -> RankedHybrid:
+    """Popularity always takes part, so that every source has a shortlist."""
+    retrievers = list(dict.fromkeys([Popularity(()), *(c for c in components if c.retrieves)]))
+    folds = _folds(task)
+    evidence = _evidence(folds, retrievers)
+    alone = evidence.only([0]).bits()
+    gains = np.array(
+        [0, *(evidence.only([0, j]).bits() - alone for j in range(1, len(retrievers)))]
+    )
+    kept = _worth_keeping(retrievers, evidence, gains)
+    useful = {
+        hop.relation
+        for component, gain in zip(retrievers, gains, strict=True)
+        if gain >= LEAST_USEFUL_BITS and not component.speculative
+        for path in component.paths
+        for hop in path.hops
+    }
+    others = [each.narrowed(useful) for each in components if not each.retrieves]
+    chosen = [retrievers[place] for place in kept] + others
+    mixture = evidence.only(kept).weights()
+    lists, typical = _lists(folds, chosen, mixture)
+    with progress.task("Learning to rank"):
+        learned = ranker.train(lists, task.seed)
+    members = weighted.build(task, chosen, weighted.gains(task, chosen, GAIN_WORK)).members
+    mixed = np.pad(mixture[evidence.bands].sum(axis=0) + mixture[0], (0, len(others)))
+    return RankedHybrid(
+        task.network,
+        task.target,
+        members,
+        _influence(learned, lists, mixed),
+        mixture,
+        learned,
+        typical,
+        np.pad(gains[kept].clip(0), (0, len(others)), constant_values=np.nan),
+    )
+
+
+def _folds(task: Task) -> list[_Fold]:
+    edges = len(task.network[task.target.hops[0]])
+    parts = 10 if edges > 2 * WANTED_PAIRS else 5
+    count = int(np.clip(round(WANTED_PAIRS * parts / edges), 1, parts))
+    partition = splits.partitions(task.network, task.target, parts, task.seed)
+    held = (splits.hold_out(task.network, task.target, partition == part) for part in range(count))
+    return [_fold(Task(split.train, task.target, task.seed), split) for split in held]
+
+
+def _fold(task: Task, split: splits.Split) -> _Fold:
+    """A target left with no edge at all would not be in a real graph, so it teaches nothing."""
+    degrees = sum(np.diff(task.links(step).indptr) for step in task.steps(task.target.end))
+    known = np.asarray(degrees)[split.targets] > 0
+    sources, truth = relevant(split.sources[known], split.targets[known], task.shape[1])
+    order = np.random.default_rng(task.seed).permutation(len(sources))
+    return _Fold(task, sources[order], truth[order], {})
+
+
+def _evidence(folds: list[_Fold], retrievers: list[Component]) -> Evidence:
+    found = [Evidence.empty(len(retrievers))]
+    for fold in progress.track(folds, "Choosing metapaths"):
+        scorers = [each.scorer(fold.task, fold.member(each).learned) for each in retrievers]
+        blocks = fold.blocks(SCREENED_SOURCES // len(folds))
+        found += compute.map_blocks(_evidence_block, (scorers, fold.task.activity), blocks)
+    return Evidence.joined(found)
+
+
+def _evidence_block(
+    shared: tuple[list[Scorer], np.ndarray], block: tuple[np.ndarray, csr_array]
+) -> Evidence:
+    return Evidence.of(shared[0], *block, shared[1])
+
+
+def _worth_keeping(retrievers: list[Component], evidence: Evidence, gains: np.ndarray) -> list[int]:
+    """Popularity, and the best by task gain. A speculative one must also earn a weight."""
+    weights = evidence.weights()[evidence.bands].sum(axis=0) / max(len(evidence.bands), 1)
+    earned = (weights >= LEAST_SPECULATIVE_WEIGHT) & (gains >= LEAST_USEFUL_BITS)
+    best = np.argsort(-gains[1:], kind="stable") + 1
+    passed = [int(place) for place in best if earned[place] or not retrievers[place].speculative]
+    return [0, *sorted(passed[: MOST_RETRIEVERS - 1])]
+
+
+def _lists(
+    folds: list[_Fold], components: list[Component], mixture: np.ndarray
+) -> tuple[Lists, np.ndarray]:
+    """The ranker's examples, and the typical size of each reading. It uses up the folds."""
+    found: list[tuple[Lists, np.ndarray]] = []
+    share = MOST_SOURCES // len(folds)
+    for _ in progress.track(range(len(folds)), "Scoring held-out pairs"):
+        fold = folds.pop()
+        members = tuple(map(fold.member, components))
+        first = Shortlister(fold.task.network, fold.task.target, members, np.zeros(0), mixture)
+        vars(first)["task"] = fold.task
+        _ = first.scorers
+        blocks = fold.blocks(share) or [(fold.sources, fold.truth)]
+        found += compute.map_blocks(_lists_block, (first, fold.task.seed), blocks)
+    lists = Lists.joined([each for each, _ in found])
+    sizes = np.concatenate([each for _, each in found])
+    typical = sizes.sum(axis=0) / np.float32(max(len(sizes), 1))
+    return replace(lists, features=ranked.features(lists.features, sizes, typical)), typical
+
+
+def _lists_block(
+    shared: tuple[Shortlister, int], block: tuple[np.ndarray, csr_array]
+) -> tuple[Lists, np.ndarray]:
+    """The shortlists that hold a held-out target, with raw readings, and their mean sizes."""
+    (first, seed), (sources, truth) = shared, block
+    targets = first.shortlists(sources).targets
+    held = np.take_along_axis(truth.toarray(), targets, axis=1) & (targets >= 0)
+    rows = np.flatnonzero(held.any(axis=1))
+    readings = first.readings(first.shortlists(sources[rows]))
+    ideal = np.cumsum(1 / np.log2(np.arange(2, 12)))[np.diff(truth.indptr)[rows].clip(max=10) - 1]
+    places, offsets = _sample(readings[..., 0], held[rows], np.random.default_rng([seed, *sources]))
+    lists = Lists(
+        np.take_along_axis(readings, places[..., None], axis=1),
+        first.context[sources[rows]],
+        np.take_along_axis(held[rows] / ideal[:, None], places, axis=1).astype(np.float32),
+        offsets.astype(np.float32),
+    )
+    return lists, ranked.mean_sizes(readings)
+
+
+def _sample(
+    chances: np.ndarray, held: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Priority sampling: the held-out candidates and likely others, with their log weights."""
+    chances = np.where(held & (held.sum(axis=1, keepdims=True) < SAMPLED_CANDIDATES), 1e9, chances)
+    priorities = chances / (1 - random.random(chances.shape))
+    places = np.argsort(-priorities, axis=1)[:, :SAMPLED_CANDIDATES]
+    kept = np.take_along_axis(chances, places, axis=1)
+    np.put_along_axis(priorities, places, 0, axis=1)
+    stands_for = np.maximum(priorities.max(axis=1, keepdims=True) / np.maximum(kept, 1e-30), 1)
+    return places, np.where(kept > 0, np.log(stands_for), -np.inf)
+
+
+def _influence(learned: ranker.Ranker, lists: Lists, mixed: np.ndarray) -> np.ndarray:
+    """Each member's share of what sets the candidates on a list apart."""
+    some = slice(None, None, 1 + len(lists.credit) // 500)
+    own = lists.features[some]
+    shares = learned.shares(own, lists.context[some], own.mean(axis=1, keepdims=True))
+    sizes = np.abs(ranked.by_member(shares, mixed)).sum(axis=(0, 1))
+    return weighted.normalised(sizes if sizes.any() else mixed)
