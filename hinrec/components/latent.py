@@ -58,8 +58,8 @@ class _Latent(Component):
         return replace(self, paths=(self.paths[0], *leaving, *arriving), source_sides=len(leaving))
 
     def name(self, task: Task) -> str:
-        names = " + ".join(path.name(task.network.schema) for path in self.paths)
-        return f"{self.kind} {names}"
+        name, sides = self.paths[0].name(task.network.schema), len(self.paths) - 1
+        return f"{self.kind} {name}" + f" and {sides} more" * bool(sides)
 
     @abstractmethod
     def factorised(self, matrix: csr_array, seed: int) -> tuple[np.ndarray, np.ndarray, float]:

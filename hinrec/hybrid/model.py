@@ -17,6 +17,7 @@ from hinrec.model.base import Model
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored
 
+MOST_PARTS = 8
 SIDE_SHARE = 0.1
 """What the other relations together count for in `similarity`, beside the target's own."""
 
@@ -60,11 +61,16 @@ class Hybrid(Model):
         return np.concatenate([columns[:0], *places])
 
     def parts(self, source: int, target: int) -> list[Part]:
+        """The members that move the score most, each with its reason, and the rest as one."""
         values, parts = self.shares(source, target)
-        for member, value in zip(self.members, values, strict=True):
-            if value:
-                reason = member.component.reason(self.task, member.learned, source, target)
-                parts.append(Part(member.component.name(self.task), float(value), *reason))
+        moving = np.argsort(-np.abs(values), kind="stable")[: np.count_nonzero(values)]
+        for place in moving[:MOST_PARTS]:
+            component, learned = self.members[place].component, self.members[place].learned
+            reason = component.reason(self.task, learned, source, target)
+            parts.append(Part(component.name(self.task), float(values[place]), *reason))
+        if len(rest := moving[MOST_PARTS:]):
+            sentence = f"{len(rest)} more, each with a smaller share"
+            parts.append(Part("other components", float(values[rest].sum()), sentence))
         return parts
 
     def similarity(self, label: str, position: int) -> np.ndarray:

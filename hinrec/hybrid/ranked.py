@@ -95,7 +95,7 @@ class RankedHybrid(Shortlister):
     def score(self, sources: np.ndarray) -> np.ndarray:
         lists = self.shortlists(sources)
         listed = lists.targets >= 0
-        scores = self.ranker(self._features(lists), self.context[sources])
+        scores = self.ranker.scores(self._features(lists), self.context[sources])
         scores -= scores.min(axis=1, keepdims=True, where=listed, initial=np.inf) - 1
         lists.chances[np.nonzero(listed)[0], lists.targets[listed]] = scores[listed]
         return lists.chances
@@ -110,8 +110,10 @@ class RankedHybrid(Shortlister):
         mixed = self._mixed(lists, target)
         if target not in lists.targets:
             return mixed, []
-        own = self._features(lists)[lists.targets == target][None]
-        by_feature = self.ranker.shares(own, self.context[sources], np.zeros_like(own))[0, 0]
+        listed = self._features(lists)[lists.targets >= 0]
+        own = listed[lists.targets[lists.targets >= 0] == target][None]
+        least = listed.min(axis=0).clip(min=0)[None, None]
+        by_feature = self.ranker.shares(own, self.context[sources], least)[0, 0]
         shares = by_member(by_feature, mixed)
         rest = float(self.score(sources)[0, target]) - shares.sum()
         return shares, [Part("baseline", rest, "The same for every target on this shortlist")]
@@ -122,12 +124,9 @@ class RankedHybrid(Shortlister):
 
 
 def features(readings: np.ndarray, sizes: np.ndarray, typical: np.ndarray) -> np.ndarray:
-    """Each reading against the mean size on its own list, then against the typical size.
-
-    The inverse hyperbolic sine is a logarithm that keeps 0 and the sign.
-    """
+    """±log(1 + |x|), for each reading x over its mean size on its list, then over `typical`."""
     both = np.concatenate([readings * inverse(sizes)[:, None], readings * inverse(typical)], axis=2)
-    return np.arcsinh(both, out=both)
+    return np.copysign(np.log(np.abs(both) + 1), both, out=both)
 
 
 def mean_sizes(readings: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ class Ranker:
     bias: np.ndarray
     output: np.ndarray
 
-    def __call__(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
+    def scores(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
         return features @ self.linear + self.units(features, context) @ self.output
 
     def units(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
