@@ -1,9 +1,9 @@
 """Both papers' experiments, each as one call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from hinrec.api.graph import connect
 from hinrec.cypher.queries import is_query
@@ -15,10 +15,7 @@ from hinrec.evaluation.pairs import Pairs
 from hinrec.evaluation.protocol import Protocol
 from hinrec.graph.metapath import Metapath
 
-T = TypeVar("T")
-
 THRESHOLDS = (0.1, 0.2)
-TRAINING_SHARES = (0.9, 0.8)
 FINISHED = ".finished"
 """The folder within `out` that lets an interrupted comparison resume."""
 
@@ -30,8 +27,8 @@ def compare_hybrid(
     out: str | PathLike[str] | None = None,
     models: Models = (),
     split: str | None = None,
-    folds: int = 4,
-    train: float = 0.8,
+    folds: int | None = None,
+    train: float | None = None,
     repeats: int | None = None,
     test: Pairs | None = None,
     paths: Iterable[str | Metapath] = (),
@@ -43,7 +40,8 @@ def compare_hybrid(
 
     out: a folder for the CSV files and the report. With it, an interrupted comparison resumes.
     split: `folds` (the default), `random`, `per-user`, `last` or `time`.
-    train: the share to train on, where the split takes one.
+    folds: how many. Default: 4.
+    train: the share to train on, for `random` (implied), `per-user` or `time`. Default: 0.8.
     repeats: how often to run the split. Default: 5 for `random` and `per-user`, else once.
     test: your own held-out pairs, in place of a split: a file or frame of source and target.
     paths: metapaths or Cypher queries to make components from. Default: from the schema.
@@ -56,8 +54,8 @@ def compare_hybrid(
     with connect(graph) as opened:
         network, (path, *along) = opened.resolve([target, *_several(paths)])
         held = None if test is None else pairs.test_set(test, network, path, rated=False)
-        kind = split or ("folds" if held is None else "file")
-        protocol = Protocol(kind, (train,), folds, repeats, seed, held, spare=True)
+        usual = Protocol("folds", repeats=repeats, seed=seed, spare=True)
+        protocol = usual.changed(split, () if train is None else (train,), folds, held)
         experiment = Experiment(network, path, protocol, _finished(out))
         comparison = hybrid.compare(experiment, own, tuple(along), _several(thresholds), n)
     return comparison if out is None else comparison.write(out)
@@ -71,8 +69,8 @@ def compare_mfhlt(
     models: Models = (),
     studies: Iterable[str] = ("main",),
     split: str | None = None,
-    folds: int = 4,
-    train: float | Sequence[float] = TRAINING_SHARES,
+    folds: int | None = None,
+    train: float | Iterable[float] = (),
     repeats: int | None = None,
     test: Pairs | None = None,
     baselines: Iterable[str] | None = None,
@@ -87,7 +85,7 @@ def compare_mfhlt(
     studies: any of main, activity, sites, features, topics, gamma, convergence, interpretation
         and reasons, or `all` that the graph allows.
     split: `random` by default. With `out`, `folds` and `repeats`, as in `compare_hybrid`.
-    train: the shares to train on. Studies other than `main` use the first.
+    train: the shares to train on, 0.9 and 0.8 by default. Studies other than `main` use the first.
     test: a file or frame of source, target and rating, in place of a split.
     baselines: which to run. Default: all ten.
     features, sites: what the models may learn from, as in `fit_mfhlt`.
@@ -111,8 +109,8 @@ def compare_mfhlt(
             None if sites is None else tuple(others[len(queries) :]),
         )
         held = None if test is None else pairs.test_set(test, network, path, rated=True)
-        kind = split or ("random" if held is None else "file")
-        protocol = Protocol(kind, _several(train), folds, repeats, seed, held)
+        usual = Protocol("random", (0.9, 0.8), repeats=repeats, seed=seed)
+        protocol = usual.changed(split, _several(train), folds, held)
         experiment = Experiment(network, path, protocol, _finished(out))
         given = (
             credited_tags(network, path) if tags is None else pairs.read(tags, network, path, "tag")
@@ -122,10 +120,10 @@ def compare_mfhlt(
     return comparison if out is None else comparison.write(out)
 
 
-def _several(values: T | Iterable[T]) -> tuple[T, ...]:
+def _several(values: Any) -> tuple:
     """One value or many, each once."""
     many = isinstance(values, Iterable) and not isinstance(values, str)
-    return tuple(dict.fromkeys(values if many else [values]))  # type: ignore[arg-type]
+    return tuple(dict.fromkeys(values if many else [values]))
 
 
 def _finished(out: str | PathLike[str] | None) -> Path | None:

@@ -30,7 +30,7 @@ Split = Annotated[
     str | None,
     Option("--split", metavar="KIND", help="folds, random, per-user, last or time."),
 ]
-Folds = Annotated[int, Option("--folds", help="How many, with --split folds.")]
+Folds = Annotated[int | None, Option("--folds", help="How many folds. Default: 4.")]
 Repeats = Annotated[
     int | None, Option("--repeats", help="Default: 5 for a random or per-user split, else 1.")
 ]
@@ -53,8 +53,8 @@ def hybrid(
     out: Folder = DEFAULT_FOLDER,
     model: Models = None,
     split: Split = None,
-    folds: Folds = 4,
-    train: Annotated[float, Option(help="The share to train on, if the split takes one.")] = 0.8,
+    folds: Folds = None,
+    train: Annotated[float | None, Option(help="Train on this share, in place of folds.")] = None,
     repeats: Repeats = None,
     test: Test = None,
     path: Annotated[
@@ -110,7 +110,7 @@ def mfhlt(
         ),
     ] = None,
     split: Split = None,
-    folds: Folds = 4,
+    folds: Folds = None,
     train: Annotated[
         list[float] | None, _repeatable("--train", "SHARE", "Train on this. Default: 0.9 and 0.8.")
     ] = None,
@@ -125,7 +125,9 @@ def mfhlt(
     site: Annotated[
         list[str] | None, _repeatable("--site", "METAPATH", "Use these ratings. Default: all.")
     ] = None,
-    preset: Annotated[str, Option(help="What the studies take apart: tuned or paper.")] = "tuned",
+    preset: Annotated[
+        str, Option(metavar="NAME", help="What the studies take apart: tuned or paper.")
+    ] = "tuned",
     tags: Annotated[
         Path | None, Option(metavar="FILE", help="For --study reasons: source, target and tag.")
     ] = None,
@@ -136,7 +138,7 @@ def mfhlt(
     \b
     Example: hinrec compare mfhlt --target User-Restaurant --study main --study sites
     """
-    from hinrec.api.comparisons import TRAINING_SHARES, compare_mfhlt
+    from hinrec.api.comparisons import compare_mfhlt
 
     with open_graph() as graph:
         comparison = compare_mfhlt(
@@ -147,7 +149,7 @@ def mfhlt(
             studies=study or "main",
             split=split,
             folds=folds,
-            train=train or TRAINING_SHARES,
+            train=train or (),
             repeats=repeats,
             test=test,
             baselines=baseline or None,

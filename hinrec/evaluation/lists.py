@@ -1,5 +1,6 @@
 """Judging a model's lists in one fold: accuracy, and how varied they are."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypedDict
@@ -11,6 +12,9 @@ from hinrec import compute
 from hinrec.evaluation.protocol import Trial
 from hinrec.graph.projection import pairs
 from hinrec.model import metrics
+
+MOST_LISTS = 1000
+"""Diversity is measured on at most this many lists, evenly spaced and the same for every model."""
 
 
 class Judgement(TypedDict):
@@ -76,26 +80,24 @@ class Judge:
         return float(-np.log2(shares).mean()) if len(shares) else np.nan
 
     def diversity(self, lists: np.ndarray) -> float:
-        """One less the mean cosine of two targets of a list, by the sources that have them."""
-        lengths = (lists >= 0).sum(axis=1)
-        lists, lengths = lists[lengths > 1], lengths[lengths > 1]
-        first, second = np.triu_indices(lists.shape[1], 1)
-        left, right = lists[:, first], lists[:, second]
-        filled = right >= 0
-        cosines = np.zeros(filled.shape)
-        cosines[filled] = self._cosines(left[filled], right[filled])
-        alike = cosines.sum(axis=1) / (lengths * (lengths - 1) / 2)
-        return float(1 - alike.mean()) if len(lists) else np.nan
+        """One less the mean cosine of two targets of a list, by the sources that have them.
 
-    def _cosines(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """The cosine of each pair of targets, from the products of a block of them at a time."""
-        listed, rows = np.unique(left, return_inverse=True)
-        shared = np.empty(len(left))
-        for block in compute.row_blocks(len(listed), 4 * self.history.shape[1]):
-            inside = (rows >= block.start) & (rows < block.stop)
-            counts = (self._audiences[listed[block]] @ self.history).toarray()
-            shared[inside] = counts[rows[inside] - block.start, right[inside]]
-        return shared / np.sqrt(np.maximum(self._popularity[left] * self._popularity[right], 1))
+        The square of a sum of unit vectors is their number plus twice the sum of their cosines.
+        """
+        lists = lists[:: math.ceil(len(lists) / MOST_LISTS)]
+        lists = lists[(lists >= 0).sum(axis=1) > 1]
+        if not len(lists):
+            return np.nan
+        rows, places = np.nonzero(lists >= 0)
+        listed, lengths = lists[rows, places], np.bincount(rows)
+        counts, shape = self._popularity[listed], (len(lists), self.history.shape[1])
+        units = csr_array((1 / np.sqrt(np.maximum(counts, 1)), (rows, listed)), shape=shape)
+        blocks = compute.row_blocks(len(lists), 12 * np.bincount(rows, counts).max())
+        squares = np.concatenate(
+            [(units[block] @ self._audiences).power(2).sum(axis=1) for block in blocks]
+        )
+        cosines = (squares - np.bincount(rows, counts > 0)) / (lengths * (lengths - 1))
+        return float(1 - cosines.mean())
 
     @cached_property
     def _audiences(self) -> csr_array:

@@ -1,13 +1,15 @@
 """`Recommender`: the one small class that puts a model of your own into a comparison."""
 
 import inspect
-import runpy
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from importlib.util import module_from_spec, spec_from_file_location
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 from typing import TypeAlias
 
 import numpy as np
@@ -104,15 +106,25 @@ def _recommenders(given: object) -> list[Recommender]:
     if path.suffix != ".py" or not path.is_file():
         raise RequestError(f"{path} is not a Python file. Give the file that holds your model.")
     try:
-        defined = runpy.run_path(str(path), run_name=path.stem).values()
-        classes = [each for each in defined if inspect.isclass(each)]
-        own = [c for c in classes if issubclass(c, Recommender) and c.__module__ == path.stem]
+        module = _imported(path)
+        classes = [each for each in vars(module).values() if inspect.isclass(each)]
+        own = [c for c in classes if issubclass(c, Recommender) and c.__module__ == module.__name__]
         found = [kind() for kind in own if not inspect.isabstract(kind)]
     except (ImportError, SyntaxError, TypeError) as error:
         raise RequestError(f"Cannot make a model from {path}: {error}") from error
     if not found:
         raise RequestError(f"{path} defines no hinrec.Recommender with both `fit` and `score`.")
     return found
+
+
+def _imported(path: Path) -> ModuleType:
+    """The file as a module that can import its neighbours, and takes no other module's place."""
+    spec = spec_from_file_location(f"hinrec_own_{path.stem}", path)
+    assert spec and spec.loader
+    sys.path.append(str(path.resolve().parent))
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _checked(model: object) -> Recommender:

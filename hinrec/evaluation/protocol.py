@@ -1,8 +1,8 @@
 """Which pairs each run of a comparison holds out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -96,6 +96,28 @@ class Protocol:
             raise RequestError(f"Ask for 1 to {MAX_REPEATS} repeats, not {self.repeats}.")
         if self.seed < 0:
             raise RequestError(f"The seed must be 0 or more, not {self.seed}.")
+
+    def changed(
+        self,
+        split: str | None,
+        train: Sequence[float],
+        folds: int | None,
+        test: pd.DataFrame | None,
+    ) -> Self:
+        """These defaults with the user's choices. Shares, folds or a test set imply their split."""
+        implied = "file" if test is not None else "folds" if folds else "random" if train else None
+        chosen = replace(
+            self,
+            split=split or implied or self.split,
+            train=train or self.train,
+            folds=self.folds if folds is None else folds,
+            test=test,
+        )
+        if folds and chosen.split != "folds":
+            raise RequestError(f"The split {chosen.split!r} has no folds. Leave their number out.")
+        if train and chosen.split in ("folds", "last", "file"):
+            raise RequestError(f"The split {chosen.split!r} takes no share to train on.")
+        return chosen
 
     def plan(self) -> list[Fold]:
         """Every run, setting by setting. Each repeat has a seed of its own."""

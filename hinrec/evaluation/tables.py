@@ -56,7 +56,7 @@ def parts(table: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[str, pd.Data
 def averaged(runs: pd.DataFrame, keys: Sequence[str], values: Sequence[str]) -> pd.DataFrame:
     """Each value's mean over the runs and, under `<value> sd`, its standard deviation."""
     groups = runs.groupby(list(keys), sort=False)
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for value in values:
         columns |= {value: groups[value].mean(), f"{value} sd": groups[value].std()}
     return pd.DataFrame(columns).reset_index()

@@ -76,3 +76,12 @@ def test_a_test_file_with_its_columns_swapped_is_refused():
 def test_bad_settings_are_explained(settings, message):
     with pytest.raises(RequestError, match=message):
         held_out(Protocol(**settings))
+
+
+def test_an_option_implies_its_split_and_none_is_ignored():
+    assert Protocol("folds").changed(None, [0.5], None, None).split == "random"
+    assert Protocol("random").changed(None, [], 3, None).split == "folds"
+    with pytest.raises(RequestError, match="has no folds"):
+        Protocol("folds").changed("time", [], 3, None)
+    with pytest.raises(RequestError, match="takes no share"):
+        Protocol("folds").changed(None, [0.5], 3, None)

@@ -10,6 +10,10 @@ from hinrec.evaluation.own import Entrant
 from hinrec.graph.metapath import Metapath
 
 MAX_LENGTH = 100
+PAPER = (
+    "Vahedian and Burke (2014). "
+    "Predicting component utilities for linear-weighted hybrid recommendation."
+)
 
 
 def compare(
@@ -31,6 +35,7 @@ def compare(
     outcomes = [(job.fold, outcome) for job in (*default, *paper, *own) for outcome in results[job]]
     schema = experiment.network.schema
     settings = {
+        "Paper": PAPER,
         "List length": str(n),
         "Thresholds": ", ".join(f"{threshold:g}" for threshold in thresholds),
         "Metapaths": ", ".join(path.name(schema) for path in paths) or "from the schema",

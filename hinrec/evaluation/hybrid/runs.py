@@ -146,8 +146,7 @@ def _lists(
     """The lists of each row of `weights` and then of each member; and each member's seconds."""
     blocks = compute.row_blocks(len(sources), 4 * len(built.targets) * len(built.members), most=512)
     passes = compute.map_blocks(_one_pass, (built, weights, n), [sources[each] for each in blocks])
-    done, seconds = timed(list, passes)
-    lists, spent = zip(*done, strict=True)
+    (lists, spent), seconds = timed(lambda: zip(*passes, strict=True))
     return np.concatenate(lists, axis=1), seconds * np.sum(spent, axis=0) / np.sum(spent)
 
 

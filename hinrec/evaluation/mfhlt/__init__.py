@@ -23,6 +23,10 @@ STUDIES: dict[str, Callable[[Bench], Iterator[Section]]] = {
     "reasons": reasons.reasons,
 }
 PRESETS = ("tuned", "paper")
+PAPER = (
+    "Xin, Lin, Wei and Huang (2015). When factorization meets heterogeneous latent topics: "
+    "an interpretable cross-site recommendation framework."
+)
 
 
 def compare(bench: Bench, studies: Sequence[str]) -> Comparison:
@@ -41,6 +45,7 @@ def compare(bench: Bench, studies: Sequence[str]) -> Comparison:
     sections.sort(key=lambda section: section.name == "runs")
     schema, tags = bench.experiment.network.schema, bench.tags
     settings = {
+        "Paper": PAPER,
         "Sites": ", ".join(site.name(schema) for site in bench.sites),
         "Features": ", ".join(feature.name for feature in bench.features) or "none",
         "Baselines": ", ".join(bench.baselines),

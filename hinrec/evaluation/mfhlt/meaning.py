@@ -14,7 +14,9 @@ from hinrec.mfhlt import Mfhlt
 from hinrec.mfhlt.sites import ratings_of
 
 EXAMPLES = 3
-"""How many topics of a feature, features of users, or users are shown."""
+"""How many words of a feature, features of users, or users are shown."""
+GROUPS = 2
+"""For each feature of users."""
 LISTED = 5
 
 
@@ -73,7 +75,8 @@ def _topic_of(word: str, topics: pd.DataFrame) -> str:
     """The likeliest words of the topic with the highest p(topic | word)."""
     own = topics[topics["word"] == word]
     likeliest = own["topic"][(own["share"] * own["probability"]).nlargest(1).index]
-    return ", ".join(topics["word"][topics["topic"].isin(likeliest)][: LISTED + 1])
+    words = topics[topics["topic"].isin(likeliest)].head(LISTED)
+    return ", ".join(words["word"][words["probability"] >= words["probability"].max() / 20])
 
 
 def _matches(trial: Trial, ours: Variant, rival: Variant) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -87,7 +90,7 @@ def _groups(model: Mfhlt) -> Iterator[tuple[str, str, str, float]]:
     features = model.features().sort_values("strength", ascending=False, kind="stable")
     of_users = features["label"] == model.sides[0].label
     for feature in features["feature"][of_users][:EXAMPLES]:
-        common = model.topics(feature, n=1)["topic"][:EXAMPLES]
+        common = model.topics(feature, n=1)["topic"][:GROUPS]
         for other in features["feature"][~of_users]:
             best = model.matches(feature, other, most=30).drop_duplicates("topic")
             for row in best[best["topic"].isin(common)].itertuples():
