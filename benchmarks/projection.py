@@ -45,6 +45,7 @@ def measure(graph: Graph, cached: Graph, text: str, sources: int, repeats: int) 
     network, (path,) = graph.resolve([text])
     everyone = network.nodes[path.start].id_array
     ids = np.random.default_rng(0).permutation(everyone)[:sources].tolist()
+    next(cached.path_frames(text))  # fills the cache
     ways: dict[str, Callable[[], csr_array]] = {
         "hinrec": lambda: graph.path_matrix(text, ids).matrix,
         "hinrec, cached": lambda: cached.path_matrix(text, ids).matrix,

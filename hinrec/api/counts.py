@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from hinrec.files import replacing
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.projection import ENTRY_BYTES, project
-from hinrec.model.filters import listed
 
 ROWS_IN_A_FRAME = 500_000
 MOST_WALKS = 2**53
@@ -46,8 +46,8 @@ class Counts:
         return pd.DataFrame(
             {
                 "source": self.sources.array.take(rows),
-                "target": self.targets.array.take(self.matrix.indices[entries]),
-                "count": self.matrix.data[entries],
+                "target": self.targets.array.take(self._sorted.indices[entries]),
+                "count": self._sorted.data[entries],
             }
         )
 
@@ -57,14 +57,18 @@ class Counts:
 
     def save(self, path: Path) -> None:
         """A file for `scipy.sparse.load_npz`, in which `numpy.load` finds the ids as well."""
-        parts = {key: getattr(self.matrix, key) for key in ("data", "indices", "indptr", "shape")}
+        parts = {key: getattr(self._sorted, key) for key in ("data", "indices", "indptr", "shape")}
         ids = {key: getattr(self, key).to_numpy(dtype=str) for key in ("sources", "targets")}
         with replacing(path) as file:
             np.savez(file, format=b"csr", _is_array=True, **parts, **ids)
 
+    @cached_property
+    def _sorted(self) -> csr_array:
+        return self.matrix.tocsc().tocsr()  # in linear time, unlike sort_indices
+
 
 def multiplied(
-    network: Network, path: Metapath, sources: object, weighted: bool
+    network: Network, path: Metapath, sources: list[str] | None, weighted: bool
 ) -> Iterator[Counts]:
     """The default engine: a product of sparse matrices, a block of rows at a time."""
     start, end = network.nodes[path.start], network.nodes[path.end]
@@ -74,9 +78,9 @@ def multiplied(
     return by_id(projection.blocks(positions), start, end, len(positions), whole)
 
 
-def chosen(start: Nodes, sources: object) -> np.ndarray:
-    """The positions of one id, of several, or (for None) of every node."""
-    return np.arange(len(start)) if sources is None else pd.unique(start.locate(listed(sources)))
+def chosen(start: Nodes, sources: list[str] | None) -> np.ndarray:
+    """The positions of these ids, or (for None) of every node."""
+    return np.arange(len(start)) if sources is None else pd.unique(start.locate(sources))
 
 
 def by_id(
@@ -84,11 +88,11 @@ def by_id(
 ) -> Iterator[Counts]:
     with progress.task("Counting walks", rows) as advance:
         for positions, counts in blocks:
-            counts = counts.tocsc().tocsr()  # sorts each row in linear time
-            counts.eliminate_zeros()
             if whole:
                 if counts.data.max(initial=0) >= MOST_WALKS:
                     raise RequestError("Those are too many walks to count exactly. Use fewer hops.")
                 counts.data = counts.data.astype(np.int64)
+            else:
+                counts.eliminate_zeros()
             yield Counts(counts, start.ids[positions], end.ids)
             advance(len(positions))

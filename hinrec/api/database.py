@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from hinrec import progress
 from hinrec.api import counts
 from hinrec.api.cache import DiskCache
 from hinrec.cypher.metapaths import count_table
@@ -13,7 +14,7 @@ from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.schema import Hop, Schema
 from hinrec.graph.store import export, query_relations, walks
-from hinrec.graph.store.catalogue import Catalogue, surveying
+from hinrec.graph.store.catalogue import Catalogue, EmptyGraphError, surveying
 from hinrec.graph.store.connection import Connection
 from hinrec.graph.store.naming import Naming
 from hinrec.graph.store.node_export import read_nodes
@@ -36,8 +37,12 @@ class Database:
         return cls(connection, Naming(**naming), DiskCache() if cache else None)
 
     def schema(self) -> Schema:
-        with self._surveying() as catalogue:
-            return catalogue.schema()
+        try:
+            with self._surveying() as catalogue:
+                return catalogue.schema()
+        except EmptyGraphError as advice:
+            progress.note(str(advice))
+            return Schema({}, {})
 
     def nodes(self, label: str) -> Nodes:
         with self._surveying() as catalogue:
@@ -58,18 +63,20 @@ class Database:
         )
         return network, Metapath((Hop(relation),))
 
-    def part(self, text: str | Metapath, weighted: bool) -> tuple[Network, Metapath]:
+    def part(
+        self, text: str, sources: list[str] | None, weighted: bool
+    ) -> tuple[Network, Metapath]:
         """As much of the graph as one path needs."""
         paths = []
 
         def choose(catalogue: Catalogue) -> export.Selection:
             paths.append(parse(text, catalogue.outline))
-            return export.for_path(paths[-1], weighted)
+            return export.for_path(paths[-1], weighted, sources)
 
         return export.export(self.connection, self.naming, choose, self.cache), paths[-1]
 
     def counted(
-        self, text: str | Metapath, sources: object, weighted: bool
+        self, text: str, sources: list[str] | None, weighted: bool
     ) -> Iterator[counts.Counts]:
         """The `cypher` engine."""
         with self._surveying() as catalogue:
@@ -80,7 +87,7 @@ class Database:
             blocks = walks.count_walks(catalogue, path, weighted, (start, end), positions)
             yield from counts.by_id(blocks, start.nodes, end.nodes, len(positions), not weighted)
 
-    def path_query(self, text: str | Metapath, sources: object, weighted: bool) -> str:
+    def path_query(self, text: str, sources: list[str] | None, weighted: bool) -> str:
         with self._surveying() as catalogue:
             path, ids = parse(text, catalogue.outline), None
             if sources is not None:

@@ -165,7 +165,7 @@ class Graph:
         """The Cypher that gives the same table as `path`."""
         if is_query(path):
             return path
-        return self._database("Showing Cypher").path_query(path, sources, weighted)
+        return self._database("Showing Cypher").path_query(path, _ids(sources), weighted)
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any] | None = None, *, write: bool = False
@@ -232,15 +232,16 @@ class Graph:
     def _counts(self, text: str, sources: object, engine: str, weighted: bool) -> Iterator[Counts]:
         if engine not in ENGINES:
             raise RequestError(f"The engine is {' or '.join(ENGINES)}, not {engine!r}.")
+        ids = _ids(sources)
         if is_query(text):
             network, path = self._database("A Cypher query").with_query(None, text)
         elif engine == "cypher":
-            return self._database("The cypher engine").counted(text, sources, weighted)
+            return self._database("The cypher engine").counted(text, ids, weighted)
         elif isinstance(self._source, Network):
             network, path = self._source, parse(text, self._source.schema)
         else:
-            network, path = self._source.part(text, weighted)
-        return multiplied(network, path, sources, weighted)
+            network, path = self._source.part(text, ids, weighted)
+        return multiplied(network, path, ids, weighted)
 
     def _database(self, work: str) -> "Database":
         if isinstance(self._source, Network):
@@ -249,6 +250,10 @@ class Graph:
                 "Load them with `hinrec load FOLDER`, then leave out --graph."
             )
         return self._source
+
+
+def _ids(sources: object) -> list[str] | None:
+    return None if sources is None else listed(sources)
 
 
 def _as_crawl(source: Any) -> Any:

@@ -26,10 +26,7 @@ def pages(label: str) -> str:
 
 def nodes(label: str, columns: Iterable[tuple[str, bool]], paged: bool) -> str:
     """Serials, then a list for each (key, whether it holds numbers)."""
-    values = [
-        f"coalesce({'toFloatOrNull' if numeric else 'toStringOrNull'}(n.{quote(key)}), NaN)"
-        for key, numeric in columns
-    ]
+    values = [_cell(f"n.{quote(key)}", numeric) for key, numeric in columns]
     page = " WHERE id(n) IN range($first, $last)" if paged else ""
     return f"MATCH {node('n', label)}{page} RETURN {_lists(['id(n)', *values])}"
 
@@ -59,6 +56,13 @@ def author(written_by: "Hop") -> str:
     """The serial of the review's author, or -1."""
     found = f"({REVIEW}){link(written_by, '')}{node('author', written_by.end)}"
     return f"coalesce(head([{found} | id(author)]), -1)"
+
+
+def _cell(value: str, numeric: bool) -> str:
+    if numeric:
+        return f"coalesce(toFloatOrNull({value}), NaN)"
+    # Tools built on pandas store NaN for a blank, and NaN alone differs from itself.
+    return f"coalesce(CASE WHEN {value} = {value} THEN toStringOrNull({value}) END, NaN)"
 
 
 def _from_each(rest: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from hinrec.cypher.patterns import EDGE, pattern
+from hinrec.cypher.patterns import pattern
 
 if TYPE_CHECKING:
     from hinrec.graph.schema import Hop
@@ -62,14 +62,14 @@ def as_lists(query: str, weight: str | None) -> str:
     )
 
 
-def delete_pairs(hop: "Hop", of_review: str | None) -> str:
+def delete_pairs(hop: "Hop", part: str) -> str:
     """Delete the hop from each row's node to its `others`.
 
-    Along a review, `of_review` says which part goes: the review itself, or one of its edges.
+    `part` is the variable of its pattern that goes: an edge, or a whole review.
     """
     return (
         f"{_EACH_ROW} CALL (a, row) {{ MATCH {pattern(hop)} WHERE id(b) IN row.others "
-        f"RETURN {of_review or EDGE} AS gone }} WITH collect(DISTINCT gone) AS everything "
+        f"RETURN {part} AS gone }} WITH collect(DISTINCT gone) AS everything "
         "UNWIND everything AS gone DETACH DELETE gone"
     )
 

@@ -18,7 +18,7 @@ def joint_network(datasets: list[Dataset]) -> Network:
     """The network that loading these crawls, one after another, would give."""
     labels: dict[str, list[Rows]] = defaultdict(list)
     relations: dict[Relation, list[Rows]] = defaultdict(list)
-    credited = {}
+    credited: dict[Relation, str | None] = {}
     for dataset in datasets:
         for nodes in dataset.nodes:
             labels[nodes.label].append(nodes.rows)

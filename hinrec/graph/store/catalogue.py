@@ -25,6 +25,10 @@ from hinrec.graph.store.reviews import Collapsed, collapse
 MOST_LABELS = 2000
 
 
+class EmptyGraphError(GraphError):
+    """A graph with no labelled node."""
+
+
 @dataclass(frozen=True)
 class Column:
     """A node property that holds plain values."""
@@ -134,7 +138,7 @@ class Catalogue:
             raise GraphError(f"The graph has {len(own):,} labels; hinrec reads {MOST_LABELS:,}.")
         (counts,) = self.one(cypher.label_counts(own))
         if not any(counts):
-            raise GraphError(
+            raise EmptyGraphError(
                 "The graph is empty. Fill it with `hinrec load FOLDER`, "
                 "or point --graph at another server or at a crawl folder."
             )

@@ -1,6 +1,6 @@
 """Reading one relation's edges, with parallel relationships made into one edge."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -28,19 +28,19 @@ _BY, _SHARES = pa.list_(pa.large_string()), pa.list_(pa.float64())
 def credited_label(catalogue: Catalogue, relation: Relation) -> str | None:
     collapsed = catalogue.collapsed.get(relation)
     if collapsed:
-        return collapsed.author and collapsed.author.end
+        return collapsed.author.end if collapsed.author else None
     return catalogue.loaded.relations.get(relation)
 
 
 def read_edges(
     catalogue: Catalogue,
     relation: Relation,
-    nodes: Mapping[str, StoredNodes],
+    start: StoredNodes,
+    end: StoredNodes,
     roles: Collection[Value],
     givers: StoredNodes | None,
 ) -> pa.Table:
     """A row per pair, as in an `EdgeTable`. With `givers` it has the edges' credits too."""
-    start, end = nodes[relation.source], nodes[relation.target]
     values = catalogue.values(relation) if roles else {}
     values = {role: value for role, value in values.items() if role in roles}
     columns = [cypher.number_or_text(value) for value in values.values()]
@@ -66,12 +66,13 @@ def read_edges(
 def _batches(catalogue: Catalogue, hop: Hop, serials: np.ndarray) -> Iterator[np.ndarray]:
     """Start nodes in groups with a bounded number of edges, however uneven their degrees."""
     (total,) = catalogue.one(cypher.most_edges(hop))
-    compute.require(EDGE_BYTES * total, f"Reading {hop.relation}")
+    expected = total * len(serials) / max(catalogue.labels[hop.start], 1)
+    compute.require(EDGE_BYTES * expected, f"Reading {hop.relation}")
     pages = np.array_split(np.sort(serials), 1 + len(serials) // NODES_AT_ONCE)
     if total <= EDGES_AT_ONCE:
         yield from pages
         return
-    with progress.task(f"Reading {hop.relation}", total) as advance:
+    with progress.task(f"Reading {hop.relation}", expected) as advance:
         for page in pages:
             found = catalogue.one(cypher.degrees(hop), serials=page.tolist())
             present, degrees = np.array(found, dtype=np.int64)

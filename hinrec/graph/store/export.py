@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -36,6 +36,9 @@ class Selection:
     """Whether to read the nodes' properties and the edges' credits."""
     rivals: tuple[str, ...] = ()
     """Labels that share nodes. Each such node goes to the first of them that it has."""
+    first: Relation | None = field(default=None, repr=False)
+    sources: tuple[str, ...] = field(default=(), repr=False)
+    """Only these nodes' edges of `first` are needed. A cached reading of them all does as well."""
 
 
 class Cache(Protocol):
@@ -63,11 +66,15 @@ def for_models(catalogue: Catalogue, texts: Iterable[object] = ()) -> Selection:
     return Selection(labels, relations, VALUES, details=True, rivals=rivals)
 
 
-def for_path(path: Metapath, weighted: bool) -> Selection:
-    """Just what counting the path's walks takes."""
+def for_path(path: Metapath, weighted: bool, sources: Iterable[str] | None = None) -> Selection:
+    """Just what it takes to count the path's walks, from `sources` or from every node."""
     labels = tuple(sorted({path.start, *(hop.end for hop in path.hops)}))
     relations = tuple(sorted({hop.relation for hop in path.hops}))
-    return Selection(labels, relations, ("weight",) if weighted else ())
+    whole = Selection(labels, relations, ("weight",) if weighted else ())
+    first, *later = (hop.relation for hop in path.hops)
+    if sources is None or first in later or first.undirected or path.hops[0].backward:
+        return whole
+    return replace(whole, first=first, sources=tuple(sources))
 
 
 def export(
@@ -90,7 +97,7 @@ def export(
         unchanged = stamp is not None and stamp == stamp_of(connection)
         if unchanged or reading == earlier:
             network = reading.network()
-            if stamp and cache and unchanged:
+            if stamp and cache and unchanged and not selection.first:
                 cache.put(stamp, request, network)
             return network
         earlier = reading
@@ -120,7 +127,7 @@ def _read(catalogue: Catalogue, selection: Selection) -> _Reading:
     taken = np.empty(0, dtype=np.int64)
     for label in selection.rivals:
         own = nodes.pop(label) if label in nodes else read_nodes(catalogue, label)
-        left = own.without(taken)
+        left = own.only(np.flatnonzero(~np.isin(own.serials, taken)))
         taken = np.r_[taken, left.serials]
         if len(left) and label in selection.labels:
             nodes[label] = left
@@ -131,7 +138,10 @@ def _read(catalogue: Catalogue, selection: Selection) -> _Reading:
         if {relation.source, relation.target} <= nodes.keys():
             credited = credited_label(catalogue, relation) if selection.details else None
             givers = nodes.get(credited) if credited else None
-            table = read_edges(catalogue, relation, nodes, selection.roles, givers)
+            start, end = nodes[relation.source], nodes[relation.target]
+            if relation == selection.first:
+                start = start.only(np.unique(start.nodes.locate(selection.sources)))
+            table = read_edges(catalogue, relation, start, end, selection.roles, givers)
             if len(table) or relation in catalogue.loaded.relations or not selection.details:
                 edges[relation] = table, None if givers is None else credited
     return _Reading(nodes, edges)

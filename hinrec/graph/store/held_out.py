@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hinrec.cypher import queries as cypher
+from hinrec.cypher.patterns import EDGE
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.schema import Hop, Relation
 from hinrec.graph.store.catalogue import Catalogue
@@ -73,7 +74,11 @@ def _changes(catalogue: Catalogue, held: Relation) -> Iterator[tuple[Hop, bool, 
         for hop in catalogue.outline.hops(start):
             collapsed = catalogue.collapsed.get(hop.relation)
             if hop.end == end and not hop.backward and (both_ways or not flipped):
-                yield hop, flipped, cypher.delete_pairs(hop, collapsed and collapsed.holder)
+                yield (
+                    hop,
+                    flipped,
+                    cypher.delete_pairs(hop, collapsed.holder if collapsed else EDGE),
+                )
             if catalogue.loaded.relations.get(hop.relation) == end:
                 yield hop, flipped, cypher.take_back_credits(hop)
 

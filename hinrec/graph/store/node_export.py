@@ -51,8 +51,8 @@ class StoredNodes:
         """The position of each serial, or -1."""
         return self._index.get_indexer(np.asarray(serials, dtype=np.int64))
 
-    def without(self, serials: np.ndarray) -> "StoredNodes":
-        return replace(self, table=self.table.filter(~np.isin(self.serials, serials)))
+    def only(self, positions: np.ndarray) -> "StoredNodes":
+        return replace(self, table=self.table.take(positions))
 
     @cached_property
     def _index(self) -> pd.Index:

@@ -35,7 +35,7 @@ def count_walks(
     for block in np.array_split(positions, 1 + len(positions) // SOURCES_AT_ONCE):
         serials = start.serials[block].tolist()
         found = {serial: lists for serial, *lists in catalogue.rows(query, serials=serials)}
-        rows = [found.get(serial, ([], [])) for serial in serials]
+        rows = [found.get(serial, [[], []]) for serial in serials]
         columns = end.positions(list(chain.from_iterable(targets for targets, _ in rows)))
         if len(found) < len(serials) or (columns < 0).any():
             raise GraphError("The graph changed while its walks were being counted. Try again.")

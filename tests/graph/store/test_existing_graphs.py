@@ -13,7 +13,8 @@ from tests.networks import FOLLOWS, FRIEND, RATED, contents
 
 FILMS = """
 CREATE (ann:User {userId: 7, login: 'ann', name: 'Ann', passwordHash: 'x', likes: [1, 2]}),
-  (up:Movie {movie_id: 'm1', title: 'Up', year: 2009, seen: true}), (:Movie {movie_id: 'm2'}),
+  (up:Movie {movie_id: 'm1', title: 'Up', year: 2009, seen: true}),
+  (:Movie {movie_id: 'm2', title: NaN}),
   (up)-[:IN]->(:Genre {name: 'Comedy'}), (up)-[:IN]->({name: 'no label'}),
   (ann)-[:RATED {stars: '4.5', mine: 9, timestamp: 1600000000000, note: 'PG'}]->(up)
 """

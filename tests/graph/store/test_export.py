@@ -60,6 +60,7 @@ def test_blanks_keep_their_places_and_empty_relations_stay(connection):
 def test_an_empty_graph_says_what_to_do(connection):
     with pytest.raises(GraphError, match=r"empty.*hinrec load"):
         connect(connection.driver).network()
+    assert connect(connection.driver).schema().to_frame().empty
 
 
 def test_an_unfinished_load_is_refused_even_with_a_cache(connection):
@@ -83,6 +84,13 @@ def test_a_path_reads_only_what_it_needs(connection):
     network = export.export(connection, Naming(), lambda _: export.for_path(path, False))
     assert (list(network.nodes), list(network.edges)) == (["Business", "User"], [RATED])
     assert not network.edges[RATED].values
+    network = export.export(connection, Naming(), lambda _: export.for_path(path, False, ["7"]))
+    assert contents(network)[RATED] == {("7", "b4"): {}}
+
+
+def test_a_reading_for_some_sources_never_stands_for_others(connection):
+    graph = loaded(connection, TINY)
+    assert [len(graph.path("UB", ids)) for ids in ("7", "ann", None, "ann")] == [1, 2, 5, 2]
 
 
 def test_the_cache_serves_an_unchanged_graph(connection, after_each_reading, cached):
