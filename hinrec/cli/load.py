@@ -15,16 +15,6 @@ if TYPE_CHECKING:
     from hinrec.crawl import Crawl
     from hinrec.graph.store.connection import Connection
 
-Server = Annotated[
-    str | None,
-    Option(
-        "--graph",
-        metavar="ADDRESS",
-        help="A bolt:// or neo4j:// address. "
-        "Default: NEO4J_URI, or else the local Neo4j in ./.hinrec.",
-    ),
-]
-
 
 def load(
     crawl: Annotated[
@@ -44,7 +34,7 @@ def load(
     rejected: Annotated[
         Path, Option(metavar="FOLDER", help="Where to save the rows that were left out.")
     ] = Path("rejected"),
-    graph: Server = None,
+    graph: options.Server = None,
 ) -> None:
     """Load a crawl into Neo4j. A later crawl adds to an earlier one and updates it.
 
@@ -67,7 +57,7 @@ def load(
                 progress.note(str(loading.load(connection, each.dataset, origin, merge)))
 
 
-def datasets(graph: Server = None, out: options.Out = None) -> None:
+def datasets(graph: options.Server = None, out: options.Out = None) -> None:
     """List the data sets that hinrec has loaded, and whether each is whole.
 
     \b
@@ -83,7 +73,7 @@ def datasets(graph: Server = None, out: options.Out = None) -> None:
 def remove(
     name: Annotated[str, Argument(metavar="NAME", help="A name from `hinrec datasets`.")],
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
-    graph: Server = None,
+    graph: options.Server = None,
 ) -> None:
     """Remove a data set from Neo4j. What other tools wrote stays.
 

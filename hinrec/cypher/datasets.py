@@ -1,11 +1,19 @@
 """Cypher that looks at what the data set `$name` holds, and that removes it."""
 
 from hinrec.cypher.loading import by_id, constraint_name
-from hinrec.cypher.names import OWNER, TYPE_PREFIX
+from hinrec.cypher.names import LINK, LISTS, OWNER, RECOMMENDS, TYPE_PREFIX
 from hinrec.cypher.quoting import quote
 
 _UNTOUCHED = f"all(key IN keys(x) WHERE key IN $keys OR key STARTS WITH '{OWNER}')"
 """No other tool has put a property on `x`."""
+_DERIVED = (
+    f"type(held) STARTS WITH '{TYPE_PREFIX}' OR type(held) = '{LINK}' AND held.evidence IS NOT NULL"
+)
+"""`held` is a recommendation or an account link that hinrec drew."""
+
+FORGET_EMPTY_LISTS = (
+    f"MATCH (m:{LISTS}) WHERE NOT EXISTS {{ ()-[:{RECOMMENDS} {{model: m.model}}]->() }} DELETE m"
+)
 
 
 def own_nodes(label: str) -> str:
@@ -35,16 +43,16 @@ def stored_ratings(stored_edges: str) -> str:
 
 
 def delete_edges(own: str) -> str:
-    return _in_batches(f"{own} AND {_UNTOUCHED}")
+    return delete_in_batches(f"{own} AND {_UNTOUCHED}")
 
 
 def delete_derived_edges(label: str) -> str:
     """The recommendations and account links at the nodes that are about to go."""
-    return _in_batches(f"{_removable(label)} MATCH (x)-[r]-() WITH DISTINCT r AS x")
+    return delete_in_batches(f"{_removable(label)} MATCH (x)-[r]-() WITH DISTINCT r AS x")
 
 
 def delete_nodes(label: str) -> str:
-    return _in_batches(f"{_removable(label)} AND NOT EXISTS {{ (x)--() }}")
+    return delete_in_batches(f"{_removable(label)} AND NOT EXISTS {{ (x)--() }}")
 
 
 def drop_constraint(label: str) -> str:
@@ -56,9 +64,9 @@ def _removable(label: str) -> str:
     return (
         f"MATCH (x:{quote(label)}) WHERE x.{OWNER} IS NOT NULL AND NOT x.{OWNER} IN $others "
         f"AND {_UNTOUCHED} AND size(labels(x)) = 1 "
-        f"AND NOT EXISTS {{ (x)-[held]-() WHERE NOT type(held) STARTS WITH '{TYPE_PREFIX}' }}"
+        f"AND NOT EXISTS {{ (x)-[held]-() WHERE NOT ({_DERIVED}) }}"
     )
 
 
-def _in_batches(match: str) -> str:
+def delete_in_batches(match: str) -> str:
     return f"{match} CALL (x) {{ DELETE x }} IN TRANSACTIONS OF 20000 ROWS"

@@ -48,13 +48,15 @@ def by_id(label: str) -> str:
 BY_ELEMENT_ID = "(n) WHERE elementId(n) = id"
 
 
-def create_edges(source: str, type: str, target: str, keys: Sequence[str], mark: str) -> str:
+def create_edges(
+    source: str, type: str, target: str, keys: Sequence[str], marks: Sequence[str]
+) -> str:
     """Create edges between the nodes that the patterns `source` and `target` find.
 
     Each distinct end is looked up once; `$from` and `$to` are positions among those ends. If one is
-    missing, nothing is created. The property `mark` is set to `$mark` on every edge.
+    missing, nothing is created. Each of `marks` is a parameter that every edge gets as a property.
     """
-    properties = ", ".join([*_properties(keys), f"{mark}: $mark"])
+    properties = ", ".join([*_properties(keys), *(f"{mark}: ${mark}" for mark in marks)])
     return (
         f"CALL () {{ UNWIND $sources AS id MATCH {source} RETURN collect(n) AS sources }} "
         f"CALL () {{ UNWIND $targets AS id MATCH {target} RETURN collect(n) AS targets }} "
@@ -104,7 +106,7 @@ def _set_changed(new: dict[str, str]) -> str:
 
 
 def _new_node(keys: Sequence[str]) -> str:
-    return "{" + ", ".join(["id: $ids[i]", *_properties(keys), f"{OWNER}: $owner"]) + "}"
+    return "{" + ", ".join(["id: $ids[i]", *_properties(keys), f"{OWNER}: ${OWNER}"]) + "}"
 
 
 def _properties(keys: Sequence[str]) -> list[str]:

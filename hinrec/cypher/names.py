@@ -2,6 +2,7 @@
 
 DATASET = "HinrecDataset"
 LOCK = "HinrecLock"
+LISTS = "HinrecLists"
 RECOMMENDS = "HINREC_RECOMMENDS"
 OWNER = "_hinrec"
 """The property on each node and relationship that a load made: the name of its data set."""

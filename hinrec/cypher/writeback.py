@@ -1,13 +1,22 @@
-"""Cypher that replaces a model's recommendations."""
+"""Cypher that replaces the recommendations of `$model`. A node says which version is current."""
 
+from hinrec.cypher.datasets import delete_in_batches
 from hinrec.cypher.loading import BY_ELEMENT_ID, create_edges
-from hinrec.cypher.names import RECOMMENDS
+from hinrec.cypher.names import LISTS, RECOMMENDS
 from hinrec.cypher.quoting import quote
 
 VALUES = ("score", "rank")
+CREATE = create_edges(BY_ELEMENT_ID, RECOMMENDS, BY_ELEMENT_ID, VALUES, ("model", "version"))
 
-DELETE_EARLIER = f"MATCH ()-[r:{RECOMMENDS} {{model: $model}}]->() DELETE r"
-CREATE = create_edges(BY_ELEMENT_ID, RECOMMENDS, BY_ELEMENT_ID, VALUES, mark="model")
+CURRENT = f"MATCH (m:{LISTS} {{model: $model}}) RETURN coalesce(max(m.version), 0)"
+MAKE_CURRENT = f"MERGE (m:{LISTS} {{model: $model}}) SET m.version = $version"
+
+_EDGES = f"MATCH ()-[x:{RECOMMENDS} {{model: $model}}]->()"
+COUNT = f"{_EDGES} RETURN count(x)"
+
+_OTHER_VERSIONS = f"{_EDGES} WHERE x.version <> $version"
+DELETE_OTHER_VERSIONS = f"{_OTHER_VERSIONS} DELETE x"
+SWEEP_OTHER_VERSIONS = delete_in_batches(_OTHER_VERSIONS)
 
 
 def element_ids(label: str, key: str) -> str:

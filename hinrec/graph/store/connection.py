@@ -54,12 +54,13 @@ class Connection:
         where = where or os.environ.get("NEO4J_URI") or LocalServer(home)
         if isinstance(where, LocalServer):
             where.start()
-            where, username, password = where.address, where.username, where.password
+            address, username, password = where.address, where.username, where.password
         else:
+            address = where
             username = username or os.environ.get("NEO4J_USERNAME") or "neo4j"
             password = password or os.environ.get("NEO4J_PASSWORD")
             database = database or os.environ.get("NEO4J_DATABASE") or None
-        connection = cls(_driver(where, username, password), database, where, owns_driver=True)
+        connection = cls(_driver(address, username, password), database, address, owns_driver=True)
         try:
             connection.read("RETURN 1")
         except GraphError:

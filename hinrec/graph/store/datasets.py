@@ -68,6 +68,7 @@ def remove(connection: Connection, name: str) -> Size:
         for label in entry.labels:
             if not connection.read(count_nodes(label))[0][0]:
                 connection.write(cypher.drop_constraint(label))
+        connection.write(cypher.FORGET_EMPTY_LISTS)
         change.finish(None)
         return size(connection, entry)
 

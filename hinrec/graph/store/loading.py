@@ -63,7 +63,7 @@ def load(
             for table in dataset.nodes:
                 transaction.run(cypher.constrain(table.label)).consume()
         change = ledger.Change(connection, entry, placement.signature(dataset))
-        total = sum(table.rows.count for table in (*dataset.nodes, *dataset.edges))
+        total = sum(t.rows.count for t in dataset.nodes) + sum(t.rows.count for t in dataset.edges)
         with progress.task(f"Loading {dataset.name}", total) as advance:
             loaded = _Load(change, advance).run(dataset)
         changed = loaded.changed or entry.unfinished is not None
@@ -90,6 +90,7 @@ def check(dataset: Dataset) -> None:
 class _Load:
     def __init__(self, change: ledger.Change, advance: Callable[[float], None]) -> None:
         self.change, self.advance = change, advance
+        self.owner = {OWNER: change.entry.name}
         self.new_labels: set[str] = set()
         """Labels none of whose nodes were there before, so that no edge of theirs can be."""
 
@@ -112,7 +113,7 @@ class _Load:
             (cypher.create_nodes if fresh else cypher.merge_nodes)(table.label, keys),
             ids=batch["id"].to_pylist(),
             values=values(batch, keys),
-            owner=self.change.entry.name,
+            **self.owner,
         )
         return result.summary.counters.nodes_created, 0 if fresh else result.records[0]["changed"]
 
@@ -132,10 +133,10 @@ class _Load:
     ) -> tuple[int, int]:
         source, target = cypher.by_id(relation.source), cypher.by_id(relation.target)
         result = self.change.write(
-            cypher.create_edges(source, relation.type, target, keys, mark=OWNER),
+            cypher.create_edges(source, relation.type, target, keys, [OWNER]),
             **ends(batch),
             values=values(batch, keys),
-            mark=self.change.entry.name,
+            **self.owner,
         )
         if result.summary.counters.relationships_created != len(batch):
             raise GraphError(f"A node at an end of {relation} is missing. Load the crawl again.")

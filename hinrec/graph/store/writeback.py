@@ -1,17 +1,23 @@
 """Putting a model's recommendations into the graph, in place of its earlier ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import neo4j
 import pandas as pd
 import pyarrow as pa
 
+from hinrec import progress
 from hinrec.cypher import writeback as cypher
 from hinrec.errors import GraphError, RequestError
 from hinrec.graph.store import ledger
 from hinrec.graph.store.batches import batches, ends, values
 from hinrec.graph.store.connection import Connection
 from hinrec.graph.tables import Rows
+
+EDGES_AT_ONCE = 200_000
+"""In one transaction, which the server holds in its heap."""
 
 _COLUMNS = pa.schema(
     {"source": pa.string(), "target": pa.string(), "score": pa.float64(), "rank": pa.int64()}
@@ -23,40 +29,68 @@ def write_back(
     model: str,
     source_label: str,
     target_label: str,
-    lists: pd.DataFrame | Iterable[pd.DataFrame],
+    lists: pd.DataFrame,
     source_key: str = "id",
     target_key: str = "id",
 ) -> int:
-    """Replace the edges of `model` with `lists`, in one transaction, and count the new ones.
+    """Replace the edges of `model` with `lists`, and count the new ones.
 
-    The keys name the properties that hold the ids.
+    They go in as a new version, which becomes current in the transaction that completes it. That
+    transaction deletes the old version too if both fit in it. The keys name the id properties.
     """
     if not model.strip():
         raise RequestError("Give the recommendations a name.")
-    written = 0
-    with ledger.exclusive(connection), connection.transaction(write=True) as transaction:
-        ledger.require_whole(connection)
-        sources = _Finder(transaction, source_label, source_key)
-        targets = _Finder(transaction, target_label, target_key)
-        transaction.run(cypher.DELETE_EARLIER, model=model).consume()
-        for frame in [lists] if isinstance(lists, pd.DataFrame) else lists:
-            for batch in batches(_rows(frame)):
-                given = ends(batch)
-                given["sources"] = sources.find(given["sources"])
-                given["targets"] = targets.find(given["targets"])
-                made = transaction.run(
-                    cypher.CREATE, given, values=values(batch, cypher.VALUES), mark=model
-                ).consume()
-                if made.counters.relationships_created != len(batch):
-                    raise GraphError("A node was deleted while writing. Nothing was changed.")
-                written += len(batch)
-    return written
-
-
-def _rows(frame: pd.DataFrame) -> Rows:
-    if not set(_COLUMNS.names) <= set(frame.columns):
+    if not set(_COLUMNS.names) <= set(lists.columns):
         raise RequestError(f"Recommendations need the columns {', '.join(_COLUMNS.names)}.")
-    return Rows.of(pa.Table.from_pandas(frame[_COLUMNS.names], preserve_index=False).cast(_COLUMNS))
+    table = pa.Table.from_pandas(lists[_COLUMNS.names], preserve_index=False).cast(_COLUMNS)
+    starts = range(0, max(len(table), 1), EDGES_AT_ONCE)
+    with ledger.exclusive(connection), _only_current_version(connection, model) as current:
+        ledger.require_whole(connection)
+        marks = {"model": model, "version": current + 1}
+        small = max(len(table), connection.read(cypher.COUNT, model=model)[0][0]) <= EDGES_AT_ONCE
+        for start in progress.track(starts, f"Writing {model}"):
+            with connection.transaction(write=True) as transaction:
+                sources = _Finder(transaction, source_label, source_key)
+                targets = _Finder(transaction, target_label, target_key)
+                _create(transaction, table.slice(start, EDGES_AT_ONCE), sources, targets, marks)
+                if start == starts[-1]:
+                    transaction.run(cypher.MAKE_CURRENT, marks)
+                if small:
+                    transaction.run(cypher.DELETE_OTHER_VERSIONS, marks)
+    return len(table)
+
+
+@contextmanager
+def _only_current_version(connection: Connection, model: str) -> Iterator[int]:
+    """Clear away other versions before the block, and after it however it ends."""
+
+    def sweep() -> int:
+        version = connection.read(cypher.CURRENT, model=model)[0][0]
+        with connection.session(write=True) as session:
+            session.run(cypher.SWEEP_OTHER_VERSIONS, model=model, version=version).consume()
+        return version
+
+    current = sweep()
+    try:
+        yield current
+    finally:
+        sweep()
+
+
+def _create(
+    transaction: neo4j.Transaction,
+    table: pa.Table,
+    sources: "_Finder",
+    targets: "_Finder",
+    marks: dict[str, Any],
+) -> None:
+    for batch in batches(Rows.of(table)):
+        given = ends(batch)
+        given["sources"] = sources.find(given["sources"])
+        given["targets"] = targets.find(given["targets"])
+        made = transaction.run(cypher.CREATE, given | marks, values=values(batch, cypher.VALUES))
+        if made.consume().counters.relationships_created != len(batch):
+            raise GraphError("A node was deleted meanwhile, so nothing was written. Try again.")
 
 
 class _Finder:

@@ -15,6 +15,9 @@ def test_removal_leaves_the_graph_as_it_was(connection):
     load(connection, dataset_of(TINY), merge=True)
     lists = pd.DataFrame({"source": ["ann"], "target": ["b3"], "score": [1.0], "rank": [1]})
     write_back(connection, "model", "User", "Business", lists)
+    connection.write(
+        "MATCH (a {id: 'ann'}), (b {id: 'NA'}) CREATE (a)-[:SAME_AS {evidence: 'known'}]->(b)"
+    )
     assert datasets.remove(connection, "crawl") == datasets.Size(0, 0)
     assert contents(connection) == before
 

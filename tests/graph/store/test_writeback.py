@@ -1,8 +1,12 @@
+from contextlib import contextmanager
+from itertools import groupby
+
 import pandas as pd
 import pytest
 
 from hinrec.api.graph import connect
 from hinrec.errors import GraphError
+from hinrec.graph.store import writeback
 from hinrec.graph.store.loading import load
 from hinrec.graph.store.writeback import write_back
 from tests import networks
@@ -18,6 +22,16 @@ def top(*targets, source="ann"):
 def written(connection, model):
     rows = connection.read(
         "MATCH ()-[r:HINREC_RECOMMENDS {model: $model}]->(b) RETURN b.id, r.score ORDER BY r.rank",
+        model=model,
+    )
+    return list(map(tuple, rows))
+
+
+def current(connection, model):
+    rows = connection.read(
+        "MATCH (m:HinrecLists {model: $model}) "
+        "MATCH ()-[r:HINREC_RECOMMENDS {model: m.model, version: m.version}]->(b) "
+        "RETURN b.id, r.score ORDER BY r.rank",
         model=model,
     )
     return list(map(tuple, rows))
@@ -46,22 +60,31 @@ def test_they_are_never_read_into_a_network(neo4j_env, write):
     assert read == networks.contents(networks.network_of(networks.TINY))
 
 
-def test_readers_see_the_old_lists_until_the_new_are_whole(connection, write):
-    def lists():
-        for source in ("ann", "007"):
-            yield top("b4", source=source)
-            assert written(connection, "best") == [("b3", 1)]
+@pytest.mark.parametrize(("at_once", "view"), [(3, written), (1, current)])
+def test_readers_see_the_old_lists_or_the_new(connection, write, monkeypatch, at_once, view):
+    write("best", top("b3", "7"))
+    seen, transaction = [], connection.transaction
 
-    write("best", top("b3"))
-    write("best", lists())
-    assert written(connection, "best") == [("b4", 1), ("b4", 1)]
+    @contextmanager
+    def watched(write=False, **options):
+        with transaction(write, **options) as opened:
+            yield opened
+        if write:
+            seen.append([target for target, _ in view(connection, "best")])
+
+    monkeypatch.setattr(writeback, "EDGES_AT_ONCE", at_once)
+    monkeypatch.setattr(connection, "transaction", watched)
+    write("best", top("b4", "b2", "b1"))
+    assert [each for each, _ in groupby(seen)] == [["b3", "7"], ["b4", "b2", "b1"]]
+    assert len(written(connection, "best")) == 3
 
 
-def test_an_unknown_id_keeps_the_old_lists(connection, write):
+def test_an_unknown_id_keeps_the_old_lists(connection, write, monkeypatch):
+    monkeypatch.setattr(writeback, "EDGES_AT_ONCE", 1)
     write("best", top("b3"))
     with pytest.raises(GraphError, match="Business whose id is 'gone'"):
-        write("best", [top("b4"), top("gone")])
-    assert written(connection, "best") == [("b3", 1)]
+        write("best", top("b4", "gone"))
+    assert written(connection, "best") == current(connection, "best") == [("b3", 1)]
 
 
 def test_a_graph_with_other_id_properties(connection):
