@@ -1,0 +1,15 @@
+from .api.comparisons import compare_hybrid as compare_hybrid
+from .api.comparisons import compare_mfhlt as compare_mfhlt
+from .api.graph import Graph as Graph
+from .api.graph import connect as connect
+from .api.links import link as link
+from .api.links import links as links
+from .api.links import unlink as unlink
+from .api.models import fit_hybrid as fit_hybrid
+from .api.models import fit_mfhlt as fit_mfhlt
+from .api.models import load_model as load_model
+from .compute import using as using
+from .crawl.sample import write_sample as write_sample
+from .errors import HinrecError as HinrecError
+from .evaluation.own import Recommender as Recommender
+from .model.base import Model as Model
