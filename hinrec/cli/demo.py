@@ -19,10 +19,10 @@ ANYWHERE = [
     ("Recommend five movies", "recommend movies.model --for u1 -n 5"),
     ("Fit MFHLT on both sites", "fit mfhlt --target User-Restaurant --out restaurants.model"),
     ("Explain a predicted rating", "explain restaurants.model u1 r1"),
-    ("Compare hybrids", "compare hybrid --target User-Movie --folds 2 --out hybrid"),
+    ("Compare hybrids", "compare hybrid --target User-Movie --folds 2 --out reports"),
     (
         "Compare MFHLT with its baselines",
-        "compare mfhlt --target User-Restaurant --train 0.8 --repeats 2 --out mfhlt",
+        "compare mfhlt --target User-Restaurant --train 0.8 --repeats 2 --out reports",
     ),
 ]
 
@@ -62,7 +62,8 @@ def demo(
             progress.note("\nStopped the demo's Neo4j.")
     models = shlex.join(str(out / name) for name in ("movies.model", "restaurants.model"))
     print(f"\nExplore the models in a browser: hinrec serve {models}")
-    print(f"Reports: {out / 'hybrid' / 'report.html'} and {out / 'mfhlt' / 'report.html'}")
+    for report in sorted((out / "reports").glob("*.html")):
+        print(f"Report: {report}")
 
 
 def _from_files(command: str) -> str:

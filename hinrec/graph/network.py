@@ -97,8 +97,10 @@ class Edges:
     credits: Credits | None = None
     query: str | None = None
     """The user's Cypher that made these edges. Their weights then stand for path counts."""
-    recount: "Callable[[Network, Relation, np.ndarray, np.ndarray], Edges] | None" = None
-    """Runs `query` again as if these pairs of the network's relation were gone. Never saved."""
+    recount: "Callable[[Network, Relation, np.ndarray, np.ndarray], Edges] | None" = field(
+        default=None, metadata={"stored": False}
+    )
+    """Runs `query` again as if these pairs of the network's relation were gone."""
 
     @classmethod
     def of(

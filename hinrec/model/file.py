@@ -96,8 +96,8 @@ class _Writer:
                 return {"mapping": self.encode([list(item) for item in value.items()])}
         if type(value) not in self.names:
             raise ModelFileError(f"A model file cannot hold a {type(value).__name__}.")
-        own = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
-        encoded = {name: self.encode(each) for name, each in own.items() if not callable(each)}
+        kept = [f.name for f in fields(value) if f.init and f.metadata.get("stored", True)]
+        encoded = {name: self.encode(getattr(value, name)) for name in kept}
         return {"object": [self.names[type(value)], encoded]}
 
     def member(self, extension: str, write: Callable[[Any], object]) -> str:
