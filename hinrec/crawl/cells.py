@@ -22,7 +22,9 @@ POINT_ZERO = r"(^|:)\d+\.0$"
 """If all ids of a column look so, as when pandas saves one with a gap, they lose the `.0`."""
 
 _FLOAT_ID = r"^\d(\.\d+)?[eE]\+\d{2,3}$"
-_LITERAL = re.compile(r"""[\[{(]\s*(?:u?['"\[(\d-].*)?[\]})]|set\(.*\)""", re.DOTALL)
+_LITERAL = re.compile(
+    r"""[\[{]\s*(u?['"]|[\[(\d-].*[\]}]$|[\]}]$)|\(\s*(u?['"]|\)$)|set\(""", re.DOTALL
+)
 _SEPARATORS = re.compile(r"[|,;，、；]|\s/\s")
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "x"), True)
 _FLAGS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), False)
@@ -81,9 +83,12 @@ def _id(cell: str) -> str:
 
 def several(cell: str, separator: str | bool) -> list[str]:
     """The values in a cell: a JSON or Python list or set, or else text between separators."""
-    values = _listed(cell) if _LITERAL.fullmatch(cell) else None
+    values = _listed(cell) if _LITERAL.match(cell) else None
     if values is None and isinstance(separator, str):
-        values = cell.split(separator.strip() or separator)
+        spaced = separator.startswith(" ")  # " / " leaves AC/DC whole, and takes any kind of blank
+        values = (" ".join(cell.split()) if spaced else cell).split(
+            separator if spaced else separator.rstrip(" ")
+        )
     elif values is None:
         values = _SEPARATORS.split(cell)
     return [_id(value) for value in map(str.strip, values) if value]

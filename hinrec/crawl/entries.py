@@ -1,6 +1,6 @@
 """One entry of the manifest at work: batches of cells in, rows of nodes or edges out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinrec.crawl import cells
-from hinrec.crawl.formats.batch import Batch
+from hinrec.crawl.formats.batch import ROWS, Batch, Fault
 from hinrec.crawl.manifest import Column, EdgeEntry, End, NodeEntry
 from hinrec.crawl.numbers import Numbers, banded
 from hinrec.crawl.times import Times
@@ -28,6 +28,9 @@ class Tally:
     blank: int = 0
     """Rows with nothing to link to, such as a movie without a genre."""
     rejected: int = 0
+    unrated: int = 0
+    """Rows whose rating is left blank."""
+    first_unrated: str = ""
 
 
 class Extractor:
@@ -40,7 +43,7 @@ class Extractor:
         self._prefixes = prefixes
         self._parsers: dict[tuple, Parser] = {}
 
-    def __call__(self, batch: Batch) -> tuple[pa.Table, list[tuple[int, str, str]]]:
+    def __call__(self, batch: Batch) -> tuple[Iterator[pa.Table], list[Fault]]:
         """The rows that the batch gives, and the line, reason and text of those it rejects."""
         self._batch = batch
         self._faults: dict[int, str] = {}
@@ -50,12 +53,11 @@ class Extractor:
         entry = self.entry
         rows = self._nodes(entry) if isinstance(entry, NodeEntry) else self._edges(entry)
         self.tally.read += int(self._chosen.sum()) + len(batch.faults)
-        self.tally.given += len(rows)
         self.tally.rejected += len(self._faults) + len(batch.faults)
-        return rows, self._rejected()
+        return self._single(rows), self._rejected()
 
     def _nodes(self, entry: NodeEntry) -> pa.Table:
-        columns = {"id": self._prefixed(entry.label, self._parse(entry.id, cells.ids))}
+        columns = {"id": self._parse(entry.id, cells.ids)}
         columns |= {name: self._text(column) for name, column in entry.texts.items()}
         self._reject(_mask(columns["id"].is_null()), f"{entry.id} is blank")
         columns |= {name: self._measure(column) for name, column in entry.numbers.items()}
@@ -68,8 +70,7 @@ class Extractor:
         if "weight" in columns:
             self._reject(_mask(pc.less(columns["weight"], 0)), f"{entry.weight} is negative")
         if self.giver:
-            ids, _ = cells.ids(self._text(self.giver.column))
-            columns["giver"] = self._prefixed(self.giver.label, ids)
+            columns["giver"], _ = cells.ids(self._text(self.giver.column))
         no_source, no_target = _empty(columns["source"]), _empty(columns["target"])
         if not entry.source.several:
             self._reject(no_source, f"{entry.source.column} is blank")
@@ -77,18 +78,34 @@ class Extractor:
             self._reject(no_target, f"{entry.target.column} is blank")
         sound, blank = self._sound(), no_source | no_target
         self.tally.blank += int((sound & blank).sum())
-        rows = pa.table(columns).filter(sound & ~blank)
-        for name, end in ("source", entry.source), ("target", entry.target):
-            ids = rows[name]
-            if end.several:
-                rows, ids = (
-                    rows.drop_columns(name).take(pc.list_parent_indices(ids)),
-                    pc.list_flatten(ids),
-                )
-            else:
-                rows = rows.drop_columns(name)
-            rows = rows.append_column(name, self._prefixed(end.label, ids))
-        return rows
+        if entry.rating:
+            self._count_unrated(entry.rating, sound & ~blank & _mask(columns["rating"].is_null()))
+        return pa.table(columns).filter(sound & ~blank)
+
+    def _count_unrated(self, column: str, rows: np.ndarray) -> None:
+        if rows.any() and not self.tally.unrated:
+            batch, row = self._batch, rows.argmax()
+            cell = batch[column][row].as_py() or ""
+            self.tally.first_unrated = f"{batch.file}, line {batch.lines[row]}: {column} {cell!r}"
+        self.tally.unrated += int(rows.sum())
+
+    def _single(self, rows: pa.Table) -> Iterator[pa.Table]:
+        """A row for each of the ids in a list, with the site before every id."""
+        for part in _unnested(rows):
+            self.tally.given += len(part)
+            for name, end in self._ends.items():
+                if prefix := self._prefixes.get(end.label):
+                    ids = pc.binary_join_element_wise(prefix, part[name], "")
+                    part = part.set_column(part.column_names.index(name), name, ids)
+            yield part
+
+    @property
+    def _ends(self) -> dict[str, NodeEntry | End | Column]:
+        """What gives the label of each column of ids."""
+        if isinstance(self.entry, NodeEntry):
+            return {"id": self.entry}
+        ends = {"source": self.entry.source, "target": self.entry.target, "giver": self.giver}
+        return {name: end for name, end in ends.items() if end}
 
     def _end(self, end: End) -> pa.Array:
         """An id for each row, or a list of them."""
@@ -133,10 +150,6 @@ class Extractor:
             self._faults.setdefault(row, f"{column} {text[row].as_py()[:60]!r} {cause}")
         return values
 
-    def _prefixed(self, label: str, ids: pa.Array) -> pa.Array:
-        prefix = self._prefixes.get(label)
-        return pc.binary_join_element_wise(prefix, ids, "") if prefix else ids
-
     def _reject(self, rows: np.ndarray, reason: str) -> None:
         for row in np.flatnonzero(rows & self._chosen).tolist():
             self._faults.setdefault(row, reason)
@@ -146,7 +159,7 @@ class Extractor:
         sound[list(self._faults)] = False
         return sound
 
-    def _rejected(self) -> list[tuple[int, str, str]]:
+    def _rejected(self) -> list[Fault]:
         if not self._faults:
             return []
         rows = sorted(self._faults)
@@ -165,3 +178,15 @@ def _empty(ids: pa.Array) -> np.ndarray:
     if pa.types.is_list(ids.type):
         return ~_mask(pc.greater(pc.list_value_length(ids), 0))
     return _mask(ids.is_null())
+
+
+def _unnested(rows: pa.Table) -> Iterator[pa.Table]:
+    """At least one table, and none too long, however long the lists."""
+    listed = next((field.name for field in rows.schema if pa.types.is_list(field.type)), None)
+    if listed is None:
+        yield rows
+        return
+    parents, ids = pc.list_parent_indices(rows[listed]), pc.list_flatten(rows[listed])
+    for start in range(0, max(len(ids), 1), ROWS):
+        part = slice(start, start + ROWS)
+        yield rows.drop_columns(listed).take(parents[part]).append_column(listed, ids[part])

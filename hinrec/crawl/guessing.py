@@ -36,7 +36,7 @@ class Guesser:
     def __init__(self, file: File, format: Format) -> None:
         self._head, format = _with_header(file, format)
         self._stem = naming.stem(file.name)
-        self._saved = {"file": file.name, **format.model_dump(exclude_defaults=True)}
+        self._saved: Keys = {"file": file.name, **format.model_dump(exclude_defaults=True)}
         names = [name for name in self._head.names if name and len(name) < 100]
         outer = {name.rpartition(".")[0] for name in names}
         self._left = [n for n in names if n not in outer and names.count(n) == 1][:MOST_COLUMNS]
@@ -88,7 +88,7 @@ class Guesser:
 
     def _nodes(self, key: str) -> None:
         owner = self._take(key)
-        entry = self._saved | {"label": owner["label"], "id": key}
+        entry: Keys = self._saved | {"label": owner["label"], "id": key}
         if name := self._first("name"):
             entry["name"] = name
             self._left.remove(name)

@@ -3,7 +3,8 @@
 import io
 import re
 import tomllib
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -16,7 +17,8 @@ from hinrec.graph.schema import Relation
 
 MANIFEST = "crawl.toml"
 VERSION = 1
-MOST_CHARACTERS = 1 << 20
+MOST_CHARACTERS = 1_000_000
+_A_DAY = datetime(2024, 3, 15, tzinfo=UTC)
 
 Keys = dict[str, Any]
 """A manifest, or a part of one, before it is checked."""
@@ -24,8 +26,9 @@ Keys = dict[str, Any]
 
 def _named(columns: object) -> object:
     """A list of columns stands for properties of the same names."""
-    listed = isinstance(columns, list) and all(isinstance(each, str) for each in columns)
-    return {each: each for each in columns} if listed else columns  # type: ignore[attr-defined]
+    if isinstance(columns, list) and all(isinstance(each, str) for each in columns):
+        return {each: each for each in columns}
+    return columns
 
 
 Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
@@ -40,8 +43,8 @@ class Strict(BaseModel):
 class Format(Strict):
     """How a file is saved. Every key may be left out."""
 
-    columns: list[Text] | None = Field(None, min_length=1)
-    separator: Text | None = None
+    columns: list[Text] | None = Field(default=None, min_length=1)
+    separator: Annotated[str, Field(pattern=r'^[^\x00\r\n"]{1,20}$')] | None = None
     encoding: Text = "utf-8"
     quoted: bool = True
     sheet: Text | None = None
@@ -68,12 +71,13 @@ class Entry(Format):
 
     @checks("date_format")
     @classmethod
-    def _usable(cls, pattern: str) -> str:
-        try:
-            datetime.strptime(datetime.now().astimezone().strftime(pattern), pattern)
-        except (ValueError, re.error):
-            raise ValueError("it is not a pattern such as %d/%m/%Y") from None
-        return pattern
+    def _usable(cls, pattern: str | None) -> str | None:
+        if pattern is None or pattern in ("unix", "excel"):
+            return pattern
+        with suppress(ValueError, re.error):
+            if datetime.strptime(_A_DAY.strftime(pattern), pattern).year == _A_DAY.year:
+                return pattern
+        raise ValueError("it is not a pattern such as %d/%m/%Y, nor unix or excel")
 
     @property
     def format(self) -> Format:
@@ -121,10 +125,10 @@ class End(Strict):
 
     label: Name
     column: Text | None = None
-    flags: list[Text] | None = Field(None, min_length=1)
+    flags: list[Text] | None = Field(default=None, min_length=1)
     split: Text | bool = False
     words: bool = False
-    bands: list[float] | None = Field(None, min_length=1)
+    bands: list[float] | None = Field(default=None, min_length=1)
 
     @checks_all(mode="after")
     def _one_way(self) -> Self:
@@ -162,8 +166,8 @@ class EdgeEntry(Entry):
             raise ValueError("only edges between nodes of one label can be undirected")
         if self.source.several and self.target.several:
             raise ValueError("only one of from and to can hold several values")
-        if self.by and self.rating:
-            raise ValueError("an edge with a rating cannot have by")
+        if self.by and (self.rating or self.undirected):
+            raise ValueError("by cannot go with rating or undirected")
         return self
 
     @property
@@ -184,7 +188,7 @@ class EdgeEntry(Entry):
 
 
 class Manifest(Strict):
-    version: int = Field(VERSION, ge=1)
+    version: int = Field(default=VERSION, ge=1)
     name: Name | None = None
     site: Annotated[str, Field(pattern=r"^[\w.\-]{1,100}$")] | None = None
     shared: list[Name] = []
@@ -221,6 +225,8 @@ def parse(text: str, origin: str = MANIFEST) -> Manifest:
     """Read a manifest's text. `origin` names it in errors."""
     if len(text) > MOST_CHARACTERS:
         raise CrawlError(f"{origin} is longer than the limit of {MOST_CHARACTERS:,} characters.")
+    if re.search(r"(?m)^[^=,#.\n]*+(\.[^=,#.\n]*+){50}", text):  # tomllib is quadratic in these
+        raise CrawlError(f"{origin} nests its keys too deeply.")
     try:
         keys = tomllib.loads(text)
     except ValueError as error:
@@ -264,8 +270,9 @@ def locate(origin: str, text: str, path: tuple[int | str, ...]) -> str:
 def _cause(fault: Any) -> str:
     keys = [part for part in fault["loc"] if isinstance(part, str)]
     if fault["type"] == "extra_forbidden":
-        model = {"nodes": NodeEntry, "edges": EdgeEntry}.get(keys[0], Manifest)
-        fields = (Manifest if len(keys) == 1 else model if len(keys) == 2 else End).model_fields
+        entry: type[Strict] = NodeEntry if keys[0] == "nodes" else EdgeEntry
+        models: list[type[Strict]] = [Manifest, entry, Column if "by" in keys[:2] else End]
+        fields = models[min(len(keys), 3) - 1].model_fields
         known = [field.alias or name for name, field in fields.items()]
         hint = suggestion(keys[-1], known) or f" The keys here are {', '.join(known)}."
         return f"there is no key {keys[-1]!r}.{hint}"

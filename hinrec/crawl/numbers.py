@@ -79,7 +79,8 @@ class Numbers:
 def _bare(cell: str) -> str:
     """A number without its currency, and with plain digits, blanks and minus."""
     text = unicodedata.normalize("NFKC", cell[:100]).replace("\N{MINUS SIGN}", "-")
-    return "".join(_DRESSED.fullmatch(text).groups()) if len(cell) <= 100 else ""  # type: ignore[union-attr]
+    parts = _DRESSED.fullmatch(text)
+    return "".join(parts.groups()) if parts and len(cell) <= 100 else ""
 
 
 def _decimal_mark(cells: pa.Array) -> str | None:

@@ -79,10 +79,13 @@ def _of_path(path: Path) -> Plan:
     if not path.exists():
         raise CrawlError(f"There is no folder or file {path}.")
     file = path / MANIFEST if path.is_dir() else path
-    if not (file.is_file() and file.suffix == ".toml"):
+    if not (file.is_file() and file.suffix.lower() == ".toml"):
         return _of_layout(path)
-    with file.open(encoding="utf-8-sig", errors="replace") as opened:
-        text = opened.read(MOST_CHARACTERS + 1)
+    try:
+        with file.open(encoding="utf-8-sig") as opened:
+            text = opened.read(MOST_CHARACTERS + 1)
+    except UnicodeError:
+        raise CrawlError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     name = file.resolve().parent.name if file.name == MANIFEST else file.stem
     return Plan(parse(text, str(file)), file.parent, name, str(file), text)
 
@@ -109,11 +112,13 @@ def _of_dict(keys: Mapping[str, Any]) -> Plan:
 
     def named(entry: object, name: str) -> object:
         """Each frame gets the name of the first entry that reads it."""
-        file = entry.get("file") if isinstance(entry, Mapping) else None
-        if isinstance(file, pd.DataFrame):
-            file = next((known for known, frame in frames.items() if frame is file), None) or name
-            frames[file] = entry["file"]  # type: ignore[index]
-        return {**entry, "file": str(file)} if isinstance(entry, Mapping) and file else entry
+        if not isinstance(entry, Mapping) or "file" not in entry:
+            return entry
+        if not isinstance(file := entry["file"], pd.DataFrame):
+            return {**entry, "file": str(file) if isinstance(file, PathLike) else file}
+        name = next((known for known, frame in frames.items() if frame is file), name)
+        frames[name] = file
+        return {**entry, "file": name}
 
     plain = dict(keys)
     for kind in "nodes", "edges":

@@ -10,7 +10,7 @@ import pandas as pd
 from hinrec.crawl import formats
 from hinrec.crawl.credits import Pairing, find_pairing
 from hinrec.crawl.entries import Extractor
-from hinrec.crawl.formats.batch import Batch, folded, no_column
+from hinrec.crawl.formats.batch import Batch, Fault, folded, no_column
 from hinrec.crawl.formats.columnar import Frame
 from hinrec.crawl.formats.opening import File
 from hinrec.crawl.manifest import EdgeEntry, NodeEntry
@@ -20,7 +20,7 @@ from hinrec.crawl.staging import Pile, Stage
 from hinrec.errors import CrawlError
 from hinrec.graph.schema import Relation
 from hinrec.graph.tables import Dataset, EdgeTable, NodeTable
-from hinrec.progress import task
+from hinrec.progress import note, task
 
 SUMMARY = ["kind", "name", "count", "repeats", "blank", "rejected"]
 
@@ -51,7 +51,7 @@ class Reading:
         labels: dict[str, list[_Job]] = defaultdict(list)
         relations: dict[Relation, list[_Job]] = defaultdict(list)
         for job in self._jobs:
-            _check_mostly_sound(job)
+            _review(job)
             self._stage.mend_ids(job.pile)
             if isinstance(entry := job.extract.entry, NodeEntry):
                 labels[entry.label].append(job)
@@ -90,14 +90,15 @@ class Reading:
                     with _blaming(job):
                         raise CrawlError(no_column(file.name, column, seen))
 
-    def _take(self, job: _Job, batch: Batch) -> list[tuple[int, str, str]]:
+    def _take(self, job: _Job, batch: Batch) -> list[Fault]:
         entry = job.extract.entry
         if not job.pile.table and isinstance(entry, EdgeEntry):
             job.pairing = find_pairing(entry, self._plan.manifest.edges, batch)
             if job.pairing:
                 job.extract.giver = job.pairing.giver
-        rows, faults = job.extract(batch)
-        job.pile = self._stage.add(job.pile, rows)
+        tables, faults = job.extract(batch)
+        for rows in tables:
+            job.pile = self._stage.add(job.pile, rows)
         if not job.first_fault and (faults or batch.faults):
             line, reason, _ = min(faults + batch.faults)
             job.first_fault = f"{batch.file}, line {line}: {reason}"
@@ -144,9 +145,13 @@ class Reading:
         self._summary.append((kind, name, count, repeats, blank, rejected))
 
 
-def _check_mostly_sound(job: _Job) -> None:
-    """So many rejected rows mean that the manifest is wrong about the file."""
+def _review(job: _Job) -> None:
+    """If most rows are rejected, it is the manifest that is wrong about the file."""
     tally = job.extract.tally
+    if not tally.read:
+        note(f"{job.extract.entry.file} has no rows for {job.place}.")
+    if tally.unrated:
+        note(f"{tally.first_unrated} is no rating. Rows loaded without one: {tally.unrated:,}.")
     if tally.rejected > tally.read / 2:
         with _blaming(job):
             raise CrawlError(

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from hinrec.crawl.formats.batch import Fault
+
 COLUMNS = ["file", "line", "reason", "text"]
 LONGEST_TEXT = 1000
 
@@ -19,8 +21,7 @@ class Rejects:
         self._path.touch()
         self.count = 0
 
-    def add(self, file: str, faults: list[tuple[int, str, str]]) -> None:
-        """Take the line, reason and text of some rows."""
+    def add(self, file: str, faults: list[Fault]) -> None:
         with self._path.open("a", encoding="ascii") as out:
             for line, reason, text in faults:
                 print(json.dumps([file, line, reason, text[:LONGEST_TEXT]]), file=out)

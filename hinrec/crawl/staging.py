@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -128,7 +129,7 @@ class Stage:
     def _with_credits(self, edges: str, rows: str) -> str:
         """Lists cannot spill to disk, so they are built for a part of the edges at a time."""
         shares = self._create(
-            "SELECT source, target, giver, sum(coalesce(weight, 1)) AS share "
+            "SELECT source, target, giver, fsum(coalesce(weight, 1)) AS share "
             f"FROM ({rows}) WHERE giver IS NOT NULL GROUP BY ALL"
         )
         parts = 1 + self._value(f"SELECT count(*) FROM {shares}") // CREDITS_AT_ONCE
@@ -156,7 +157,7 @@ class Stage:
         self._database.execute(f"CREATE TABLE t{self._tables} AS {query}")
         return f"t{self._tables}"
 
-    def _value(self, query: str):  # type: ignore[no-untyped-def]
+    def _value(self, query: str) -> Any:
         return self._database.execute(query).fetchall()[0][0]
 
     def _rows(self, table: str, names: list[str]) -> Rows:
@@ -190,7 +191,7 @@ def _edge_rows(piles: list[Pile], undirected: bool) -> str:
 def _weight(relation: Relation, rated: bool, weighted: bool) -> str:
     if rated:
         return "arg_max(weight, (coalesce(time, '-inf'), place))"
-    total = "sum(coalesce(weight, 1))" if weighted else "sum(1::DOUBLE)"
+    total = "fsum(coalesce(weight, 1))" if weighted else "sum(1::DOUBLE)"
     if relation.undirected:
         return f"greatest({total} FILTER (mirrored), {total} FILTER (NOT mirrored))"
     return total

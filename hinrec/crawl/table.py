@@ -26,8 +26,8 @@ def read_table(
     """The file's cells as text, with the line of each row as the index. Any bad row is an error.
 
     The frame has the `columns`, in which no cell may be blank, and those of the `optional` ones
-    that the file has, all matched in any letter case. Without either it has every column. Those
-    named in `numbers` are floats.
+    that the file has, all matched in any letter case. Of these, the `numbers` are floats. With
+    no names it has every column.
     """
     path = Path(path)
     if not path.is_file():
@@ -41,13 +41,12 @@ def read_table(
         for line, reason, _ in batch.faults:
             raise CrawlError(f"{batch.file}, line {line}: {reason}.")
         names = [*columns, *(name for name in optional if name in batch)]
-        table = {
-            name: _column(
-                batch, name, parser(name, batch.decimal(name)), name in columns
-            ).to_pandas()
-            for name in (names if columns or optional else filter(None, batch.names))
-        }
-        frames.append(pd.DataFrame(table).set_axis(pd.Index(batch.lines, name="line")))
+        table = [_column(batch, n, parser(n, batch.decimal(n)), n in columns) for n in names]
+        if not (columns or optional):
+            places = [n for n, name in enumerate(batch.names) if name or n]  # less pandas' index
+            names, table = [batch.names[n] for n in places], [batch.at(n) for n in places]
+        frame = pa.table(table, names=names).to_pandas()
+        frames.append(frame.set_axis(pd.Index(batch.lines, name="line")))
     whole = pd.concat(frames)
     for name in set(columns) - set(numbers):
         if all(re.search(cells.POINT_ZERO, cell) for cell in whole[name]):

@@ -17,6 +17,8 @@ from hinrec.crawl.numbers import BLANKS, Numbers
 _COUNT = r"^-?[\d ,']*\.?[\d,]*([eE]\+?\d+)?$|^\d{1,3}(\.\d{3})+$"
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\-])(\d{1,2})\2(\d{4}|\d{2})\b")
 _COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6})?$"
+_NOT_SECONDS = (1900, 2100, "a year", "%Y"), (30_000, 60_000, "a spreadsheet's day", "excel")
+_EXCEL_DAY_OF_1970 = 25_569
 _NO_YEAR = datetime(4, 1, 1)
 
 
@@ -32,6 +34,9 @@ class Times:
         self._day_first: bool | None = None
 
     def __call__(self, cells: pa.Array) -> Parsed:
+        if self._pattern in ("unix", "excel"):
+            counts, faults = self._counts(cells)
+            return _seconds(counts) if self._pattern == "unix" else _from_days(counts), faults
         if self._pattern:
             return each(cells, self._date, pa.float64())
         counted = pc.match_substring_regex(cells, _COUNT)
@@ -39,6 +44,7 @@ class Times:
             counted = pc.and_(counted, False)
         nothing = pa.scalar(None, pa.string())
         counts, faults = self._counts(pc.if_else(counted, cells, nothing))
+        _check_seconds(cells, counts)
         dates, more = self._dates(pc.if_else(counted, nothing, cells))
         return pc.coalesce(_seconds(counts), dates), faults | more
 
@@ -80,6 +86,21 @@ def _seconds(counts: pa.Array) -> pa.Array:
     values = counts.to_numpy(zero_copy_only=False)
     steps = np.searchsorted([1e11, 1e14, 1e17], np.nan_to_num(np.abs(values)))
     return pa.array(values / 1000.0**steps, from_pandas=True)
+
+
+def _from_days(counts: pa.Array) -> pa.Array:
+    return pc.round(pc.multiply(pc.subtract(counts, _EXCEL_DAY_OF_1970), 86_400), 3)
+
+
+def _check_seconds(cells: pa.Array, counts: pa.Array) -> None:
+    """Counts that all fall on the first day of 1970 are hardly seconds."""
+    low, high = pc.min_max(counts).as_py().values()
+    for start, end, meaning, key in _NOT_SECONDS:
+        if low is not None and start <= low <= high <= end:
+            cell = cells.filter(counts.is_valid())[0].as_py()
+            raise Ambiguous(
+                cell, f"may be {meaning}", f'date_format = "{key}"', 'date_format = "unix"'
+            )
 
 
 def _day_first(cells: list[str]) -> bool | None:

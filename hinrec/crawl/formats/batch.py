@@ -1,6 +1,7 @@
 """What every file format yields: batches of rows whose cells are text."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,10 +15,13 @@ from hinrec.errors import CrawlError, suggestion
 ROWS = 50_000
 MOST_COLUMNS = 20_000
 
+Fault = tuple[int, str, str]
+"""A rejected row's line, reason and text."""
+
 
 def folded(name: str) -> str:
     """A column's name without its letter case, blanks, dashes and underscores."""
-    return re.sub(r"[\s_\-]+", "", name.casefold()) or name
+    return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
 def tidy(cells: pa.Array) -> pa.Array:
@@ -34,8 +38,8 @@ class Batch:
     names: Sequence[str]
     cells: Callable[[int], pa.Array]
     """The text of the column at this position."""
-    faults: list[tuple[int, str, str]] = field(default_factory=list)
-    """The line, reason and text of each row that could not be cut into these columns."""
+    faults: list[Fault] = field(default_factory=list)
+    """The rows that could not be cut into these columns."""
     keyed: bool = False
     """Each row names its own columns, as in JSON, so a column may turn up only later."""
     typed: Callable[[int], bool] = lambda position: False
@@ -51,7 +55,14 @@ class Batch:
         """The cells of a column, named in any letter case."""
         if self.keyed and name not in self:
             return pa.nulls(len(self), pa.string())
-        return tidy(self.cells(self.position(name)))
+        return self.at(self.position(name))
+
+    def at(self, position: int) -> pa.Array:
+        """The cells at this position, with an accent and its letter always as one character."""
+        cells = tidy(self.cells(position))
+        return (
+            cells if pc.string_is_ascii(cells).false_count == 0 else pc.utf8_normalize(cells, "NFC")
+        )
 
     def decimal(self, name: str) -> str | None:
         """The column's decimal mark, if the file's format settles it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,8 @@ def read_parquet(file: File, format: Format, wanted: Sequence[str]) -> Iterator[
             groups = map(facts.row_group, range(facts.num_row_groups))
             file.check_growth(sum(group.total_byte_size for group in groups))
             names = facts.schema.to_arrow_schema().names
-            parquet = ParquetFile(stream, read_dictionary=names, buffer_size=1 << 20)
+            flat = [column.path for column in facts.schema if column.path in names]
+            parquet = ParquetFile(stream, read_dictionary=flat, buffer_size=1 << 20)
             start = 0
             for part in parquet.iter_batches(ROWS // 5):
                 _check_sizes(file, part, start, wanted)
@@ -56,7 +58,7 @@ def read_parquet(file: File, format: Format, wanted: Sequence[str]) -> Iterator[
             yield _batch(file.name, 0, 0, [(name, pa.nulls(0)) for name in names])
 
 
-Column = pd.Series | pa.Array
+Column: TypeAlias = pd.Series | pa.Array
 
 
 def _batch(file: str, start: int, size: int, columns: list[tuple[str, Column]]) -> Batch:

@@ -103,13 +103,19 @@ def _quoted(
             rows.append(row)
         elif separator == "\t" or (len(taken) == 1 and taken[0].count('"') % 2 == 0):
             lines.extend(range(first + start, first + end))
-            rows.extend(_cut(each, separator) for each in taken)
+            rows.extend([*map(_unquoted, _cut(each, separator))] for each in taken)
         else:
             raise CrawlError(
                 f"{file}, line {first + start}: a quote opens here and is not closed properly. "
                 "If quotes in this file are plain text, say so in the manifest: quoted = false"
             )
     return np.array(lines), pa.array(rows, grid.ROW)
+
+
+def _unquoted(cell: str) -> str:
+    """A cell of a line that breaks the rules of CSV. Only quotes around all of it are not text."""
+    whole = re.fullmatch(r'\s*"(.*)"\s*', cell)
+    return re.sub(r'["\\]"', '"', whole[1]) if whole else cell
 
 
 def _even(lines: list[str], separator: str) -> bool:

@@ -34,9 +34,9 @@ def batches(
     """
     filled = (grid for grid in map(_without_empty_rows, grids) if len(grid[0]))
     lines, rows = next(filled, (np.zeros(0, int), pa.array([], ROW)))
+    if not len(rows):
+        raise CrawlError(f"{file} is empty.")
     if not columns:
-        if not len(rows):
-            raise CrawlError(f"{file} is empty.")
         if pc.max(pc.list_value_length(rows[:HEAD])).as_py() > MOST_COLUMNS:
             raise CrawlError(f"{file} has more than the limit of {MOST_COLUMNS:,} columns.")
         head = rows[:HEAD].to_pylist()
@@ -56,7 +56,7 @@ def header_row(rows: list[list[str]], wanted: Sequence[str]) -> int:
         return named.index(max(named))
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = max(Counter(filled).most_common(), key=lambda each: each[::-1])[0]
-    return next(n for n, count in enumerate(filled) if count >= usual or count > max(2, usual / 2))
+    return next((n for n, count in enumerate(filled) if count > usual / 2), 0)
 
 
 def matches(row: list[str], wanted: Sequence[str]) -> int:
@@ -65,8 +65,10 @@ def matches(row: list[str], wanted: Sequence[str]) -> int:
 
 def _without_empty_rows(grid: Grid) -> Grid:
     lines, rows = grid
+    if not tidy(_column(rows, 0)).null_count:
+        return grid
     kept = _filled(rows) > 0
-    return grid if kept.all() else (lines[kept], rows.filter(kept))
+    return lines[kept], rows.filter(kept)
 
 
 def _filled(rows: pa.ListArray) -> np.ndarray:
@@ -88,9 +90,10 @@ def _batch(
         (line, f"it has {len(row)} cells, not {width}", " | ".join(row))
         for line, row in zip(lines[~fits].tolist(), rows.filter(~fits).to_pylist(), strict=True)
     ]
-    lines, rows = lines[fits], rows.filter(fits)
-    kept = ~_headers(rows, names)
-    return Batch(file, lines[kept], names, partial(_column, rows.filter(kept)), faults)
+    kept = fits & ~_headers(rows, names)
+    if not kept.all():
+        lines, rows = lines[kept], rows.filter(kept)
+    return Batch(file, lines, names, partial(_column, rows), faults)
 
 
 def _headers(rows: pa.ListArray, names: list[str]) -> np.ndarray:

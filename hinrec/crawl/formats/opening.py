@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import chain, pairwise
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -90,25 +91,26 @@ class File:
     def line_blocks(self, encoding: str) -> Iterator[list[str]]:
         """The lines, without their ends, many at a time."""
         rest, line = "", 1
-        for block in self.blocks(encoding):
-            lines = (rest + block).split("\n")
+        for block, following in pairwise(chain(self.blocks(encoding), [None])):
+            lines = f"{rest}{block}".split("\n")
             if len(lines[0]) > LONGEST_LINE:
                 raise too_long(self.name, line)
-            rest = lines.pop()
+            rest = lines.pop() if following is not None or not lines[-1] else ""
             line += len(lines)
             if lines:
                 yield lines
-        if rest:
-            yield [rest]
 
     def _check_decoded(self, block: str, line: int, encoding: str) -> None:
         try:
             block.encode()
-            fault = block.find("\0")
         except UnicodeEncodeError as error:
-            fault = error.start
-        if fault >= 0:
-            raise self._undecodable(line + block.count("\n", 0, fault), encoding)
+            raise self._undecodable(line + block.count("\n", 0, error.start), encoding) from None
+        if "\0" in block:
+            line += block.count("\n", 0, block.index("\0"))
+            raise CrawlError(
+                f"{self.name}, line {line}: text cannot hold a NUL character. Take it out, or if "
+                'the file is UTF-16, say so in the manifest: encoding = "utf-16-le"'
+            )
 
     def _undecodable(self, line: int, encoding: str) -> CrawlError:
         return CrawlError(

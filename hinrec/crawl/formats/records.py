@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from hinrec.crawl.cells import python_literal
-from hinrec.crawl.formats.batch import ROWS, Batch, folded
+from hinrec.crawl.formats.batch import ROWS, Batch, Fault, folded
 from hinrec.crawl.formats.opening import LONGEST_LINE, File, too_long
 from hinrec.crawl.formats.values import text
 from hinrec.crawl.manifest import Format
@@ -154,7 +154,7 @@ class _Document:
 
 def _batches(file: str, records: Iterable[Record]) -> Iterator[Batch]:
     rows: list[tuple[int, dict[str, object]]] = []
-    faults: list[tuple[int, str, str]] = []
+    faults: list[Fault] = []
     size = 0
     for line, source, value in records:
         if source.count("{") + source.count("[") > DEEPEST and _deeper(value, DEEPEST):
@@ -170,7 +170,7 @@ def _batches(file: str, records: Iterable[Record]) -> Iterator[Batch]:
     yield _batch(file, rows, faults)
 
 
-def _batch(file: str, rows: list[tuple[int, dict]], faults: list[tuple[int, str, str]]) -> Batch:
+def _batch(file: str, rows: list[tuple[int, dict]], faults: list[Fault]) -> Batch:
     names = list(dict.fromkeys(chain.from_iterable(row for _, row in rows)))
 
     def cells(position: int) -> pa.Array:

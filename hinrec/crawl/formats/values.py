@@ -20,7 +20,7 @@ def text(value: object) -> str | None:
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value)) if abs(value) < EXACT else f"{value:.15e}"
+        return str(int(value)) if abs(float(value)) < EXACT else f"{value:.15e}"
     return value.isoformat() if isinstance(value, date) else str(value)
 
 

@@ -9,7 +9,6 @@ import tomllib
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from importlib.resources import files as resources
-from pathlib import PurePosixPath
 from typing import Any
 
 from hinrec.crawl import formats
@@ -47,19 +46,15 @@ def _fitted(layout: Keys, files: list[File], heads: dict) -> Keys | None:
         taken: dict[tuple[str, File], Keys] = {}
         for keys in layout.get(kind, []):
             subject = keys.get("type") or keys["label"]
-            if not any(subject == known and _elsewhere(keys, each) for known, each in taken):
+            if all(_named(keys["file"], file) for known, file in taken if known == subject):
                 for file, entry in _fitting(model, keys, files, heads):
                     taken.setdefault((subject, file), entry)
         fitted[kind] = list(taken.values())
     return fitted
 
 
-def _elsewhere(keys: Keys, file: File) -> bool:
-    return not _named(keys["file"], file)
-
-
 def _named(pattern: str, file: File) -> bool:
-    return fnmatch(PurePosixPath(file.plain_name).name, pattern.lower())
+    return fnmatch(file.plain_name.name, pattern.lower())
 
 
 def _fitting(model: Any, keys: Keys, files: list[File], heads: dict) -> Iterator[tuple[File, Keys]]:
@@ -72,8 +67,7 @@ def _fitting(model: Any, keys: Keys, files: list[File], heads: dict) -> Iterator
         if key not in heads:
             heads[key] = formats.peek(file, whole.format)
         head, entry = heads[key], keys | {"file": file.name}
-        for key in "properties", "numbers":
-            if key in entry:
-                entry[key] = [column for column in entry[key] if column in head]
+        for group in {"properties", "numbers"} & set(keys):
+            entry[group] = [column for column in keys[group] if column in head]
         if len(head) and all(column in head for column in model.model_validate(entry).needed):
             yield file, entry

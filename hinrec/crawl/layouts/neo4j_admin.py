@@ -107,7 +107,7 @@ def _parts(
 def _add_nodes(keys: Keys, part: _Part) -> None:
     """The values of an array, such as `genres:String[]`, become nodes of their own."""
     owner = naming.end(part.name, part["ID"].column)
-    nodes = part.keys() | {"label": part.name, "id": part["ID"].column}
+    nodes: Keys = part.keys() | {"label": part.name, "id": part["ID"].column}
     for field in part.fields:
         if field.kind == "STRING[]":
             values = naming.end(naming.label(field.name), field.column) | {"split": ";"}
