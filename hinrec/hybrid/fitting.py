@@ -99,6 +99,8 @@ def _check(task: Task, weights: str, threshold: float) -> None:
         raise RequestError(f"Weights are {', '.join(WEIGHTINGS)}, not {weights!r}.")
     if not 0 <= threshold <= 1:
         raise RequestError(f"A threshold is a share of H(A) from 0 to 1, not {threshold}.")
+    if task.seed < 0:
+        raise RequestError(f"A seed is 0 or more, not {task.seed}.")
     if not task.history.nnz:
         name = task.target.name(task.network.schema)
         raise RequestError(f"{name} joins no pairs, so there is nothing to learn from.")

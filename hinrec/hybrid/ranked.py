@@ -9,6 +9,7 @@ import pandas as pd
 
 from hinrec.components.kernels import largest
 from hinrec.components.matrices import inverse
+from hinrec.graph.metapath import Metapath
 from hinrec.hybrid.mixture import bands
 from hinrec.hybrid.model import Hybrid
 from hinrec.hybrid.ranker import Ranker
@@ -69,7 +70,8 @@ class Shortlister(Hybrid):
     @cached_property
     def context(self) -> np.ndarray:
         """For each source, the logarithm of its degree in the target and in each other hop."""
-        steps = self.task.steps(self.target.start)
+        hops = self.network.schema.hops(self.target.start)
+        steps = dict.fromkeys([self.target, *(Metapath((hop,)) for hop in hops)])
         degrees = [np.diff(self.task.links(step).indptr) for step in steps]
         return np.log1p(np.column_stack(degrees), dtype=np.float32)
 

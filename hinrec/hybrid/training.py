@@ -55,7 +55,7 @@ def train(task: Task, components: Sequence[Component]) -> RankedHybrid:
     evidence = _evidence(folds, retrievers)
     alone = evidence.only([0]).bits()
     gains = np.array(
-        [0, *(evidence.only([0, j]).bits() - alone for j in range(1, len(retrievers)))]
+        [0.0, *(evidence.only([0, j]).bits() - alone for j in range(1, len(retrievers)))]
     )
     kept = _worth_keeping(retrievers, evidence, gains)
     useful = {
