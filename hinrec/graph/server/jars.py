@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
+import truststore
 from filelock import FileLock
 from platformdirs import user_cache_path
 
@@ -68,6 +69,7 @@ def _download(jars: list[Jar], folder: Path) -> None:
     scratch = folder / "partial"
     shutil.rmtree(scratch, ignore_errors=True)
     pool = ThreadPoolExecutor(DOWNLOADS_AT_ONCE)
+    truststore.inject_into_ssl()  # the system's certificates, which a proxy may need
     try:
         maven = _maven(scratch)
         with progress.task("Downloading Neo4j", size) as advance:
@@ -81,6 +83,7 @@ def _download(jars: list[Jar], folder: Path) -> None:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+        truststore.extract_from_ssl()
         shutil.rmtree(scratch, ignore_errors=True)
 
 
@@ -95,12 +98,10 @@ def _download_one(maven: "MavenContext", jar: Jar, folder: Path) -> int:
 
 
 def _maven(scratch: Path) -> "MavenContext":
-    """jgo, trusting the system's certificates, on the user's mirrors or else its own default."""
-    import truststore
+    """jgo, on the user's mirrors or else its own default."""
     from jgo.config import GlobalSettings
     from jgo.maven import MavenContext
 
-    truststore.inject_into_ssl()
     mirrors = GlobalSettings.load().repositories or _maven_mirrors()
     return MavenContext(repo_cache=scratch, remote_repos=mirrors or None, timeout=30)
 

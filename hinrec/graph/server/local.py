@@ -20,7 +20,7 @@ from hinrec.graph.server import jars, settings
 
 DEFAULT_HOME = Path(".hinrec")
 SECONDS_TO_START = 600
-SECONDS_TO_STOP = 300
+SECONDS_TO_STOP = 60
 SECONDS_BETWEEN_LOOKS = 0.2
 
 
@@ -45,6 +45,11 @@ class LocalServer:
 
     @property
     def password(self) -> str:
+        if not self.password_file.exists():
+            raise GraphError(
+                f"The password file {self.password_file} is gone. Put it back, "
+                "or move the whole folder away and load the crawls again."
+            )
         return self.password_file.read_text().strip()
 
     def process(self) -> psutil.Process | None:
@@ -59,6 +64,8 @@ class LocalServer:
         """Return once the server answers, and tell whether this call started it."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._lock():
+            if not (self.home / ".gitignore").exists():
+                _write(self.home / ".gitignore", "*\n")
             process = self.process()
             if process and not self._configuration.exists():  # its folder was deleted under it
                 process.kill()
@@ -90,7 +97,6 @@ class LocalServer:
         class_path = os.pathsep.join(map(str, jars.fetch(jars.pinned(), cache)))
         progress.note(f"Starting the local Neo4j in {self.home}. Stop it with: hinrec db stop")
         self._set_password()
-        _write(self.home / ".gitignore", "*\n")
         _write(self._configuration, settings.configuration(_free_port(self._port())))
         with self.log_file.open("wb") as log:
             child = subprocess.Popen(
@@ -130,10 +136,12 @@ class LocalServer:
         return self.log_file.read_text(encoding="utf-8", errors="replace")
 
     def _await_end(self) -> None:
+        """On a full disk it never ends by itself. Its next start recovers what was committed."""
         deadline = time.monotonic() + SECONDS_TO_STOP
         while process := self.process():
             if time.monotonic() > deadline:
-                raise GraphError(f"The local Neo4j (process {process.pid}) is still stopping.")
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
             time.sleep(SECONDS_BETWEEN_LOOKS)
 
 

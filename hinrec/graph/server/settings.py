@@ -23,7 +23,7 @@ def configuration(port: int) -> str:
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",
         "dbms.security.allow_csv_import_from_file_urls": "false",
-        "server.memory.pagecache.size": f"{_megabytes(share=1 / 8, most=4096)}m",
+        "server.memory.pagecache.size": f"{_page_cache_megabytes()}m",
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
     }
@@ -46,7 +46,7 @@ def first_user(password: str) -> str:
 def java_options() -> list[str]:
     opened = ("java.nio", "java.io", "sun.nio.ch")
     return [
-        f"-Xmx{_megabytes(share=1 / 4, most=8192)}m",
+        "-XX:MaxRAMPercentage=25",
         "-XX:+UseParallelGC",
         "-XX:+UnlockDiagnosticVMOptions",
         "-XX:-BytecodeVerificationRemote",  # a quicker start: the jars' checksums vouch for them
@@ -61,6 +61,6 @@ def server_arguments(folder: Path) -> list[str]:
     return [MAIN_CLASS, f"--home-dir={folder}", f"--config-dir={folder}", "--console-mode"]
 
 
-def _megabytes(share: float, most: int) -> int:
-    """A share of the machine's memory. It is a ceiling: the server takes it only as it grows."""
-    return max(512, min(most, int(psutil.virtual_memory().total * share) >> 20))
+def _page_cache_megabytes() -> int:
+    """An eighth of the machine, up to 4 GB. The server takes it only as the graph grows."""
+    return min(4096, psutil.virtual_memory().total // 8 >> 20)

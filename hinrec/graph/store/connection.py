@@ -66,6 +66,9 @@ class Connection:
         except GraphError:
             connection.close()
             raise
+        except ValueError:  # a host name that cannot be looked up
+            connection.close()
+            raise _not_an_address(address) from None
         return connection
 
     def read(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
@@ -135,9 +138,11 @@ def _driver(address: str, username: str, password: str | None) -> neo4j.Driver:
             telemetry_disabled=True,
         )
     except (exceptions.ConfigurationError, ValueError):
-        raise GraphError(
-            f"{address!r} is not a Neo4j address. Write it like bolt://localhost:7687."
-        ) from None
+        raise _not_an_address(address) from None
+
+
+def _not_an_address(text: str) -> GraphError:
+    return GraphError(f"{text!r} is not a Neo4j address. Write it like bolt://localhost:7687.")
 
 
 def _explained(error: exceptions.Neo4jError | exceptions.DriverError, address: str) -> str:
@@ -153,7 +158,7 @@ def _explained(error: exceptions.Neo4jError | exceptions.DriverError, address: s
             "Set NEO4J_USERNAME and NEO4J_PASSWORD."
         )
     if re.search("No space left|not enough space|quota exceeded|too large", error.message or ""):
-        return f"The disk of Neo4j at {address} is full. Free some space, and restart it."
+        return f"The disk of Neo4j at {address} is full. Free space, restart it, and try again."
     if isinstance(error, exceptions.DatabaseError) and "Transaction" in code:
         return (
             f"Neo4j at {address} could not write: {message}. Its disk may be full: "

@@ -44,7 +44,9 @@ def test_an_unreachable_server():
         assert f"Cannot reach Neo4j at {address}" in refusal(address)
 
 
-@pytest.mark.parametrize("address", ["crawls/yelp", "ftp://", "bolt://[", "bolt://:port"])
+@pytest.mark.parametrize(
+    "address", ["crawls/yelp", "ftp://", "bolt://[", "bolt://:port", "bolt://a..b"]
+)
 def test_what_is_no_address(address):
     assert "bolt://" in refusal(address)
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from hinrec.errors import GraphError
-from hinrec.graph.server import LocalServer
+from hinrec.graph.server import LocalServer, local
 from hinrec.graph.store import ledger
 from hinrec.graph.store.connection import Connection
 from tests.databases import contents, empty
@@ -116,10 +116,16 @@ def test_a_killed_server(project):
 
 
 @pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs a limit on file sizes")
-def test_a_full_disk(project):
+def test_a_full_disk(project, monkeypatch):
     client = project.load_halfway()
     project.server.process().rlimit(psutil.RLIMIT_FSIZE, (1, 1))
     psutil.Process(client.pid).resume()
     assert "disk" in finished(client, 1).splitlines()[-1]
-    assert "has stopped" in project.run("db", "stop")
+    monkeypatch.setattr(local, "SECONDS_TO_STOP", 0.5)
+    assert project.server.stop()
     project.assert_known_and_mended()
+
+
+def test_stopping(project):
+    assert "has stopped" in project.run("db", "stop")
+    assert project.server.process() is None
