@@ -49,10 +49,10 @@ def may_use(query: str, types: Iterable[str]) -> bool:
 
 def as_lists(query: str, weight: str | None) -> str:
     """A row per source, with its targets and their weights. Nodes give serials; ids give text."""
-    # A map hides the columns' types, or Cypher would refuse whichever branch does not apply.
+    # A computed key hides a column's type, or Cypher would refuse the branch that does not apply.
     source, target = (
         f"CASE WHEN {end} IS :: NODE THEN id({end}) ELSE toString({end}) END"
-        for end in ("row.source", "row.target")
+        for end in ("row[trim('source')]", "row[trim('target')]")
     )
     return (
         f"CALL () {{\n{query.rstrip().removesuffix(';')}\n}}\n"

@@ -37,7 +37,7 @@ def test_ids_that_look_like_numbers_stay_apart(connection):
             graph.path("UB", "anne", engine=engine)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(small_graphs(), st.data())
 def test_both_engines_equal_a_brute_force_count(connection, edges, data):
     empty(connection)

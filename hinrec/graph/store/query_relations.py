@@ -153,7 +153,9 @@ def _located(
 ) -> tuple[Nodes, np.ndarray]:
     """The nodes of a column's label, and the position of each of its values among them."""
     codes, distinct = pd.factorize(pd.Series(values, dtype=object))
-    are_nodes = all(isinstance(value, int) for value in distinct)
+    are_nodes = any(isinstance(value, int) for value in distinct)
+    if are_nodes and any(isinstance(value, str) for value in distinct):
+        raise RequestError(f"The query's {column} mixes nodes and ids. Return one or the other.")
     label = label or cypher.label_behind(query, column)
     fitting = {}
     for each in [label] if label in catalogue.labels else catalogue.labels:
@@ -161,7 +163,7 @@ def _located(
         found = own.positions(distinct.tolist()) if are_nodes else own.nodes.find(distinct)
         if (found >= 0).all():
             fitting[each] = own.nodes, found[codes]
-    if len(fitting) == 1 or (fitting and are_nodes and len(values)):
+    if len(fitting) == 1 or (fitting and are_nodes):
         return fitting[min(fitting, key=catalogue.labels.__getitem__)]
     advice = f"Match it with one label and return the node: (n:User) … RETURN n AS {column}."
     if fitting:

@@ -45,9 +45,9 @@ def test_neo4j_gives_the_network_of_the_files_in_chunks_of_any_size(
     assert any(edges.credits for edges in files.network().edges.values())
     assert_same_network(graph.network(), files.network())
     assert graph.schema().to_frame().equals(files.schema().to_frame())
-    monkeypatch.setattr(node_export, "NODES_AT_ONCE", 50)
-    monkeypatch.setattr(edge_export, "NODES_AT_ONCE", 50)
-    monkeypatch.setattr(edge_export, "EDGES_AT_ONCE", 200)
+    monkeypatch.setattr(node_export, "NODES_AT_ONCE", 40)
+    monkeypatch.setattr(edge_export, "NODES_AT_ONCE", 40)
+    monkeypatch.setattr(edge_export, "EDGES_AT_ONCE", 500)
     assert_same_network(graph.network(), files.network())
 
 

@@ -1,10 +1,10 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from hinrec.api.graph import connect
-from hinrec.crawl.sample import write_sample
 from hinrec.errors import GraphError, NotFoundError, RequestError
 from hinrec.graph.accounts import LINK
 from hinrec.graph.masking import without
@@ -16,6 +16,24 @@ from tests.graphs import REVIEWS, counts, created, loaded
 from tests.networks import TINY, contents
 
 CITIES = "MATCH (u:User)-[:RATED]->()-[:LOCATED_IN]->(l) RETURN u AS source, l AS target"
+
+
+def reviewed():
+    """A crawl whose words are credited to the users who wrote them."""
+    draw = np.random.default_rng(0).choice
+    rows = pd.DataFrame(
+        {
+            "user": draw(["ann", "bob", "cy", "di"], 30),
+            "shop": draw(["a", "b", "c", "d", "e"], 30),
+            "word": draw(["hot", "cold", "sweet", "sour"], 30),
+        }
+    )
+    user, shop, word = (
+        {"label": label, "column": column}
+        for label, column in zip(["User", "Business", "Word"], rows, strict=True)
+    )
+    rated = {"file": rows, "type": "RATED", "from": user, "to": shop}
+    return {"edges": [rated, {"file": rows, "type": "SAYS", "from": shop, "to": word}]}
 
 
 def assert_same_counts(network, path, other, weighted=False):
@@ -50,13 +68,14 @@ def test_a_query_that_cannot_be_a_relation_says_why(connection):
             graph.resolve([query])
 
 
-def test_held_out_pairs_and_their_words_leave_queries_through_nested_splits(connection, tmp_path):
+def test_held_out_pairs_and_their_words_leave_queries_through_nested_splits(connection):
     graph = connect(connection.driver)
-    graph.load(write_sample(tmp_path, scale=0.2))
+    graph.load(reviewed())
     before = stamp_of(connection)
-    words = "MATCH (r:Restaurant)-[d]->(w:Word) RETURN r AS source, w AS target, d.weight AS weight"
-    texts = ["User-Restaurant-Cuisine", graph.path_cypher("User-Restaurant-Cuisine")]
-    network, (target, *paths) = graph.resolve(["Restaurant-User", *texts, "Restaurant-Word", words])
+    words = "MATCH (r:Business)-[d]->(w:Word) RETURN r AS source, w AS target, d.weight AS weight"
+    texts = ["UBU", graph.path_cypher("UBU")]
+    network, (target, *paths) = graph.resolve(["BU", *texts, "BW", words])
+    assert network[paths[2].hops[0]].credits
     for seed in range(2):
         network = at_random(network, target, 0.3, seed).train
         assert_same_counts(network, *paths[:2])
