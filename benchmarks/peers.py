@@ -41,13 +41,17 @@ GRIDS: dict[str, tuple[type, dict[str, list[Any]]]] = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Irspack(Model):
-    """One of irspack's recommenders. It sees the target relation only."""
+    """One of irspack's recommenders. It sees the target relation only.
+
+    It has nothing to say of users with no history, so they get the popular items.
+    """
 
     fitted: Any
     settings: dict[str, Any]
 
     def score(self, sources: np.ndarray) -> np.ndarray:
-        return self.fitted.get_score(sources)
+        activity, popularity = self._degrees
+        return np.where(activity[sources, None], self.fitted.get_score(sources), popularity)
 
 
 def fit_irspack(name: str, network: Network, target: Metapath, settings: dict[str, Any]) -> Irspack:
