@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -46,8 +47,7 @@ class Nodes:
 
     def find(self, ids: Iterable[object]) -> np.ndarray:
         """The position of each id, or -1."""
-        texts = (self.aliases.get(text, text) for text in map(str, ids))
-        return np.array([self._positions.get(text, -1) for text in texts], dtype=np.int64)
+        return np.array([self._position(text) for text in map(str, ids)], dtype=np.int64)
 
     def locate(self, ids: Iterable[object]) -> np.ndarray:
         """The position of each id. An unknown one is an error."""
@@ -66,6 +66,12 @@ class Nodes:
     def take(self, positions: np.ndarray) -> "Nodes":
         properties = self.properties.iloc[positions].reset_index(drop=True)
         return replace(self, ids=self.ids[positions], properties=properties)
+
+    def _position(self, text: str) -> int:
+        """Crawls compose accents, so a decomposed spelling is tried that way too."""
+        if text not in self._positions and text not in self.aliases:
+            text = normalize("NFC", text)
+        return self._positions.get(self.aliases.get(text, text), -1)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
