@@ -9,12 +9,11 @@ The objective, minus the log posterior up to a constant, is
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.rows import Pattern, Regressions, dots
+from hinrec.mfhlt.rows import Regressions, dots
 from hinrec.mfhlt.sides import Side
 from hinrec.mfhlt.topics import Topics
 
@@ -45,6 +44,8 @@ class Ascent:
         self.problem, self.biases, self.settings = problem, biases, settings
         self.ratings = ratings = problem.ratings
         self.residuals = ratings.values - biases.of(ratings.users, ratings.items, ratings.sites)
+        self.gammas = problem.item_gammas[ratings.items]
+        self._by_item = self.residuals[ratings.item_order], self.gammas[ratings.item_order]
         self.sides = sides = range(len(problem.labels))
         self.topics = [problem.side_topics(side, settings.factors) for side in sides]
         self.penalties = [settings.penalty for _ in sides]
@@ -57,8 +58,7 @@ class Ascent:
 
     def step(self) -> None:
         if not self.q[0].any():  # 0 is a saddle point
-            random = np.random.default_rng(self.problem.seed)
-            self.q[0] = 0.3 * random.standard_normal(self.q[0].shape, dtype=np.float32)
+            self.q[0] = self.problem.main_tastes(self.biases, self.settings.factors)
         self.update_items()
         self.update_users()
         for side in self.sides:
@@ -70,28 +70,18 @@ class Ascent:
                     self.update_topics(side, feature)
 
     def update_users(self) -> None:
-        items, gammas = np.vstack(self.q[1:]), self.problem.item_gammas
-        ones = np.ones(len(self.q[0]), dtype=np.float32)
-        self.q[0] = self._solved(0, self.ratings.by_user, self.residuals, ones, items, gammas)
+        task = Regressions(self.ratings.by_user, self.residuals, self.gammas, np.vstack(self.q[1:]))
+        self._solve(0, task)
 
     def update_items(self) -> None:
-        users, values = self.users(), self.residuals[self.ratings.item_order]
-        ones = np.ones(len(users), dtype=np.float32)
+        users = self.users()
         for site, pattern in enumerate(self.ratings.by_item):
-            gammas = self.problem.item_gammas[self.ratings.spans[site]]
-            self.q[site + 1] = self._solved(site + 1, pattern, values, gammas, users, ones)
+            self._solve(site + 1, Regressions(pattern, *self._by_item, users))
 
     def update_transform(self, side: int, feature: int) -> None:
-        """A = (Σ λ wanted f θᵀ) (Σ λ f θ f θᵀ + λ_A I)⁻¹."""
         topics, ridge = self.topics[side][feature], self.settings.transform_penalty
-        design = topics.theta * topics.weights[:, None]
-        gram, ridge = design.T @ design, ridge / self.penalties[side]
-        totals = design.T @ self._wanted(side, feature)
-        if isinstance(topics.theta, csr_array):  # one-hot, so diagonal
-            transform = totals / (gram.diagonal()[:, None] + ridge)
-        else:
-            transform = np.linalg.solve(gram + ridge * np.eye(len(gram)), totals)
-        self.topics[side][feature] = replace(topics, transform=transform.astype(np.float32))
+        transform = topics.regressed(self._wanted(side, feature), ridge / self.penalties[side])
+        self.topics[side][feature] = replace(topics, transform=transform)
 
     def update_weights(self, side: int, feature: int) -> None:
         """f = (λ wanted·Aθ + λ_f f₀) / (λ |Aθ|² + λ_f)."""
@@ -120,7 +110,7 @@ class Ascent:
     def objective(self) -> float:
         ratings, settings = self.ratings, self.settings
         fitted = dots(self.users(), np.vstack(self.q[1:]), ratings.users, ratings.items)
-        total = _squares((self.residuals - fitted) * self.problem.item_gammas[ratings.items] ** 0.5)
+        total = _squares((self.residuals - fitted) * self.gammas**0.5)
         for side in self.sides:
             total += self.penalties[side] * _squares(self._wanted(side))
             for each in self.topics[side]:
@@ -145,30 +135,17 @@ class Ascent:
         )
         precision = np.diag(np.array(penalties, dtype=np.float32))
         vectors = np.hstack([factors, biases])
-        return Side(
-            self.problem.labels[side], vectors, precision, topics, self.settings.usual_weight
-        )
+        label, centre = self.problem.labels[side], np.zeros(len(precision), dtype=np.float32)
+        return Side(label, vectors, precision, topics, centre, self.settings.usual_weight)
 
     def _wanted(self, side: int, feature: int | None = None) -> np.ndarray:
         """q less what the features give it, all but this one."""
         others = (each for place, each in enumerate(self.topics[side]) if place != feature)
         return self.q[side] - sum(each.vectors() for each in others)
 
-    def _solved(
-        self,
-        side: int,
-        pattern: Pattern,
-        values: np.ndarray,
-        weights: np.ndarray,
-        others: np.ndarray,
-        other_weights: np.ndarray,
-    ) -> np.ndarray:
-        means = self.q[side] - self._wanted(side)
+    def _solve(self, side: int, regressions: Regressions) -> None:
         precision = self.penalties[side] * np.eye(self.settings.factors, dtype=np.float32)
-        offsets = np.zeros_like(other_weights)
-        return Regressions(
-            pattern, values, weights, others, offsets, other_weights, means, precision
-        ).solve()
+        self.q[side] = regressions.solve(self.q[side] - self._wanted(side), precision).means
 
 
 def _unmapped(topics: Topics) -> Topics:

@@ -20,7 +20,7 @@ from hinrec.mfhlt.fitting import TUNED_FACTORS, Features, Sites, posed, settings
 from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.problem import Problem
 from hinrec.mfhlt.social import SocialAscent, implied_ties, stated_ties
-from hinrec.mfhlt.validation import DAMPINGS, Validation, tuned
+from hinrec.mfhlt.validation import DAMPINGS, Validation, biases_only, tuned
 
 OWN_TASTE = 0.4
 """The α of the trust ensemble, as its authors set it."""
@@ -29,13 +29,13 @@ _TOTAL_DAMPING = 1e30
 
 def mean(problem: Problem) -> Mfhlt:
     """The mean rating: the minimum of Σ (rating − b₀)²."""
-    return _biases_only(_alone(problem), _TOTAL_DAMPING)
+    return biases_only(_alone(problem), _TOTAL_DAMPING)
 
 
 def biases(problem: Problem) -> Mfhlt:
     """Damped user and item means: Σ (rating − b₀ − b_i − b_j)² + λ (Σ b_i² + Σ b_j²)."""
     validation = Validation.of(_alone(problem))
-    return _biases_only(_alone(problem), validation.biases.damping if validation else DAMPINGS[1])
+    return biases_only(_alone(problem), validation.biases.damping if validation else DAMPINGS[1])
 
 
 def pmf(problem: Problem) -> Mfhlt:
@@ -130,7 +130,8 @@ def fit(
     """Fit the baseline called `name`. The other arguments are those of `hinrec.mfhlt.fit`."""
     if name not in BASELINES:
         raise RequestError(
-            f"There is no baseline {name!r}.{suggestion(name, NAMES)} Choose from {', '.join(NAMES)}."
+            f"There is no baseline {name!r}.{suggestion(name, NAMES)} "
+            f"Choose from {', '.join(NAMES)}."
         )
     problem = posed(network, target, features, sites, 1.0, seed, history=False)
     return BASELINES[name](problem).noting({"baseline": name})
@@ -157,10 +158,6 @@ def _social(
 
 def _followees(problem: Problem) -> csr_array:
     return stated_ties(problem.network, problem.labels[0])
-
-
-def _biases_only(problem: Problem, damping: float) -> Mfhlt:
-    return Ascent(problem, Biases.fit(problem.ratings, damping), settings_for(1, 1)).model()
 
 
 def _alone(problem: Problem) -> Problem:

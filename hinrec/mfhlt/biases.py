@@ -24,7 +24,7 @@ class Biases:
         rated = ratings.matrix(np.ones_like(ratings.values))
         values = ratings.matrix(ratings.values)
         on_site = np.eye(len(ratings.spans), dtype=np.float32)[ratings.item_sites]
-        user_totals, user_counts = values @ on_site, rated @ on_site + damping
+        user_totals, user_counts = values @ on_site, ratings.counts + damping
         item_totals, item_counts = values.sum(axis=0), rated.sum(axis=0) + damping
         users = np.zeros_like(user_totals)
         for _ in range(_SWEEPS):

@@ -101,7 +101,7 @@ def _knotted(network: Network, number: Number) -> list[Feature]:
         return []
     knots = np.quantile(values, _QUANTILES, method="nearest")
     if number.measure == "degree":  # the few nodes with many edges have most of the ratings
-        knots = np.expm1(np.linspace(*np.log1p(knots[[0, -1]]), len(knots))).round()
+        knots = np.expm1(np.linspace(0, np.log1p(knots[-1]), len(knots))).round()
     return [replace(number, knots=tuple(np.unique(knots).tolist()))]
 
 

@@ -86,9 +86,13 @@ class Number:
         return totals / np.where(counts, counts, np.nan)
 
     def counts(self, network: Network, rows: np.ndarray) -> csr_array:
-        values, places = self.values(network)[rows], np.arange(len(self.knots))
+        return csr_array(self.shares(self.values(network)[rows]))
+
+    def shares(self, values: np.ndarray) -> np.ndarray:
+        """Values × knots."""
+        places = np.arange(len(self.knots))
         place = np.where(np.isfinite(values), np.interp(values, self.knots, places), -1)
-        return csr_array(np.maximum(1 - abs(place[:, None] - places), 0))
+        return np.maximum(1 - abs(place[:, None] - places), 0)
 
     def words(self, network: Network) -> np.ndarray:
         if self.measure == "time":

@@ -16,7 +16,8 @@ from hinrec.mfhlt.features import Feature
 from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.problem import Problem
 from hinrec.mfhlt.sites import find_sites
-from hinrec.mfhlt.validation import Watcher, climbed, tuned
+from hinrec.mfhlt.validation import Watcher, climbed, inferred, tuned
+from hinrec.mfhlt.variational import factors_for
 
 Features: TypeAlias = Iterable[Feature | Metapath | str] | None
 Sites: TypeAlias = Iterable[Metapath | str] | None
@@ -25,6 +26,7 @@ Gamma: TypeAlias = float | Mapping[Metapath | str, float]
 PRESETS = ("default", "tuned", "paper")
 MAX_FACTORS = 256
 MAX_TOPICS = 256
+MAX_ITERATIONS = 10_000
 TUNED_FACTORS = 10
 
 PAPER = Settings(factors=30, penalty=5, weight_penalty=2, transform_penalty=2, usual_weight=0)
@@ -43,18 +45,20 @@ def fit(
     factors: int | None = None,
     topics: int | None = None,
     joint: bool = True,
+    iterations: int | None = None,
     seed: int = 0,
     on_iteration: Watcher | None = None,
 ) -> Mfhlt:
     """Learn to predict the `target`'s ratings.
 
-    preset: `default` averages over posterior samples; `tuned` is the paper's solver with λ chosen
+    preset: `default` is the Bayesian model; `tuned` is the paper's solver with λ chosen
         by validation; `paper` is the paper's exact model and settings.
     features: metapaths, properties (`Movie.year`) or names from `find_features`. Default: all.
     sites: the other rated relations to learn from. Default: all.
     gamma: the weight of ratings, for all sites or by site.
     factors, topics: the length of q, and the number of topics of each word-like feature.
     joint: whether ratings move the topics.
+    iterations: how many the final fit runs, in place of the preset's choice.
     on_iteration: called after each iteration of the final fit.
     """
     if preset not in PRESETS:
@@ -63,21 +67,25 @@ def fit(
             f"Choose from {', '.join(PRESETS)}."
         )
     _check_count("factors", factors, MAX_FACTORS)
+    _check_count("iterations", iterations, MAX_ITERATIONS)
     _check_count("topics", topics, MAX_TOPICS)
-    problem = posed(network, target, features, sites, gamma, seed, history=False)
+    problem = posed(network, target, features, sites, gamma, seed, history=preset == "default")
     problem = replace(problem, topic_count=topics or problem.topic_count)
     _require_memory(problem, factors or PAPER.factors)
     if preset == "paper":
         problem = replace(problem, alpha=1, beta=1, standardised=False)
         settings = replace(PAPER, factors=factors or PAPER.factors, joint=joint)
         solver = Ascent(problem, Biases.fit(problem.ratings, PAPER_DAMPING), settings)
-        model = climbed(solver, PAPER_ITERATIONS, on_iteration)
+        model = climbed(solver, iterations or PAPER_ITERATIONS, on_iteration)
+    elif preset == "default":
+        problem = replace(problem, curved=True)
+        model = inferred(problem, factors or factors_for(problem), joint, on_iteration, iterations)
     else:
 
         def start(problem: Problem, biases: Biases, penalty: float) -> Ascent:
             return Ascent(problem, biases, replace(settings_for(penalty, factors), joint=joint))
 
-        model = tuned(problem, start, on_iteration)
+        model = tuned(problem, start, on_iteration, iterations)
     return model.noting({"preset": preset})
 
 

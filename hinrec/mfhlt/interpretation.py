@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from hinrec import compute
 from hinrec.errors import NotFoundError, RequestError, suggestion
+from hinrec.mfhlt.features import Neighbours
 from hinrec.mfhlt.topics import Topics
+from hinrec.model.ranking import top
 
 if TYPE_CHECKING:
     from hinrec.mfhlt.model import Mfhlt
@@ -22,7 +25,7 @@ def features(model: "Mfhlt") -> pd.DataFrame:
             each.feature.label,
             each.feature.kind,
             each.theta.shape[1],
-            int((each.theta.sum(axis=1) > 0).sum()),
+            each.described,
             _strength(model, side, each),
         )
         for side, each in _all(model)
@@ -54,16 +57,16 @@ def matches(
     side, first = _named(model, feature)
     other_side, second = _named(model, other, facing=side)
     rows, columns = (_commonest(each)[: most and _checked(most)] for each in (first, second))
-    vectors, names = first.transform[rows], titles(model, first, rows)
+    vectors, names = first.meanings[rows], titles(model, first, rows)
     if word is not None:
         mixture = _mixture(model, first, word)
         rows, vectors, names = (
             mixture.argmax()[None],
-            mixture[None] @ first.transform,
+            mixture[None] @ first.meanings,
             np.array([word]),
         )
     compute.require(100 * len(rows) * len(columns), "Matching every pair of these topics")
-    strengths = _products(model, max(side, other_side), vectors, second.transform[columns])
+    strengths = _products(model, max(side, other_side), vectors, second.meanings[columns])
     order = np.argsort(-strengths, axis=None, kind="stable")[: n and _checked(n)]
     row, column = np.unravel_index(order, strengths.shape)
     return pd.DataFrame(
@@ -83,12 +86,13 @@ def tastes(model: "Mfhlt", id: object, feature: str | None, label: str, n: int) 
         raise RequestError(f"This model is about {', '.join(dict.fromkeys(labels))}, not {label}.")
     side, row = labels.index(label), model.network.nodes[label].locate([id])
     whole = model.sides[side].vectors[row]
-    vectors = np.vstack([whole, whole - model.sides[side].from_features(row)])
+    own_side = model.sides[side]
+    vectors = np.vstack([whole - own_side.average, whole - own_side.from_features(row)])
     facing = [(other, each) for other, each in _all(model) if other == (0 if side else 1)]
     frames = [pd.DataFrame(columns=["feature", "topic", "words", "strength", "personal"])]
     for other, each in [_named(model, feature, facing=side)] if feature else facing:
         used = _commonest(each)
-        strengths = _products(model, max(side, other), vectors, each.transform[used])
+        strengths = _products(model, max(side, other), vectors, each.meanings[used])
         best = np.argsort(-strengths[0], kind="stable")[: _checked(n)]
         own = (
             each.feature.name,
@@ -104,6 +108,7 @@ def tastes(model: "Mfhlt", id: object, feature: str | None, label: str, n: int) 
 def similarity(model: "Mfhlt", side: int, position: int) -> np.ndarray:
     """How the ratings predicted for two nodes correlate over the other side, biases apart."""
     own, facing = (model.sides[each].vectors[:, : model.factors] for each in (side, 1 - side))
+    own = own - model.sides[side].average[: model.factors]
     weighted = own @ _covariance(facing)
     lengths = np.sqrt(np.maximum(np.einsum("ik,ik->i", weighted, own), 1e-20))
     return own @ weighted[position] / (lengths * lengths[position])
@@ -111,12 +116,25 @@ def similarity(model: "Mfhlt", side: int, position: int) -> np.ndarray:
 
 def titles(model: "Mfhlt", own: Topics, chosen: np.ndarray) -> np.ndarray:
     """These topics' likeliest words, as one text each."""
+    if (audiences := _audiences(model, own, chosen)) is not None:
+        return audiences
     words = own.feature.words(model.network)
     places, chances = own.top_words(chosen, WORDS_IN_A_TITLE)
     telling = chances >= chances[:, :1] / 10
     return np.array(
         [", ".join(words[p[t]]) for p, t in zip(places, telling, strict=True)], dtype=object
     )
+
+
+def _audiences(model: "Mfhlt", own: Topics, chosen: np.ndarray) -> np.ndarray | None:
+    """A topic of raters is better known by what they rated than by their ids."""
+    path = own.feature.path if isinstance(own.feature, Neighbours) else None
+    if path is None or own.phi is None or all(site.path != path.reversed for site in model.sites):
+        return None
+    typical = own.theta.T[chosen] ** 2 * np.diff(model.network[path.hops[0]].matrix.indptr)
+    places, _ = top(typical, WORDS_IN_A_TITLE - 1, csr_array(typical.shape))
+    names = model.network.nodes[path.start].names
+    return np.array([f"raters of {', '.join(names[each])}" for each in places], dtype=object)
 
 
 def _all(model: "Mfhlt") -> list[tuple[int, Topics]]:

@@ -12,10 +12,12 @@ from hinrec.graph.network import Network
 from hinrec.mfhlt import interpretation, reasons
 from hinrec.mfhlt.newcomers import fold_in
 from hinrec.mfhlt.rows import dots
-from hinrec.mfhlt.sides import Side, Site
-from hinrec.model.base import Model, _pair_ids
+from hinrec.mfhlt.sides import NOISE_POWER, Side, Site
+from hinrec.model.base import Model, pair_ids
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored
+
+_NINE_IN_TEN = 1.645
 
 
 @stored("mfhlt")
@@ -66,7 +68,7 @@ class Mfhlt(Model):
 
     def reasons(self, pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> pd.DataFrame:
         """For each pair, the item's content topic that speaks most for it, with its top word."""
-        source_ids, target_ids = _pair_ids(pairs)
+        source_ids, target_ids = pair_ids(pairs)
         users, items = self._ends(self.sources.locate(source_ids), self.targets.locate(target_ids))
         ends = pd.DataFrame({"source": source_ids, "target": target_ids}, dtype="str")
         return ends.join(reasons.strongest(self, users, items))
@@ -79,6 +81,23 @@ class Mfhlt(Model):
 
     def score_pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return self.sites[0].rating(dots(*self._operands, *self._ends(sources, targets)))
+
+    def pair_columns(self, sources: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarray]:
+        """With a posterior, also `low` and `high`: nine ratings in ten should lie between them."""
+        columns = super().pair_columns(sources, targets)
+        site, (users, items), pair = self.sites[0], self.sides[:2], self._ends(sources, targets)
+        if users.variances is None or items.variances is None or users.steadiness is None:
+            return columns
+        means, spreads = self._operands, self._paired(users.variances, items.variances, 0)
+        doubt = dots(spreads[0], means[1] ** 2 + spreads[1], *pair)
+        doubt += dots(means[0] ** 2, spreads[1], *pair)
+        _, slope = site.curve(dots(*means, *pair))
+        noise = slope**NOISE_POWER / (site.precision * users.steadiness[pair[0]])
+        reach = _NINE_IN_TEN * site.spread * np.sqrt(noise + slope**2 * doubt)
+        low, high = (
+            (columns["prediction"] + way * reach).clip(site.low, site.high) for way in (-1, 1)
+        )
+        return {**columns, "low": low, "high": high}
 
     def parts(self, source: int, target: int) -> list[Part]:
         served = float(self.score_pairs(np.array([source]), np.array([target]))[0])
@@ -122,11 +141,14 @@ class Mfhlt(Model):
 
     @cached_property
     def _operands(self) -> tuple[np.ndarray, np.ndarray]:
-        """Users as (q, b, 1) and items as (q, 1, b)."""
-        users, items = (side.vectors[:, : self.factors + 1] for side in self.sides[:2])
-        return np.insert(users, self.factors + 1, 1, axis=1), np.insert(
-            items, self.factors, 1, axis=1
-        )
+        return self._paired(self.sides[0].vectors, self.sides[1].vectors, 1)
+
+    def _paired(
+        self, users: np.ndarray, items: np.ndarray, one: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Users as (q, b, one) and items as (q, one, b)."""
+        size = self.factors
+        return np.insert(users[:, : size + 1], size + 1, one, 1), np.insert(items, size, one, 1)
 
     @property
     def _backward(self) -> bool:

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import xlogy
 
 from hinrec.mfhlt.rows import dots
+from hinrec.mfhlt.spectral import main_directions
 
 _HALVINGS = 8
 _TINY = 1e-30
@@ -41,17 +42,12 @@ class Corpus:
         return np.flatnonzero(np.diff(self.counts.indptr))
 
     def start(self, topics: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """Topics that lean toward the main directions of the data, by a few power iterations.
+        """Topics that lean toward the main directions of the data.
 
         From there EM needs far fewer steps than from noise, and ends in better optima.
         """
         random = np.random.default_rng(seed)
-        rows, columns = (1 / np.sqrt(self.counts.sum(axis=axis) + 1) for axis in (1, 0))
-        scaled = (self.counts * rows[:, None] * columns).tocsr().astype(np.float32)
-        words = random.standard_normal((scaled.shape[1], topics), dtype=np.float32)
-        for _ in range(4):
-            words = _whitened(scaled.T @ (scaled @ words))
-        places = scaled @ words
+        places = main_directions(self.counts, topics, random)
         places /= np.linalg.norm(places, axis=1, keepdims=True) + _TINY
         theta = np.exp(4 * places @ _centres(places, topics, random).T)
         theta = _shares(theta * (np.diff(self.counts.indptr) > 0)[:, None], axis=1)
@@ -126,12 +122,6 @@ def _shares(amounts: np.ndarray, axis: int) -> np.ndarray:
     return np.ascontiguousarray(amounts / np.maximum(totals, _TINY), dtype=np.float32)
 
 
-def _whitened(columns: np.ndarray) -> np.ndarray:
-    values, vectors = np.linalg.eigh((columns.T @ columns).astype(float))
-    scales = np.where(values > 1e-6 * values[-1], np.maximum(values, _TINY), np.inf) ** -0.5
-    return columns @ (vectors * scales).astype(np.float32)
-
-
 def _centres(places: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Rows of unit length that lie far apart, drawn as in k-means++."""
     distances, chosen = (places**2).sum(axis=1).astype(float), []
@@ -149,7 +139,7 @@ def _assign(
     by_node, by_word = np.zeros(theta.shape, np.float32), np.zeros(phi.shape, np.float32)
     for node in range(len(theta)):
         for entry in range(starts[node], starts[node + 1]):
-            word, chance = words[entry], np.float32(1e-20)
+            word, chance = np.uint32(words[entry]), np.float32(1e-20)
             for topic in range(phi.shape[1]):
                 chance += theta[node, topic] * phi[word, topic]
             share = counts[entry] / chance

@@ -10,10 +10,12 @@ from scipy.sparse import csr_array
 from hinrec import compute
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
+from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.features import Feature
 from hinrec.mfhlt.plsi import Corpus
 from hinrec.mfhlt.sides import Site
 from hinrec.mfhlt.sites import Ratings, ratings_of
+from hinrec.mfhlt.spectral import main_directions
 from hinrec.mfhlt.topics import Topics, counts_of
 
 
@@ -32,6 +34,7 @@ class Problem:
     beta: float = 0.01
     standardised: bool = True
     """Whether each site's ratings are divided by their standard deviation."""
+    curved: bool = False
     part: "Problem | None" = field(default=None, repr=False)
     """This problem less a few ratings, whose topics are a head start."""
 
@@ -45,14 +48,14 @@ class Problem:
             given = given if len(given) else np.zeros(1)
             spread = given.std() if self.standardised and np.ptp(given) else 1
             numbers = self.gammas[path], given.mean(), spread, given.min(), given.max()
-            return Site(path, *map(float, numbers))
+            return Site(path, *map(float, numbers), self.curved and bool(np.ptp(given)))
 
         return tuple(site(path, matrix.data) for path, matrix in self._matrices.items())
 
     @cached_property
     def ratings(self) -> Ratings:
         """On the latent scale."""
-        return Ratings.of(list(self._matrices.values()), [site.latent for site in self.sites])
+        return Ratings.of(list(self._matrices.values()), [site.standardised for site in self.sites])
 
     @cached_property
     def item_gammas(self) -> np.ndarray:
@@ -83,6 +86,14 @@ class Problem:
             for each in self.topics.values()
             if each.feature.label == self.labels[side]
         ]
+
+    def main_tastes(self, biases: Biases, factors: int) -> np.ndarray:
+        """Factors for users to start from: the main directions of what biases miss."""
+        ratings, random = self.ratings, np.random.default_rng(self.seed)
+        missed = ratings.values - biases.of(ratings.users, ratings.items, ratings.sites)
+        users = main_directions(ratings.matrix(missed), factors, random)
+        users /= np.linalg.norm(users, axis=1, keepdims=True) + 1e-20
+        return 0.15 * factors**0.5 * users + 0.05 * random.standard_normal(users.shape, np.float32)
 
     def size(self, side: int) -> int:
         return len(self.network.nodes[self.labels[side]])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MOST_TERMS = 8
 WALKS_PER_FEATURE = 2
-NEGLIGIBLE = 1e-6
+NEGLIGIBLE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,22 +39,36 @@ class _Term:
 
 
 def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -> list[Part]:
+    """Terms are measured from the average user and item, and share out the curve in proportion."""
     site, size = model.sites[0], model.factors
     users, items = _terms(model, 0, user), _terms(model, 1, item)
-    terms = [((each,), each.vectors[:, size]) for each in (*users, *items)]
+    usual_user, usual_item = (side.average[: size + 1].astype(float) for side in model.sides[:2])
+    terms: list[tuple[tuple[_Term, ...], np.ndarray]] = [
+        ((each,), each.vectors[:, : size + 1] @ np.r_[facing[:size], 1])
+        for own, facing in ((users, usual_item), (items, usual_user))
+        for each in own
+    ]
     terms += [((u, i), u.vectors[:, :size] @ i.vectors[:, :size].T) for u in users for i in items]
-    values = np.array([site.spread * amounts.sum(dtype=float) for _, amounts in terms])
-    order = np.argsort(-abs(values), kind="stable")
-    shown = [place for place in order[:MOST_TERMS] if abs(values[place]) > NEGLIGIBLE * site.spread]
-    found = [Part("average", site.mean, f"the mean rating of a {items[0].node.label}")]
-    found += [_part(model, *terms[place], float(values[place]), backward) for place in shown]
-    rest = float(values.sum() - values[shown].sum())
-    if abs(rest) > NEGLIGIBLE * site.spread:
+    values = np.array([amounts.sum(dtype=float) for _, amounts in terms])
+    usual = usual_user[:size] @ usual_item[:size] + usual_user[size] + usual_item[size]
+    (start, end), (slope, _) = site.curve(usual + np.array([0, values.sum()]))
+    values *= site.spread * (
+        (end - start) / values.sum() if abs(end - start) > NEGLIGIBLE else slope
+    )
+    least = NEGLIGIBLE * site.spread
+    shown = [
+        p for p in np.argsort(-abs(values), kind="stable")[:MOST_TERMS] if abs(values[p]) > least
+    ]
+    found = [_part(model, *terms[place], float(values[place]), backward) for place in shown]
+    if abs(rest := float(values.sum() - values[shown].sum())) > least:
         found.append(Part("smaller terms", rest, "all other features and matches together"))
-    cut = served - sum(part.value for part in found)
-    if abs(cut) > 10 * NEGLIGIBLE * site.spread:
-        return [*found, Part("scale", cut, f"ratings run from {site.low:g} to {site.high:g}")]
-    return [Part("average", site.mean + cut, found[0].reason), *found[1:]]
+    if abs(cut := served - site.mean - site.spread * end) > least and served in (
+        site.low,
+        site.high,
+    ):
+        found.append(Part("scale", float(cut), f"ratings run from {site.low:g} to {site.high:g}"))
+    reason = f"what an average {users[0].node.label} gives an average {items[0].node.label}"
+    return [Part("average", served - sum(part.value for part in found), reason), *found]
 
 
 def strongest(model: "Mfhlt", users: np.ndarray, items: np.ndarray) -> pd.DataFrame:
@@ -62,13 +76,13 @@ def strongest(model: "Mfhlt", users: np.ndarray, items: np.ndarray) -> pd.DataFr
     found = pd.DataFrame(
         {"feature": "", "topic": 0, "word": "", "strength": -np.inf}, range(len(users))
     )
-    tastes = model.sides[0].vectors[:, : model.factors]
+    tastes = (model.sides[0].vectors - model.sides[0].average)[:, : model.factors]
     for own in filter(lambda each: _is_content(model.network, each), model.sides[1].topics):
         every = np.arange(own.theta.shape[1])
         words = own.feature.words(model.network)[own.top_words(every, 1)[0][:, 0]]
         for rows in compute.row_blocks(len(users), 8 * len(every), most=1 << 16):
             shares = own.proportions(items[rows])
-            amounts = shares * (tastes[users[rows]] @ own.transform[:, : model.factors].T)
+            amounts = shares * (tastes[users[rows]] @ own.meanings[:, : model.factors].T)
             amounts = np.where(shares != 0, model.sites[0].spread * amounts.astype(float), -np.inf)
             topic, strength = amounts.argmax(axis=1), amounts.max(axis=1)
             better = np.flatnonzero(strength > found["strength"].to_numpy()[rows])
@@ -90,14 +104,20 @@ def _is_content(network: Network, own: Topics) -> bool:
 def _terms(model: "Mfhlt", side: int, position: int) -> list[_Term]:
     own, row = model.sides[side], np.array([position])
     node = Node.at(model.network, own.label, position)
-    terms = [_Term(node, position, None, own.vectors[row] - own.from_features(row), row)]
+    terms, rest = [], own.vectors[row] - own.average.astype(float)
     for each in own.topics:
         shares = each.proportions(row)[0]
         if len(used := np.flatnonzero(shares)):
-            terms.append(
-                _Term(node, position, each, shares[used, None] * each.transform[used], used)
+            whole, by_topic = (
+                each.vectors(row) - each.average,
+                shares[used, None] * each.transform[used],
             )
-    return terms
+            by_topic = by_topic + (shares[used] / shares.sum())[:, None] * (
+                whole - by_topic.sum(axis=0)
+            )
+            terms.append(_Term(node, position, each, by_topic, used))
+            rest -= whole
+    return [_Term(node, position, None, rest, row), *terms]
 
 
 def _part(
@@ -107,12 +127,13 @@ def _part(
     places = np.unravel_index(np.argmax(np.sign(value) * amounts), amounts.shape)
     told = [_told(model, term, term.used[place]) for term, place in zip(terms, places, strict=True)]
     texts = [text for text, _ in told]
+    way = "higher" if value > 0 else "lower"
     if len(terms) == 2:
         reason = f"{texts[0]} {'goes with' if value > 0 else 'goes against'} {texts[1]}"
     elif terms[0].topics:
-        reason = f"{texts[0]} means {'higher' if value > 0 else 'lower'} ratings"
+        reason = f"{texts[0]} goes with {way} ratings"
     else:
-        reason = f"{terms[0].node.name} has {'higher' if value > 0 else 'lower'} ratings than others like it"
+        reason = f"{terms[0].node.name} has {way} ratings than others like it"
     name = " × ".join(term.name for term in (terms[::-1] if backward else terms))
     return Part(name, value, reason, tuple(walk for _, walks in told for walk in walks))
 

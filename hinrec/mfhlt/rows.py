@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -20,7 +21,7 @@ class Pattern:
     """Which columns each row has rated, as in a CSR matrix."""
 
     starts: np.ndarray
-    """int64, one more than there are rows. It need not begin at 0."""
+    """int32, one more than there are rows. It need not begin at 0."""
     columns: np.ndarray
     """int32."""
 
@@ -28,56 +29,59 @@ class Pattern:
     def blocks(self) -> list[slice]:
         """Rows cut into blocks of about equal work."""
         rows = len(self.starts) - 1
-        work = self.starts - self.starts[0] + _ROW_WORK * np.arange(rows + 1)
+        work = self.starts - self.starts[0] + _ROW_WORK * np.arange(rows + 1, dtype=np.int64)
         count = 2 * int(work[-1] // (2 * _BLOCK_WORK) + 1) if work[-1] > _BLOCK_WORK / 4 else 1
         cuts = np.unique(np.searchsorted(work, np.linspace(0, work[-1], count + 1)))
         return [slice(*ends) for ends in zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True)]
+
+
+class Posterior(NamedTuple):
+    means: np.ndarray
+    variances: np.ndarray
+    """Like the rest, zero unless the others' variances were given."""
+    doubts: np.ndarray
+    """What the variances add to each row's expected weighted squared error."""
+    covariance: np.ndarray
+    """Summed over the rows that have ratings."""
 
 
 @dataclass(frozen=True, eq=False)
 class Regressions:
     """For each row i, the x that minimises this. All arrays are float32.
 
-    weight_i Σ_j other_weight_j (value_ij − offset_j − x·other_j)² + (x − mean_i)ᵀ Λ (x − mean_i)
+    Σ_j weight_ij E (value_ij − x·other_j)² + (x − mean_i)ᵀ Λ (x − mean_i)
     """
 
     pattern: Pattern
     values: np.ndarray
     weights: np.ndarray
     others: np.ndarray
-    offsets: np.ndarray
-    other_weights: np.ndarray
-    means: np.ndarray
-    precision: np.ndarray
+    other_variances: np.ndarray | None = None
 
-    def solve(self) -> np.ndarray:
-        return self.draw(None)[0]
-
-    def draw(self, seed: int | None) -> np.ndarray:
-        """The solutions and, given a seed, a draw from the Gaussian around each: 2 × rows × x."""
-        blocks = [(rows, seed) for rows in self.pattern.blocks]
-        return np.concatenate(list(compute.map_blocks(_solve_block, self, blocks)), axis=1)
+    def solve(self, means: np.ndarray, precision: np.ndarray) -> Posterior:
+        found = compute.map_blocks(_solve_block, (self, means, precision), self.pattern.blocks)
+        *by_row, covariances = zip(*found, strict=True)
+        solutions, variances, doubts = map(np.concatenate, by_row)
+        return Posterior(solutions, variances, doubts, np.sum(covariances, axis=0))
 
 
-def _solve_block(task: Regressions, block: tuple[slice, int | None]) -> np.ndarray:
-    rows, seed = block
-    pulls = task.means[rows] @ task.precision
-    noise = np.zeros((1 if seed is None else 2, *pulls.shape), dtype=np.float32)
-    if seed is not None:
-        np.random.default_rng([seed, rows.start]).standard_normal(dtype=np.float32, out=noise[1])
-    _solve_rows(
-        task.pattern.starts[rows.start : rows.stop + 1],
+def _solve_block(
+    shared: tuple[Regressions, np.ndarray, np.ndarray], rows: slice
+) -> tuple[np.ndarray, ...]:
+    task, means, precision = shared
+    starts, spreads = task.pattern.starts[rows.start : rows.stop + 1], task.other_variances
+    solutions, variances, loads, covariance = _solve_rows(
+        starts,
         task.pattern.columns,
         task.values,
-        task.weights[rows],
+        task.weights,
         np.ascontiguousarray(task.others),
-        np.ascontiguousarray(task.offsets),
-        task.other_weights,
-        pulls,
-        task.precision,
-        noise,
+        np.ascontiguousarray(task.others[:0] if spreads is None else spreads),
+        means[rows] @ precision,
+        precision,
     )
-    return noise
+    determined = 1 - variances / np.diag(np.linalg.inv(precision))
+    return solutions, variances, (determined + loads * solutions**2).sum(axis=1), covariance
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
@@ -87,21 +91,22 @@ def _solve_rows(
     values: np.ndarray,
     weights: np.ndarray,
     others: np.ndarray,
-    offsets: np.ndarray,
-    other_weights: np.ndarray,
+    spreads: np.ndarray,
     pulls: np.ndarray,
     precision: np.ndarray,
-    noise: np.ndarray,
-) -> None:
-    """Replace each row of `noise` with that row's solution plus the noise, suitably scaled.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Systems lie side by side in the last axis, so that one vector instruction serves several.
 
-    Systems lie side by side in the last axis, so that one vector instruction serves several.
     The right-hand side is the last row of each.
     """
     rows, size = pulls.shape
-    systems = np.ones((size + 1, size, _LANES), dtype=np.float32)
-    gathered = np.empty((_CHUNK, size + 1), dtype=np.float32)
-    gram = np.empty((size + 1, size + 1), dtype=np.float32)
+    solutions = np.zeros((rows, size), np.float32)
+    variances = np.zeros((rows, size), np.float32)
+    loads = np.zeros((rows, size), np.float32)
+    covariance = np.zeros((size, size), np.float32)
+    systems = np.zeros((size + 1, size, _LANES), np.float32)
+    gathered = np.zeros((_CHUNK, size + 1), np.float32)
+    gram = np.zeros((size + 1, size + 1), np.float32)
     for first in range(0, rows, _LANES):
         for a in range(size):
             for b in range(a + 1):
@@ -114,18 +119,24 @@ def _solve_rows(
             for start in range(starts[row], starts[row + 1], _CHUNK):
                 count = min(_CHUNK, starts[row + 1] - start)
                 for place in range(count):
-                    column = columns[start + place]
-                    root = np.sqrt(weights[row] * other_weights[column])
+                    column, weight = np.uint32(columns[start + place]), weights[start + place]
+                    root = np.sqrt(weight)
                     for b in range(size):
                         gathered[place, b] = root * others[column, b]
-                    gathered[place, size] = root * (values[start + place] - offsets[column])
+                    gathered[place, size] = root * values[start + place]
+                    for b in range(size if len(spreads) else 0):
+                        loads[row, b] += weight * spreads[column, b]
                 np.dot(gathered[:count].T, gathered[:count], gram)
                 for a in range(size + 1):
                     for b in range(min(a + 1, size)):
                         systems[a, b, lane] += gram[a, b]
+            for b in range(size):
+                systems[b, b, lane] += loads[row, b]
         _factorise(systems)
-        for version in range(len(noise)):
-            _substitute(systems, noise[version, first : first + _LANES])
+        _substitute(systems, solutions[first : first + _LANES])
+        if len(spreads):
+            _invert(systems, starts[first:], variances[first : first + _LANES], covariance)
+    return solutions, variances, loads, covariance
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
@@ -152,25 +163,51 @@ def _factorise(systems: np.ndarray) -> None:
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _substitute(systems: np.ndarray, noise: np.ndarray) -> None:
-    """Solve Lᵀ x = y + noise into `noise`."""
+def _substitute(systems: np.ndarray, solutions: np.ndarray) -> None:
+    """Solve Lᵀ x = y."""
     size = systems.shape[1]
-    solved = np.zeros((size, _LANES), dtype=np.float32)
     total = np.empty(_LANES, dtype=np.float32)
-    for lane in range(len(noise)):
-        for a in range(size):
-            solved[a, lane] = noise[lane, a]
     for a in range(size - 1, -1, -1):
         for lane in range(_LANES):
-            total[lane] = solved[a, lane] + systems[size, a, lane]
+            total[lane] = systems[size, a, lane]
         for k in range(a + 1, size):
             for lane in range(_LANES):
-                total[lane] -= systems[k, a, lane] * solved[k, lane]
+                total[lane] -= systems[k, a, lane] * systems[size, k, lane]
         for lane in range(_LANES):
-            solved[a, lane] = total[lane] * systems[a, a, lane]
-    for lane in range(len(noise)):
-        for a in range(size):
-            noise[lane, a] = solved[a, lane]
+            systems[size, a, lane] = total[lane] * systems[a, a, lane]
+        for lane in range(len(solutions)):
+            solutions[lane, a] = systems[size, a, lane]
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _invert(
+    systems: np.ndarray, starts: np.ndarray, variances: np.ndarray, covariance: np.ndarray
+) -> None:
+    """(L Lᵀ)⁻¹: its diagonal for each row, and its sum over the rows that have ratings."""
+    size = systems.shape[1]
+    inverse = np.empty((size, size, _LANES), dtype=np.float32)
+    total = np.empty(_LANES, dtype=np.float32)
+    for b in range(size):
+        for a in range(b, size):
+            for lane in range(_LANES):
+                total[lane] = a == b
+            for k in range(b, a):
+                for lane in range(_LANES):
+                    total[lane] -= systems[a, k, lane] * inverse[b, k, lane]
+            for lane in range(_LANES):
+                inverse[b, a, lane] = total[lane] * systems[a, a, lane]
+        for a in range(b + 1):
+            for lane in range(_LANES):
+                total[lane] = 0
+            for k in range(b, size):
+                for lane in range(_LANES):
+                    total[lane] += inverse[a, k, lane] * inverse[b, k, lane]
+            summed = covariance[a, b]
+            for lane in range(len(variances)):
+                summed += total[lane] * (starts[lane + 1] > starts[lane])
+            covariance[a, b] = covariance[b, a] = summed
+        for lane in range(len(variances)):
+            variances[lane, b] = total[lane]
 
 
 def dots(left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -3,21 +3,30 @@
 A side's vectors hold the factors q and then the biases: one per site for a user, one for an item.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
+from hinrec.mfhlt.sites import Ratings
 from hinrec.mfhlt.topics import Topics
 from hinrec.model.file import stored
+
+MARGIN = 0.03
+"""How far past each end of the scale the curve levels off, as a share of the scale."""
+NOISE_POWER = 0.75
+"""A rating's variance goes with this power of the curve's slope: it is least at the ends."""
+_LEAST_SLOPE = 0.05
 
 
 @stored("mfhlt.site")
 @dataclass(frozen=True, eq=False)
 class Site:
-    """A rated relation. Its ratings are modelled as (rating − mean) / spread."""
+    """A rated relation. A latent score of 0 is its mean rating, and 1 is a `spread` more."""
 
     path: Metapath
     gamma: float
@@ -25,12 +34,26 @@ class Site:
     spread: float
     low: float
     high: float
+    curved: bool = False
+    """Whether ratings follow latent scores along a logistic curve, and not a straight line."""
+    precision: float = 1.0
+    """Of the noise."""
 
-    def latent(self, ratings: np.ndarray) -> np.ndarray:
+    def standardised(self, ratings: np.ndarray) -> np.ndarray:
         return ((ratings.clip(self.low, self.high) - self.mean) / self.spread).astype(np.float32)
 
     def rating(self, latent: np.ndarray) -> np.ndarray:
-        return (self.mean + self.spread * latent.astype(float)).clip(self.low, self.high)
+        rating = self.mean + self.spread * self.curve(latent)[0].astype(float)
+        return rating.clip(self.low, self.high, out=rating)
+
+    def curve(self, latent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The standardised rating that is expected, and its slope."""
+        if not self.curved:
+            return latent, np.ones_like(latent)
+        half = (0.5 + MARGIN) * (self.high - self.low) / self.spread
+        start = (self.mean - (self.low + self.high) / 2) / self.spread / half
+        place = np.tanh(latent / (half * (1 - start**2)) + float(np.arctanh(start)))
+        return half * (place - start), np.maximum((1 - place**2) / (1 - start**2), _LEAST_SLOPE)
 
 
 @stored("mfhlt.side")
@@ -38,40 +61,73 @@ class Site:
 class Side:
     label: str
     vectors: np.ndarray
-    """ε + Σ f A θ for each node."""
+    """centre + Σ f A θ + ε for each node."""
     precision: np.ndarray
     """Of ε."""
     topics: tuple[Topics, ...]
+    centre: np.ndarray
     usual_weight: float = 1.0
     """The mean of the prior on f."""
+    variances: np.ndarray | None = None
+    """The posterior's, where the fit has one."""
+    steadiness: np.ndarray | None = None
+    """What each user's noise precision is, as a multiple of the site's."""
+
+    @cached_property
+    def average(self) -> np.ndarray:
+        return self.vectors.mean(axis=0, dtype=float).astype(np.float32)
 
     def from_features(self, rows: np.ndarray) -> np.ndarray:
-        """Σ f A θ."""
-        return sum((each.vectors(rows) for each in self.topics), np.zeros_like(self.vectors[rows]))
+        """The vectors less ε."""
+        return sum(
+            (each.vectors(rows) for each in self.topics), np.tile(self.centre, (len(rows), 1))
+        )
 
     def extended(self, network: Network) -> Self:
         """With the network's new nodes, where their features alone put them."""
         rows = np.arange(len(self.vectors), len(network.nodes[self.label]))
         if not len(rows):
             return self
-        grown = replace(
+
+        def padded(values: np.ndarray | None, new: np.ndarray | float) -> np.ndarray | None:
+            if values is None:
+                return None
+            return np.concatenate(
+                [values, np.full((len(rows), *values.shape[1:]), new, np.float32)]
+            )
+
+        topics = tuple(each.extended(network, rows, self.usual_weight) for each in self.topics)
+        return replace(
             self,
-            vectors=np.pad(self.vectors, [(0, len(rows)), (0, 0)]),
-            topics=tuple(each.extended(network, rows, self.usual_weight) for each in self.topics),
+            vectors=np.vstack([self.vectors, replace(self, topics=topics).from_features(rows)]),
+            topics=topics,
+            variances=padded(self.variances, np.diag(np.linalg.inv(self.precision))),
+            steadiness=padded(self.steadiness, 1),
         )
-        grown.vectors[rows] = grown.from_features(rows)
-        return grown
 
 
-def facing_users(items: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Every site's items as x and c, such that a rating is user · x + c."""
-    stacked = np.vstack(items)
+def linearised(
+    sites: Sequence[Site], ratings: Ratings, latent: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The latent score that each rating asks for, and its weight: a Gauss-Newton step's inputs."""
+    expected, slopes = np.empty_like(latent), np.empty_like(latent)
+    for site, own in zip(sites, ratings.of_sites, strict=True):
+        expected[own], slopes[own] = site.curve(latent[own])
+    return latent + (ratings.values - expected) / slopes, slopes ** (2 - NOISE_POWER)
+
+
+def facing_users(
+    items: list[np.ndarray], variances: list[np.ndarray] | None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Every site's items as x, such that a latent score is user · x + the item's bias."""
     sites = np.repeat(np.eye(len(items), dtype=np.float32), list(map(len, items)), axis=0)
-    return np.hstack([stacked[:, :-1], sites]), stacked[:, -1]
+    spreads = np.hstack([np.vstack(variances)[:, :-1], 0 * sites]) if variances else None
+    return np.hstack([np.vstack(items)[:, :-1], sites]), spreads
 
 
-def facing_items(users: np.ndarray, factors: int, site: int) -> tuple[np.ndarray, np.ndarray]:
-    """The users as x and c, such that a rating on `site` is item · x + c."""
-    others = users[:, : factors + 1].copy()
-    others[:, -1] = 1
-    return others, users[:, factors + site]
+def facing_items(
+    users: np.ndarray, variances: np.ndarray | None, factors: int
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The users as x, such that a latent score is item · x + the user's bias."""
+    spreads = None if variances is None else np.insert(variances[:, :factors], factors, 0, axis=1)
+    return np.insert(users[:, :factors], factors, 1, axis=1), spreads

@@ -67,7 +67,7 @@ def ratings_of(network: Network, site: Metapath) -> csr_array:
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """The ratings of every site, by user. Items are numbered through all sites, one after another."""
+    """The ratings of every site, by user. Items are numbered through all the sites."""
 
     by_user: Pattern
     values: np.ndarray
@@ -82,7 +82,7 @@ class Ratings:
             [m.indices + first for m, first in zip(matrices, bounds[:-1], strict=True)]
         )
         order = np.argsort(users, kind="stable")
-        starts = np.sum([matrix.indptr for matrix in matrices], axis=0, dtype=np.int64)
+        starts = np.sum([matrix.indptr for matrix in matrices], axis=0, dtype=np.int32)
         values = np.concatenate([scale(m.data) for m, scale in zip(matrices, scales, strict=True)])
         return cls(Pattern(starts, items[order].astype(np.int32)), values[order], bounds)
 
@@ -102,6 +102,21 @@ class Ratings:
     def sites(self) -> np.ndarray:
         return self.item_sites[self.items]
 
+    @cached_property
+    def of_sites(self) -> list[np.ndarray | slice]:
+        """Where each site's ratings are."""
+        if len(self.spans) == 1:
+            return [slice(None)]
+        return [np.flatnonzero(self.sites == site) for site in range(len(self.spans))]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return self.sums(np.ones_like(self.values))
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Users × sites, from one value per rating."""
+        return self.matrix(values) @ np.eye(len(self.spans), dtype=np.float32)[self.item_sites]
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.by_user.starts) - 1, int(self.bounds[-1])
@@ -114,7 +129,7 @@ class Ratings:
     @cached_property
     def by_item(self) -> list[Pattern]:
         """A pattern per site."""
-        starts, users = self._transposed.indptr.astype(np.int64), self._transposed.indices
+        starts, users = self._transposed.indptr.astype(np.int32), self._transposed.indices
         return [
             Pattern(starts[span.start : span.stop + 1], users.astype(np.int32, copy=False))
             for span in self.spans

@@ -13,7 +13,20 @@ from hinrec.mfhlt.plsi import Corpus, Pull, ascend
 from hinrec.model.file import stored
 from hinrec.model.ranking import top
 
-EM_STEPS = 20
+EM_STEPS = 15
+_EXTRA_WORDS = 2.0
+_PROFILE_RIDGE = 2
+
+
+@stored("mfhlt.detail")
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """B x: what a feature's words add to its topics, which tell only so much about each."""
+
+    loadings: np.ndarray
+    """B, a vector per word."""
+    vectors: np.ndarray
+    """B x, a vector per node."""
 
 
 @stored("mfhlt.topics")
@@ -29,6 +42,9 @@ class Topics:
     weights: np.ndarray
     """The paper's f, one per node."""
     alpha: float
+    detail: Detail | None = None
+    profile: np.ndarray | None = None
+    """Where features overlap, A holds only each one's share. This is each topic's whole vector."""
 
     @classmethod
     def start(cls, feature: Feature, corpus: Corpus, count: int, seed: int) -> Self:
@@ -45,13 +61,41 @@ class Topics:
         """Catch up with a corpus that has gained some words."""
         if self.phi is None:
             return replace(self, theta=_proportions(self.feature, corpus.counts))
-        theta, phi = corpus.fit(self.theta + np.float32(0.01), self.phi, EM_STEPS // 4)
+        theta, phi = corpus.fit(self.theta + np.float32(0.01), self.phi, 2)
         return replace(self, theta=theta, phi=phi)
 
     def vectors(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """f A θ: what the feature adds to these nodes' latent vectors."""
         theta = self.theta if isinstance(rows, slice) else self.theta[rows]
-        return self.weights[rows, None] * (theta @ self.transform)
+        vectors = self.weights[rows, None] * (theta @ self.transform)
+        return vectors + self.detail.vectors[rows] if self.detail else vectors
+
+    @cached_property
+    def average(self) -> np.ndarray:
+        """Of `vectors`, over the nodes that have the feature."""
+        return self.vectors().sum(axis=0, dtype=float) / max(self.described, 1)
+
+    @cached_property
+    def described(self) -> int:
+        """How many nodes have the feature."""
+        return int(np.count_nonzero(self.theta.sum(axis=1)))
+
+    @property
+    def meanings(self) -> np.ndarray:
+        """The vector by which each topic is matched with others."""
+        return self.transform if self.profile is None else self.profile
+
+    def regressed(self, wanted: np.ndarray, ridge: float) -> np.ndarray:
+        """The A that brings f A θ nearest to `wanted`: (Σ wanted f θᵀ) (Σ f θ f θᵀ + ridge I)⁻¹."""
+        design = self.theta * self.weights[:, None]
+        gram, totals = design.T @ design, design.T @ wanted
+        if isinstance(self.theta, csr_array):  # one-hot, so diagonal
+            return (totals / (gram.diagonal()[:, None] + ridge)).astype(np.float32)
+        return np.linalg.solve(gram + ridge * np.eye(len(gram)), totals).astype(np.float32)
+
+    def profiled(self, vectors: np.ndarray) -> Self:
+        """With the profile that best tells the nodes' vectors from this feature alone."""
+        return replace(self, profile=self.regressed(vectors - vectors.mean(axis=0), _PROFILE_RIDGE))
 
     def proportions(self, rows: np.ndarray) -> np.ndarray:
         """f θ of these nodes, dense."""
@@ -82,6 +126,13 @@ class Topics:
         theta = ascend(self.theta, by_node, pull, corpus.described)
         return replace(self, theta=theta, phi=corpus.phi(by_word))
 
+    def steered(self, corpus: Corpus, wanted: np.ndarray, root: np.ndarray) -> Self:
+        """As `stepped`, but the pull reaches φ alone."""
+        assert self.phi is not None
+        pulled = self.stepped(corpus, wanted, root)
+        _, phi = corpus.fit(pulled.theta, self.phi, 1)
+        return replace(self, theta=corpus.fit(self.theta, phi, 1)[0], phi=phi)
+
     def extended(self, network: Network, rows: np.ndarray, weight: float) -> Self:
         """With θ for new nodes, under the same topics."""
         counts = counts_of(self.feature, network, rows)
@@ -91,7 +142,18 @@ class Topics:
             new = Corpus(counts, self.alpha, 0).fold_in(self.phi)
         stack = vstack if isinstance(new, csr_array) else np.vstack
         weights = np.r_[self.weights, np.full(len(rows), weight, dtype=np.float32)]
-        return replace(self, theta=stack([self.theta, new]), weights=weights)
+        if detail := self.detail:
+            vectors = np.vstack([detail.vectors, word_design(counts) @ detail.loadings])
+            detail = replace(detail, vectors=vectors)
+        return replace(self, theta=stack([self.theta, new]), weights=weights, detail=detail)
+
+
+def word_design(counts: csr_array) -> csr_array:
+    """x: damped counts, each node's at about unit length, or less if it has few words."""
+    design = counts.log1p()
+    lengths = np.sqrt(design.power(2).sum(axis=1) + _EXTRA_WORDS)
+    design.data /= np.repeat(lengths, np.diff(design.indptr))
+    return design
 
 
 def counts_of(feature: Feature, network: Network, rows: np.ndarray) -> csr_array:

@@ -8,10 +8,11 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from hinrec import progress
-from hinrec.mfhlt.ascent import Ascent
+from hinrec.mfhlt.ascent import Ascent, Settings
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.problem import Problem
+from hinrec.mfhlt.variational import Variational
 from hinrec.model import splits
 from hinrec.model.metrics import rmse
 
@@ -21,7 +22,10 @@ FEWEST_HELD = 20
 DAMPINGS = (2.0, 4.0, 8.0, 16.0, 32.0)
 PENALTIES = (64.0, 32.0, 16.0, 8.0, 4.0, 2.0)
 MOST_ITERATIONS = 20
-LEAST_GAIN = 1e-4
+FEWEST_ITERATIONS = 4
+FINAL_ITERATIONS = 3
+STRENGTHS = (2.0, 4.0, 8.0)
+LEAST_GAIN = 2e-4
 """An iteration that lowers the error by less than this share of it is the last."""
 
 
@@ -29,7 +33,7 @@ LEAST_GAIN = 1e-4
 class Iteration:
     number: int
     objective: float
-    """Minus the log posterior, up to a constant. Lower is better."""
+    """Minus the log posterior, up to a constant. Lower is better. NaN in the default preset."""
     model: Mfhlt
 
 
@@ -65,6 +69,11 @@ class Validation:
     def error(self, predictions: np.ndarray) -> float:
         return rmse(predictions, self.ratings)
 
+    def beats(self, predictions: np.ndarray, others: np.ndarray) -> bool:
+        """Whether the squared error is lower than the others' by more than its standard error."""
+        gains = (others - self.ratings) ** 2 - (predictions - self.ratings) ** 2
+        return bool(gains.mean() > gains.std() / len(gains) ** 0.5)
+
     @cached_property
     def biases(self) -> Biases:
         """The best of each damping."""
@@ -89,12 +98,14 @@ class Validation:
         while len(errors) < MOST_ITERATIONS:
             solver.step()
             errors.append(self.error(solver.predict(self.users, self.items)))
-            if len(errors) > 3 and errors[-1] >= errors[-2] * (1 - LEAST_GAIN):
+            if _stalled(errors, FEWEST_ITERATIONS):
                 break
-        return min(errors), int(np.argmin(errors)) + 1
+        return min((error, n) for n, error in enumerate(errors, 1) if n >= FEWEST_ITERATIONS)
 
 
-def tuned(problem: Problem, start: Starter, watcher: Watcher | None = None) -> Mfhlt:
+def tuned(
+    problem: Problem, start: Starter, watcher: Watcher | None = None, exactly: int | None = None
+) -> Mfhlt:
     """Choose the damping, λ and the number of iterations, then fit on every rating."""
     damping, iterations, penalty, found = DAMPINGS[1], MOST_ITERATIONS, PENALTIES[3], {}
     if validation := Validation.of(problem):
@@ -104,7 +115,7 @@ def tuned(problem: Problem, start: Starter, watcher: Watcher | None = None) -> M
         damping, problem = validation.biases.damping, replace(problem, part=validation.problem)
         found = {"validation RMSE": error}
     solver = start(problem, Biases.fit(problem.ratings, damping), penalty)
-    return climbed(solver, iterations, watcher).noting(found)
+    return climbed(solver, exactly or iterations, watcher).noting(found)
 
 
 def climbed(solver: Ascent, iterations: int, watcher: Watcher | None = None) -> Mfhlt:
@@ -114,3 +125,63 @@ def climbed(solver: Ascent, iterations: int, watcher: Watcher | None = None) -> 
             watcher(Iteration(number, solver.objective(), solver.model()))
     chosen = {"λ": solver.settings.penalty, "bias damping": solver.biases.damping}
     return solver.model().noting({**chosen, "iterations": iterations})
+
+
+def biases_only(problem: Problem, damping: float) -> Mfhlt:
+    problem = replace(problem, curved=False)
+    return Ascent(problem, Biases.fit(problem.ratings, damping), Settings(1, 1, 1, 1)).model()
+
+
+def inferred(
+    problem: Problem, factors: int, joint: bool, watcher: Watcher | None, exactly: int | None
+) -> Mfhlt:
+    """The default preset. The trial fit runs until its error stalls, tries stronger penalties, and
+    then carries on with every rating. Biases alone are served if they did clearly better."""
+    validation = Validation.of(problem)
+    found: dict[str, str | float] = {}
+    with progress.task("Fitting", MOST_ITERATIONS + FINAL_ITERATIONS) as advance:
+        if validation:
+            solver = Variational(validation.problem, validation.biases, factors, joint)
+            predictions = _tried(solver, validation, advance)
+            plain = validation.by_biases(validation.biases)
+            found["validation RMSE"] = validation.error(predictions)
+            found["validation RMSE of biases"] = validation.error(plain)
+            if validation.beats(plain, predictions):
+                progress.note("Plain biases did better on held-out ratings, so the model is those.")
+                return biases_only(problem, validation.biases.damping).noting(found)
+            solver.turn_to(problem)
+        else:
+            solver = Variational(problem, Biases.fit(problem.ratings, DAMPINGS[1]), factors, joint)
+        for number in range(exactly or (FINAL_ITERATIONS if validation else MOST_ITERATIONS // 2)):
+            solver.step()
+            advance(1)
+            if watcher:
+                watcher(Iteration(number + 1, np.nan, solver.model()))
+    chosen = {"penalty multiplier": solver.strength or 1, "iterations": solver.steps}
+    return solver.model().noting(found | chosen)
+
+
+def _tried(
+    solver: Variational, validation: Validation, advance: Callable[[float], None]
+) -> np.ndarray:
+    """Run the trial fit and set its strength. Returns its predictions of the held-out ratings."""
+    errors: list[float] = []
+    while len(errors) < MOST_ITERATIONS and not _stalled(errors, 2 * FEWEST_ITERATIONS):
+        solver.step()
+        advance(1)
+        best = solver.predict(validation.users, validation.items)
+        errors.append(validation.error(best))
+    advance(MOST_ITERATIONS - len(errors))
+    chosen = 1.0
+    for solver.strength in STRENGTHS:
+        solver.step()
+        predictions = solver.predict(validation.users, validation.items)
+        if not validation.beats(predictions, best):
+            break
+        best, chosen = predictions, solver.strength
+    solver.strength = chosen
+    return best
+
+
+def _stalled(errors: list[float], fewest: int) -> bool:
+    return len(errors) >= fewest and errors[-1] >= errors[-2] * (1 - LEAST_GAIN)
