@@ -56,6 +56,8 @@ def open_crawl(source: Source, site: str | None = None) -> Iterator[Crawl]:
     In a dict, an entry's `file` may be a pandas frame. With a `site`, ids read `site:id`.
     """
     plan = plan_for(source, site)
+    if plan.remark:
+        note(plan.remark)
     with TemporaryDirectory(prefix="hinrec-") as scratch, closing(Stage(Path(scratch))) as stage:
         rejects = Rejects(Path(scratch, "rejects"))
         try:

@@ -26,6 +26,8 @@ class Plan:
     origin: str = "the manifest"
     text: str = ""
     frames: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    remark: str = ""
+    """What the user should know of how the manifest was chosen."""
 
     def place(self, number: int) -> str:
         """Where the entry with this number in `manifest.entries` is written."""
@@ -58,8 +60,11 @@ def find_crawls(path: str | PathLike[str]) -> list[Path]:
     path = Path(path).expanduser()
     if not path.is_dir() or _is_crawl(path):
         return [path]
-    folders = (each for each in path.iterdir() if each.is_dir() and not each.name.startswith("."))
-    return sorted(filter(_is_crawl, folders)) or [path]
+    folders = {each for each in path.iterdir() if each.is_dir() and not each.name.startswith(".")}
+    crawls = set(filter(_is_crawl, folders))
+    for folder in sorted(folders - crawls) if crawls else ():
+        note(f"Not read: {folder} has no {MANIFEST}. To draft one: hinrec init {folder}")
+    return sorted(crawls) or [path]
 
 
 def _is_crawl(folder: Path) -> bool:
@@ -103,8 +108,9 @@ def _of_layout(path: Path) -> Plan:
     manifest = validate(keys, f"The {layout} layout")
     used = {entry.file for entry in manifest.entries}
     unused = ", ".join(file.name for file in files if file.name not in used)
-    note(f"{path} is in the {layout} layout." + f" Not read: {unused}." * bool(unused))
-    return Plan(manifest, folder, path.resolve().name if path.is_dir() else path.stem, origin)
+    remark = f"{path} is in the {layout} layout." + f" Not read: {unused}." * bool(unused)
+    name = path.resolve().name if path.is_dir() else path.stem
+    return Plan(manifest, folder, name, origin, remark=remark)
 
 
 def _of_dict(keys: Mapping[str, Any]) -> Plan:

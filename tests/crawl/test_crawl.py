@@ -206,9 +206,11 @@ def test_a_held_out_pair_leaves_nothing_of_its_review():
     assert held.nodes["Word"].ids.tolist() == ["broth", "sushi", "thin"]
 
 
-def test_crawls_are_found_under_a_parent(tmp_path):
+def test_crawls_are_found_under_a_parent(tmp_path, caplog):
+    caplog.set_level("INFO")
     write(tmp_path, {"b/crawl.toml": MANIFEST, "a/u.data": "1\t2\t3\t4\n", "c/notes.txt": "hello"})
     assert find_crawls(tmp_path) == [tmp_path / "a", tmp_path / "b"]
+    assert f"Not read: {tmp_path / 'c'}" in caplog.text
     assert find_crawls(tmp_path / "b") == [tmp_path / "b"]
     with pytest.raises(CrawlError, match="hinrec init"):
         read(tmp_path / "c")

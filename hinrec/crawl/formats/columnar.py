@@ -52,7 +52,7 @@ def read_parquet(file: File, format: Format, wanted: Sequence[str]) -> Iterator[
                 columns = zip(part.schema.names, part.columns, strict=True)
                 yield _batch(file.name, start, len(part), list(_spread(list(columns))))
                 start += len(part)
-        except pa.ArrowException as error:
+        except (pa.ArrowException, UnicodeError) as error:
             raise CrawlError(f"{file.name} cannot be read as Parquet: {error}") from None
         if not start:
             yield _batch(file.name, 0, 0, [(name, pa.nulls(0)) for name in names])
