@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hinrec.cli import ask, compare, db, demo, fit, link, load, metapaths, serve
+from hinrec.cli import ask, compare, db, demo, fit, init, link, load, metapaths, serve, topics
 from hinrec.errors import HinrecError
 
 app = typer.Typer(
@@ -20,10 +20,11 @@ app = typer.Typer(
 
 COMMANDS = [
     demo.demo,
-    load.load, load.datasets, load.remove,
+    init.init, load.load, load.datasets, load.remove,
     link.link, link.links, link.unlink,
     metapaths.schema, metapaths.paths, metapaths.path, metapaths.cypher,
     ask.recommend, ask.predict, ask.explain, ask.similar,
+    topics.topics, topics.matches, topics.tastes,
     serve.serve,
 ]  # fmt: skip
 GROUPS = {"db": db.app, "fit": fit.app, "compare": compare.app}

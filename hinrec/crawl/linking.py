@@ -136,8 +136,8 @@ class Accounts:
         """The accounts on other sites that a profile's field names."""
         mentions = [(key, text.strip().rstrip("/").rpartition("/")[2])]
         for address in _ADDRESS.findall(text):
-            *place, handle = re.split("[:/]+", address.rstrip("."))
-            mentions.append((" ".join(place), handle))
+            *parts, handle = re.split("[:/]+", address.rstrip("."))
+            mentions.append((" ".join(parts), handle))
         for place, handle in mentions:
             words = set(re.split(r"[\s._]+", place.casefold()))
             for site in {self.sites[word] for word in words & set(self.sites)} - {home}:

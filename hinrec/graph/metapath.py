@@ -116,9 +116,14 @@ def _hop(schema: Schema, start: str, step: re.Match[str]) -> Hop:
 
 
 def _plain_hops(schema: Schema, start: str, end: str) -> list[Hop]:
-    """What a bare dash may mean. Within one label it follows the arrow."""
+    """What a bare dash may mean: ratings before other edges, and those before a query's.
+
+    Within one label it follows the arrow.
+    """
     hops = [hop for hop in schema.hops(start, end) if start != end or not hop.backward]
-    return [hop for hop in hops if not hop.relation.type.startswith(QUERY_TYPE)] or hops
+    stored = [hop for hop in hops if not hop.relation.type.startswith(QUERY_TYPE)]
+    rated = [hop for hop in stored if "rating" in schema.properties.get(hop.relation, ())]
+    return rated or stored or hops
 
 
 def _from_initials(text: str, schema: Schema) -> Metapath:

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hinrec.errors import NotFoundError, RequestError
-from hinrec.graph.metapath import metapaths, parse
+from hinrec.graph.metapath import Metapath, metapaths, parse
 from hinrec.graph.schema import Hop, Relation, Schema
 from tests.networks import CATEGORY, FOLLOWS, FRIEND, LOCATED, RATED
 
@@ -29,6 +31,13 @@ SCHEMA = schema_of(RATED, LOCATED, CATEGORY, FOLLOWS, ODD)
 )
 def test_spellings_of_one_path(text):
     assert parse(text, SCHEMA).hops == (Hop(RATED), Hop(CATEGORY))
+
+
+def test_a_dash_takes_the_ratings_among_several_relations():
+    tipped = Relation("User", "TIPPED", "Business")
+    schema = replace(schema_of(RATED, tipped), properties={RATED: ("rating",)})
+    assert parse("User-Business", schema).hops == (Hop(RATED),)
+    assert Metapath((Hop(tipped),)).name(schema) == "User-[TIPPED]->Business"
 
 
 def test_a_dash_follows_the_arrow_of_a_self_relation():
