@@ -25,7 +25,9 @@ def draw_schema(schema: Schema) -> Drawing:
     graph.add_edges_from((relation.source, relation.target) for relation in schema.relations)
     hops = dict(nx.shortest_path_length(graph))
     apart = {one: {other: hops[one].get(other, 3) for other in labels} for one in labels}
-    points = _in_unit_square(nx.kamada_kawai_layout(graph, dist=apart))
+    places = nx.kamada_kawai_layout(graph, dist=apart)
+    axes = np.linalg.svd(list(places.values()))[2]  # turned so that its long side lies across
+    points = _in_unit_square({label: axes @ place for label, place in places.items()})
     return Drawing(
         nodes=[_spot(label, label, points[label]) for label in labels],
         edges=[

@@ -1,8 +1,10 @@
 """What a request may ask, with its limits."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from fastapi.datastructures import QueryParams
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 MAX_TEXT = 1000
 MAX_N = 1000
@@ -17,6 +19,8 @@ MAX_NEIGHBOURS = 5000
 MAX_DESCRIBED = 200
 MAX_TOPICS = 300
 MAX_WORDS = 50
+
+_REPEATED = {"source", "where", "allow", "deny"}
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Count = Annotated[int, Field(ge=1, le=MAX_N, description="The most entries in a list.")]
@@ -71,8 +75,26 @@ class WithNewNodes(Question):
     new: list[NewNode] = Field([], max_length=MAX_NEW_NODES)
 
 
-class OneList(Filtered):
-    source: Text
+class FewLists(Filtered):
+    source: list[Text] = Field(max_length=MAX_ROWS // MAX_N, description="One id, or several.")
+
+    @classmethod
+    def from_query(cls, query: QueryParams) -> Self:
+        """FastAPI's own reading of a query takes longer than ranking a list does."""
+        given = {key: query.getlist(key) if key in _REPEATED else query[key] for key in query}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
+
+    @classmethod
+    def parameters(cls) -> list[dict[str, Any]]:
+        """The fields, as OpenAPI describes a query."""
+        schema = cls.model_json_schema()
+        return [
+            {"name": name, "in": "query", "required": name in schema["required"], "schema": own}
+            for name, own in schema["properties"].items()
+        ]
 
 
 class ManyLists(Filtered, WithNewNodes):

@@ -3,12 +3,15 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
 
 from hinrec.model.base import Model
 from hinrec.model.explanation import Node, Part
 from hinrec.web import answers, layout, questions
 from hinrec.web.answers import Json, rows
 from hinrec.web.shelf import Served
+
+_QUICK_TARGETS = 50_000
 
 router = APIRouter(tags=["Ask"])
 
@@ -17,10 +20,18 @@ def served(request: Request, question: questions.Question) -> Served:
     return request.app.state.shelf[question.model]
 
 
-@router.get("/recommend", response_model=answers.Recommendations)
-def recommend(request: Request, question: Annotated[questions.OneList, Query()]) -> Json:
-    """The best unseen targets for one source. Filters apply before the cut."""
-    return _lists(served(request, question).model, [question.source], question, [])
+@router.get(
+    "/recommend",
+    response_model=answers.Recommendations,
+    openapi_extra={"parameters": questions.FewLists.parameters()},
+)
+async def recommend(request: Request) -> Json:
+    """The best unseen targets for one source or a few. Filters apply before the cut."""
+    question = questions.FewLists.from_query(request.query_params)
+    model = served(request, question).model
+    if _is_quick(model, question):
+        return _lists(model, question.source, question, [])
+    return await run_in_threadpool(_lists, model, question.source, question, [])
 
 
 @router.post("/recommend", response_model=answers.Recommendations)
@@ -57,6 +68,13 @@ def similar(request: Request, question: Annotated[questions.Similar, Query()]) -
     model = served(request, question).model
     alike = model.similar(question.id, question.n, label=question.label, where=question.where)
     return Json(rows(alike))
+
+
+def _is_quick(model: Model, question: questions.FewLists) -> bool:
+    """One plain list of a known source costs about as much as handing it to a thread would."""
+    plain = len(question.source) == 1 and not (question.where or question.allow or question.deny)
+    small = len(model.targets) <= _QUICK_TARGETS
+    return plain and small and model.sources.find(question.source)[0] >= 0
 
 
 def _with_new_nodes(request: Request, question: questions.WithNewNodes) -> tuple[Model, list[str]]:

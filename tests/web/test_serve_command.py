@@ -42,6 +42,7 @@ def test_the_command_serves_with_a_token_and_ends_quietly_on_ctrl_c(fitted_files
     ) as process:
         try:
             note = process.stdout.readline()
+            assert note.startswith("Serving movies, restaurants at "), note
             url = re.search(r"http://127\.0\.0\.1:\d+", note)[0]
             with httpx2.Client(base_url=url, trust_env=False) as client:
                 assert client.get("/models").status_code == 401

@@ -13,6 +13,7 @@ def test_lists_are_the_models_own(client):
     many = client.post("/recommend", json={"sources": ["ann", "cy"], "n": 5}).json()
     one = client.get("/recommend", params={"source": "ann", "n": 5}).json()
     assert many["recommendations"] == expected
+    assert client.get("/recommend?source=ann&source=cy&n=5").json() == many
     assert one["recommendations"] == expected[:5]
 
 
@@ -136,6 +137,16 @@ def test_unreadable_json_is_refused(client, text):
     response = client.post("/recommend", content=text, headers={"Content-Type": "application/json"})
     assert response.status_code in (400, 422)
     assert isinstance(response.json()["detail"], str)
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [("n=3", "source: Field required"), ("source=ann&were=x", "were: Extra inputs")],
+)
+def test_a_bad_query_names_its_cause(client, query, cause):
+    response = client.get(f"/recommend?{query}")
+    assert response.status_code == 422
+    assert cause in response.json()["detail"]
 
 
 def test_a_body_that_is_not_declared_as_json_is_told_so(client):

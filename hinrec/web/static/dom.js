@@ -48,6 +48,9 @@ export function card(title, aside, ...content) {
   return el("section.card", { "aria-label": title }, head, ...content);
 }
 
+/** A name that is a bare number needs its label. */
+export const titled = (label, name) => (/^\d+$/.test(name) ? `${label} ${name}` : name);
+
 /** Counts and large values in full, others to about three figures. */
 export function number(value, whole = Number.isInteger(value)) {
   if (value == null) return "";

@@ -74,15 +74,16 @@ const narrow = (where) => go(link({ where, target: null }));
 
 const quoted = (label) => (/[<>=!]/.test(label) ? `\`${label}\`` : label);
 
-/** What the targets can be filtered by. The sources' label comes last, as the least likely. */
+/** What the targets can be filtered by: the broadest classes first, and the sources last. */
 function choices({ schema, source_label: source, target_label: target }) {
   const ends = schema.relations.flatMap((relation) => [
     ...(relation.source === target ? [relation.target] : []),
     ...(relation.target === target ? [relation.source] : []),
   ]);
-  const own = schema.labels.find((each) => each.label === target).properties;
+  const about = (label) => schema.labels.find((each) => each.label === label);
+  const order = (a, b) => (a === source) - (b === source) || about(a).count - about(b).count;
   return {
-    neighbours: [...new Set(ends)].sort((a, b) => (a === source) - (b === source)),
-    properties: own.filter((name) => name !== "id" && name !== "name"),
+    neighbours: [...new Set(ends)].sort(order),
+    properties: about(target).properties.filter((name) => name !== "id" && name !== "name"),
   };
 }

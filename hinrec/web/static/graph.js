@@ -1,6 +1,6 @@
 // Painting a small graph that the service has laid out in the unit square.
 
-import { el, svg } from "./dom.js";
+import { el, svg, titled } from "./dom.js";
 
 const RADIUS = 11;
 const NARROW = 460;
@@ -25,7 +25,8 @@ export function graph(drawing, { hue, title, layered = false, note = () => null 
 /** The size of the picture, the way from the unit square to pixels, and the room for a name. */
 function frame({ nodes, edges }, width, layered) {
   if (!layered) {
-    const span = Math.min(420, 50 * nodes.length);
+    const flat = nodes.every((node) => node.y === 0.5);
+    const span = flat ? 0 : Math.min(420, 120 + 36 * nodes.length);
     const at = ([x, y]) => [50 + x * (width - 100), 64 + y * span];
     return { width, height: span + 120, at, room: () => 100, axis: null };
   }
@@ -68,7 +69,7 @@ function paint(canvas, { nodes, edges }, { width, height, room, at, axis }, hue,
         "--hue": hue(node.label),
         title: `${node.label}: ${node.name}`,
       },
-      el("span", {}, node.name),
+      el("span", {}, titled(node.label, node.name)),
       note(node),
     ),
   );

@@ -1,6 +1,6 @@
 // One source's history beside its recommendations, and the start page that leads there.
 
-import { card, el, nothing, number, problem, slot } from "./dom.js";
+import { card, el, nothing, number, problem, slot, titled } from "./dom.js";
 import { filters } from "./filters.js";
 import { fresh, go, link, place } from "./place.js";
 import { reasons, similar } from "./reasons.js";
@@ -18,7 +18,7 @@ export async function startView(model) {
       el(
         "span.lines",
         {},
-        el("span.name", {}, node.name),
+        el("span.name", {}, titled(model.source_label, node.name)),
         el("span.quiet", {}, `${number(node.edges)} edges`),
       ),
     );
@@ -78,6 +78,7 @@ export async function listsView(model, source) {
 }
 
 function heading(model, node) {
+  const id = node.id === node.name ? [] : [`${model.source_label} ${node.id}`];
   const alike = el("div.alike");
   slot(alike)([], () => similar(model, model.source_label, node.id, (source) => fresh({ source })));
   return el(
@@ -87,17 +88,17 @@ function heading(model, node) {
     el(
       "div.lines",
       {},
-      el("h1", {}, node.name),
-      el("span.quiet", {}, [`${model.source_label} ${node.id}`, ...facts(node)].join(" · ")),
+      el("h1", {}, titled(model.source_label, node.name)),
+      el("span.quiet", {}, [...id, ...facts(node)].join(" · ")),
     ),
     alike,
   );
 }
 
 function avatar(model, node) {
-  const initials = node.name
+  const initials = titled(model.source_label, node.name)
     .trim()
-    .split(/\s+/, 2)
+    .split(/[\s_]+(?!\d)/, 2)
     .map((word) => [...word][0]);
   return el(
     "span.avatar",
@@ -106,11 +107,9 @@ function avatar(model, node) {
   );
 }
 
-/** A few neighbours and short properties that say what a node is. A bare number needs its label. */
+/** A few neighbours and short properties that say what a node is. */
 function facts(node) {
-  const neighbours = node.neighbours.map(({ label, name }) =>
-    isNaN(name) ? name : `${label} ${name}`,
-  );
+  const neighbours = node.neighbours.map(({ label, name }) => titled(label, name));
   const properties = Object.entries(node.properties).map((pair) => pair.join(" "));
   return [...new Set([...neighbours, ...properties.filter((text) => text.length < 32)])].slice(
     0,
@@ -125,7 +124,7 @@ async function described(model, entries) {
     el(
       "span.lines",
       {},
-      el("span.name", { title: node.name }, node.name),
+      el("span.name", { title: node.name }, titled(model.target_label, node.name)),
       el("span.quiet", {}, facts(node).join(" · ")),
     ),
   );
@@ -149,7 +148,7 @@ async function recommendations(model, question) {
         { href: link({ target }), "data-id": target, onclick },
         el("span.rank", {}, rank),
         lines[index],
-        el("span.figure", {}, number(score)),
+        el("span.figure", {}, number(score, false)),
       ),
     );
   };

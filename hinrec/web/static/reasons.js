@@ -1,7 +1,7 @@
 // Why a pair got its score: a bar per part, and the walks behind them as a graph.
 
 import { bars } from "./bars.js";
-import { el, number, slot } from "./dom.js";
+import { el, number, slot, titled } from "./dom.js";
 import { graph } from "./graph.js";
 import { go, link } from "./place.js";
 
@@ -32,8 +32,8 @@ export async function reasons(model, source, target) {
     el(
       "header",
       {},
-      el("h2", { tabindex: -1 }, `Why ${explanation.target.name}`),
-      el("span.quiet", {}, "score ", el("strong", {}, number(explanation.score))),
+      el("h2", { tabindex: -1 }, `Why ${titled(model.target_label, explanation.target.name)}`),
+      el("span.quiet", {}, "score ", el("strong", {}, number(explanation.score, false))),
     ),
     figure,
     strongestFirst(parts, buttons),
@@ -52,7 +52,7 @@ function partButtons(parts, select) {
     const content = [
       el("span.name", {}, part.name),
       drawn[index],
-      el("span.figure", {}, part.value > 0 && "+", number(part.value)),
+      el("span.figure", {}, part.value > 0 && "+", number(part.value, false)),
       part.reason && el("span.quiet", {}, part.reason),
     ].filter(Boolean);
     return part.walks.length
@@ -108,7 +108,11 @@ export async function similar(model, label, id, address) {
   const entries = await model.ask("similar", { label, id, n: 4 }).catch(() => []);
   const chip = ({ target, target_name: name }) => {
     const onclick = (event) => (event.preventDefault(), go(address(target)));
-    return el("a.chip", { href: address(target), "--hue": model.hue(label), onclick }, name);
+    return el(
+      "a.chip",
+      { href: address(target), "--hue": model.hue(label), onclick },
+      titled(label, name),
+    );
   };
   return entries.length > 0 && [el("span.quiet", {}, "Similar"), ...entries.map(chip)];
 }

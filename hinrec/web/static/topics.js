@@ -43,7 +43,12 @@ export async function topicsView(model) {
     card(
       "Which match which",
       `The commonest topics of each, up to ${TOPICS_IN_THE_MAP}`,
-      el("div.choosers", {}, choosers.rows.element, choosers.columns.element),
+      el(
+        "div.choosers",
+        { hidden: !rows.length || !columns.length },
+        choosers.rows.element,
+        choosers.columns.element,
+      ),
       map,
     ),
     card(
