@@ -15,7 +15,7 @@ from tests.databases import contents, empty
 
 EDGES = 3000
 IN_SMALL_BATCHES = (
-    "from hinrec.graph.store import batches; batches.BATCH_ROWS = 100; "
+    "from hinrec.graph.store import batches; batches.BATCH_ROWS = 10; "
     "from hinrec.cli.main import main; main()"
 )
 MANIFEST = """
@@ -37,8 +37,8 @@ class Project:
         rows = "".join(f"u{i % 101},b{i % 53},{i % 5}\n" for i in range(EDGES))
         (folder / "ratings.csv").write_text("user,business,stars\n" + rows)
 
-    def start(self, *arguments):
-        command = [sys.executable, "-c", IN_SMALL_BATCHES, *arguments]
+    def start(self, *arguments, program=("-m", "hinrec")):
+        command = [sys.executable, *program, *arguments]
         return subprocess.Popen(
             command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
@@ -50,10 +50,10 @@ class Project:
         """A load into an empty graph, paused once some edges are in."""
         with Connection.open(self.server) as connection:
             empty(connection)
-            client = self.start("load", ".")
+            client = self.start("load", ".", program=("-c", IN_SMALL_BATCHES))
             while not connection.read("MATCH ()-[r]->() RETURN count(r)")[0][0]:
                 assert client.poll() is None
-                time.sleep(0.005)
+                time.sleep(0.02)
         psutil.Process(client.pid).suspend()
         return client
 
