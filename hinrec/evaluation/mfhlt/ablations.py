@@ -15,6 +15,8 @@ from hinrec.mfhlt.sites import ratings_of
 
 GAMMAS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 ITERATIONS = 30
+CLAIMED = 10
+"""The paper finds that the model converges in about this many iterations."""
 
 
 def sites(bench: Bench) -> Iterator[Section]:
@@ -111,8 +113,8 @@ def convergence(bench: Bench) -> Iterator[Section]:
     runs = pd.concat(results[job] for job in jobs)
     table = tables.averaged(runs, ["model", "iteration"], ["objective", "fall to come %", *ERRORS])
     findings = [
-        f"{name} has made 99% of its objective's fall by iteration "
-        f"{rows['iteration'][rows['fall to come %'] <= 1].min()}, and has its lowest RMSE at "
+        f"{name} makes {100 - rows['fall to come %'].head(CLAIMED).iloc[-1]:.0f}% of its "
+        f"objective's fall in the first {CLAIMED} iterations, and has its lowest RMSE at "
         f"iteration {rows['iteration'][rows['RMSE'].idxmin()]}."
         for name, rows in tables.parts(table, ["model"])
     ]

@@ -54,9 +54,10 @@ def reasons(bench: Bench) -> Iterator[Section]:
     yield Section(
         "reasons",
         "Reasons against the users' own tags",
-        "The paper's Table 12. For each held-out rating that came with tags, MFHLT says the top "
-        "word of its strongest feature topic, and each guess says the item's own main word of one "
-        "feature. A word is right if it stands in one of those tags. No word counts as wrong.",
+        "The paper's Table 12. For each held-out rating that came with tags, MFHLT says the item's "
+        "own word from the strongest feature topic or, as in the paper, that topic's top word. "
+        "Each guess says the item's main word of one feature. A word is right if it stands in one "
+        "of those tags, and saying nothing counts as wrong.",
         table,
         plots.dots(dict(tables.parts(table, ["users"])), _RIGHT, bars=True) if len(table) else "",
         _finding(table[table["users"] == "all users"]),
@@ -107,7 +108,13 @@ def _reasons(trial: Trial, variant: Variant) -> pd.DataFrame:
     exam = trial.once(Exam.of)
     model = variant.fit(exam.train, trial.target, trial.seed)
     pairs = zip(model.sources.ids[exam.sources], model.targets.ids[exam.targets], strict=True)
-    return _said(exam, variant.name, variant.role, model.reasons(pairs)["word"].to_numpy())
+    found = model.reasons(pairs)
+    return pd.concat(
+        [
+            _said(exam, variant.name, variant.role, found["word"].to_numpy()),
+            _said(exam, f"{variant.name}, top word", "paper", found["top_word"].to_numpy()),
+        ]
+    )
 
 
 def _guesses(trial: Trial, variant: Variant) -> pd.DataFrame:
