@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import isfinite
 from typing import TypeAlias
 
-from hinrec import compute
+from hinrec import compute, progress
 from hinrec.errors import RequestError, suggestion
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
@@ -72,13 +72,15 @@ def fit(
     problem = posed(network, target, features, sites, gamma, seed, history=preset == "default")
     problem = replace(problem, topic_count=topics or problem.topic_count)
     _require_memory(problem, factors or PAPER.factors)
+    problem = replace(problem, curved=preset == "default")
     if preset == "paper":
         problem = replace(problem, alpha=1, beta=1, standardised=False)
+    _note_strangers(problem)
+    if preset == "paper":
         settings = replace(PAPER, factors=factors or PAPER.factors, joint=joint)
         solver = Ascent(problem, Biases.fit(problem.ratings, PAPER_DAMPING), settings)
         model = climbed(solver, iterations or PAPER_ITERATIONS, on_iteration)
     elif preset == "default":
-        problem = replace(problem, curved=True)
         model = inferred(problem, factors or factors_for(problem), joint, on_iteration, iterations)
     else:
 
@@ -128,6 +130,19 @@ def _gammas(network: Network, sites: list[Metapath], gamma: Gamma) -> dict[Metap
     if not all(isfinite(value) and 1e-6 <= value <= 1e6 for value in gammas.values()):
         raise RequestError("γ must lie between 0.000001 and 1,000,000.")
     return gammas
+
+
+def _note_strangers(problem: Problem) -> None:
+    raters = problem.ratings.counts > 0
+    for site, shared in zip(problem.sites, raters.T @ raters[:, 0], strict=True):
+        if not shared:
+            names = (each.name(problem.network.schema) for each in (site.path, problem.target))
+            progress.note(
+                "No user has ratings on both {} and {}, so one tells little of the other. "
+                "If accounts belong to the same people, join them with `hinrec link`.".format(
+                    *names
+                )
+            )
 
 
 def _check_count(name: str, count: int | None, most: int) -> None:

@@ -67,7 +67,10 @@ class Mfhlt(Model):
         return interpretation.tastes(self, id, feature, label or self.target.start, n)
 
     def reasons(self, pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> pd.DataFrame:
-        """For each pair, the item's content topic that speaks most for it, with its top word."""
+        """For each pair, the item's content topic that speaks most for it.
+
+        `word` is the item's own word of that topic, and `top_word` the topic's likeliest.
+        """
         source_ids, target_ids = pair_ids(pairs)
         users, items = self._ends(self.sources.locate(source_ids), self.targets.locate(target_ids))
         ends = pd.DataFrame({"source": source_ids, "target": target_ids}, dtype="str")

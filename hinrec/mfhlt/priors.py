@@ -136,7 +136,7 @@ class Prior:
         )
 
     def _learn_covariance(self, offsets: np.ndarray, unsure: np.ndarray, count: int) -> None:
-        """Factors are independent. A user's biases are not: that is how one site's tell another's."""
+        """Factors are independent. A user's biases are not, so one site's tells another's."""
         coupled = np.eye(len(self.usual))
         coupled[self.factors :, self.factors :] = 1
         root = np.linalg.cholesky(self.covariance)

@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from hinrec import compute
 from hinrec.graph.network import Network
 from hinrec.mfhlt.features import Neighbours
 from hinrec.mfhlt.interpretation import titles
+from hinrec.mfhlt.rows import dots
 from hinrec.mfhlt.sites import is_rated
 from hinrec.mfhlt.topics import Topics, counts_of
 from hinrec.model.explanation import Node, Part, Walk
+from hinrec.model.ranking import top
 
 if TYPE_CHECKING:
     from hinrec.mfhlt.model import Mfhlt
@@ -72,26 +75,37 @@ def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -
 
 
 def strongest(model: "Mfhlt", users: np.ndarray, items: np.ndarray) -> pd.DataFrame:
-    """Section 6.3.2: the item's topic with the largest q_iᵀ f A θ, and its likeliest word."""
-    found = pd.DataFrame(
-        {"feature": "", "topic": 0, "word": "", "strength": -np.inf}, range(len(users))
-    )
+    """Section 6.3.2: of each pair's item, the topic with the largest q_iᵀ f A θ."""
+    blank = {"feature": "", "topic": 0, "word": "", "top_word": "", "strength": -np.inf}
+    found = pd.DataFrame(blank, range(len(users)))
     tastes = (model.sides[0].vectors - model.sides[0].average)[:, : model.factors]
     for own in filter(lambda each: _is_content(model.network, each), model.sides[1].topics):
-        every = np.arange(own.theta.shape[1])
-        words = own.feature.words(model.network)[own.top_words(every, 1)[0][:, 0]]
-        for rows in compute.row_blocks(len(users), 8 * len(every), most=1 << 16):
+        words = own.feature.words(model.network)
+        likeliest = own.top_words(np.arange(own.theta.shape[1]), 1)[0][:, 0]
+        for rows in compute.row_blocks(len(users), 8 * len(likeliest), most=1 << 16):
             shares = own.proportions(items[rows])
             amounts = shares * (tastes[users[rows]] @ own.meanings[:, : model.factors].T)
             amounts = np.where(shares != 0, model.sites[0].spread * amounts.astype(float), -np.inf)
-            topic, strength = amounts.argmax(axis=1), amounts.max(axis=1)
-            better = np.flatnonzero(strength > found["strength"].to_numpy()[rows])
-            topic, strength = topic[better], strength[better]
-            for key, value in zip(
-                found, (own.feature.name, topic + 1, words[topic], strength), strict=True
-            ):
-                found.loc[rows.start + better, key] = value
+            better = np.flatnonzero(amounts.max(axis=1) > found["strength"].to_numpy()[rows])
+            if len(better):
+                topics = amounts[better].argmax(axis=1)
+                word = _belonging(model.network, own, items[rows][better], topics).argmax(axis=1)
+                told = own.feature.name, topics + 1, words[word], words[likeliest[topics]]
+                for key, value in zip(blank, (*told, amounts[better, topics]), strict=True):
+                    found.loc[rows.start + better, key] = value
     return found.replace({"strength": -np.inf}, np.nan)
+
+
+def _belonging(network: Network, own: Topics, nodes: np.ndarray, topics: np.ndarray) -> csr_array:
+    """Nodes × words: how much of each of its own words a node owes to the topic given for it."""
+    counts = counts_of(own.feature, network, nodes)
+    rows, words = counts.tocoo().coords
+    if own.phi is None:
+        counts.data *= words == topics[rows]
+    else:
+        chances = own.phi[words, topics[rows]]
+        counts.data *= chances / (dots(own.theta, own.phi, nodes[rows], words) + 1e-30)
+    return counts
 
 
 def _is_content(network: Network, own: Topics) -> bool:
@@ -151,14 +165,9 @@ def _walks(network: Network, term: _Term, own: Topics, topic: int) -> list[Walk]
     """Walks to the node's own words that belong most to the topic."""
     if not isinstance(feature := own.feature, Neighbours):
         return []
-    words = counts_of(feature, network, np.array([term.position])).indices
-    if own.phi is None:
-        words = words[words == topic]
-    else:
-        chances = own.phi[words] * own.theta[term.position]
-        belonging = chances[:, topic] / np.maximum(chances.sum(axis=1), 1e-30)
-        words = words[np.argsort(-belonging * own.phi[words, topic], kind="stable")]
-    return [_walk(network, feature, term.position, word) for word in words[:WALKS_PER_FEATURE]]
+    owed = _belonging(network, own, np.array([term.position]), np.array([topic]))
+    words = top(owed.toarray(), WALKS_PER_FEATURE, csr_array(owed.shape))[0][0]
+    return [_walk(network, feature, term.position, word) for word in words if owed[0, word] > 0]
 
 
 def _walk(network: Network, feature: Neighbours, start: int, end: int) -> Walk:

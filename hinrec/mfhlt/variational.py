@@ -115,7 +115,7 @@ def _biases(items: list[np.ndarray]) -> np.ndarray:
 
 
 def factors_for(problem: Problem) -> int:
-    """More ratings per node can tell more factors apart. With a bias, each fills whole registers."""
+    """More ratings per node tell more factors apart. With a bias, these fill whole registers."""
     ratings = problem.ratings
     nodes = np.count_nonzero(ratings.counts.sum(axis=1)) + np.count_nonzero(
         np.bincount(ratings.items)

@@ -1,0 +1,129 @@
+"""MFHLT's fit beside myFM, and its ratings-only factorisation beside cmfrec.
+
+python -m benchmarks.factorisation CRAWL TARGET [--rows fit ratings] [--threads 2]
+
+Both sides start from ratings in memory and end with predictions for the same held-out fifth.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_matrix
+
+from benchmarks.holdout import hashed_split
+from hinrec import compute, mfhlt
+from hinrec.mfhlt.ascent import Ascent, Settings
+from hinrec.mfhlt.biases import Biases
+from hinrec.mfhlt.fitting import posed
+from hinrec.model.metrics import rmse
+from hinrec.model.splits import Split
+
+FACTORS = 30
+PENALTIES = (10.0, 14.0, 18.0, 24.0)
+PEER_ITERATIONS = 10
+MOST_ITERATIONS = 30
+SAME_RMSE = 0.0005
+
+
+def default_fit(
+    crawl: Path, target: str, threads: int = 2, repeats: int = 3, salt: str = ""
+) -> pd.DataFrame:
+    """The default fit, validation included, against one run of myFM."""
+    from benchmarks.peers import myfm_predictions
+
+    split, path = hashed_split(crawl, target, salt)
+    pairs = split.sources, split.targets
+
+    def ours() -> np.ndarray:
+        return mfhlt.fit(split.train, path).score_pairs(*pairs)
+
+    with compute.using(threads=threads):
+        ours()  # loads the compiled code
+        peer = _timed(lambda: myfm_predictions(split.train, path, *pairs, False), split, 1)
+        return _table({"hinrec": _timed(ours, split, repeats), "myFM": peer})
+
+
+def ratings_only(
+    crawl: Path, target: str, threads: int = 2, repeats: int = 3, salt: str = ""
+) -> pd.DataFrame:
+    """Time to the RMSE that cmfrec reaches in its default ten iterations at its best λ.
+
+    Each side gets its best λ, and its fewest iterations that come within 0.0005, off the clock.
+    """
+    from cmfrec import CMF
+
+    split, path = hashed_split(crawl, target, salt)
+    edges, pairs = split.train[path.hops[0]], (split.sources, split.targets)
+    ratings = coo_matrix(edges.valued("rating"), dtype=np.float32)
+
+    def peer(penalty: float, iterations: int) -> np.ndarray:
+        model = CMF(
+            k=FACTORS,
+            lambda_=penalty,
+            niter=iterations,
+            nthreads=threads,
+            verbose=False,
+            precompute_for_predictions=False,
+            finalize_chol=False,
+        )
+        return model.fit(ratings).predict(*pairs).clip(ratings.data.min(), ratings.data.max())
+
+    def ours(penalty: float, iterations: int) -> np.ndarray:
+        problem = posed(split.train, path, [], [], 1.0, 0, history=False)
+        settings = Settings(FACTORS, penalty, penalty, penalty)
+        solver = Ascent(problem, Biases.fit(problem.ratings, 4), settings)
+        for _ in range(iterations):
+            solver.step()
+        return solver.predict(*pairs)
+
+    def best(way: Callable[[float, int], np.ndarray]) -> tuple[float, float]:
+        return min((rmse(way(each, PEER_ITERATIONS), split.ratings), each) for each in PENALTIES)
+
+    def quickest(way: Callable[[float, int], np.ndarray], penalty: float) -> dict[str, float]:
+        tried = range(1, MOST_ITERATIONS + 1)
+        enough = (n for n in tried if rmse(way(penalty, n), split.ratings) <= goal + SAME_RMSE)
+        iterations = next(enough, MOST_ITERATIONS)
+        timed = _timed(lambda: way(penalty, iterations), split, repeats)
+        return {**timed, "λ": penalty, "iterations": iterations}
+
+    with compute.using(threads=threads):
+        goal, penalty = best(peer)
+        return _table({"hinrec": quickest(ours, best(ours)[1]), "cmfrec": quickest(peer, penalty)})
+
+
+def _timed(way: Callable[[], np.ndarray], split: Split, repeats: int) -> dict[str, float]:
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        predictions = way()
+        seconds.append(time.perf_counter() - start)
+    return {"seconds": median(seconds), "RMSE": rmse(predictions, split.ratings)}
+
+
+def _table(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
+    """With each side's time over ours."""
+    table = pd.DataFrame(rows).T
+    return table.assign(ratio=table["seconds"] / table.loc["hinrec", "seconds"])
+
+
+def main() -> None:
+    rows = {"fit": default_fit, "ratings": ratings_only}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("crawl", type=Path)
+    parser.add_argument("target")
+    parser.add_argument("--rows", nargs="+", choices=rows, default=rows)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--salt", default="")
+    arguments = vars(parser.parse_args())
+    for row in arguments.pop("rows"):
+        print(rows[row](**arguments).round(4).to_string())
+
+
+if __name__ == "__main__":
+    main()
