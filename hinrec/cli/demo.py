@@ -19,10 +19,15 @@ ANYWHERE = [
     ("Recommend five movies", "recommend movies.model --for u1 -n 5"),
     ("Fit MFHLT on both sites", "fit mfhlt --target User-Restaurant --out restaurants.model"),
     ("Explain a predicted rating", "explain restaurants.model u1 r1"),
-    ("Compare hybrids", "compare hybrid --target User-Movie --folds 2 --out reports"),
     (
-        "Compare MFHLT with its baselines",
-        "compare mfhlt --target User-Restaurant --train 0.8 --repeats 2 --out reports",
+        "Compare hybrids",
+        "compare hybrid --target User-Movie --folds 2 --out reports "
+        "--path UM --path User-Movie-Genre --path UU --path MU --path Movie-Actor",
+    ),
+    (
+        "Compare MFHLT with three baselines",
+        "compare mfhlt --target User-Restaurant --train 0.8 --repeats 2 --out reports "
+        "--baseline biases --baseline CMF --baseline FMF",
     ),
 ]
 
