@@ -48,7 +48,8 @@ def draw_walks(walks: Sequence[Walk]) -> Drawing:
 
     An edge that skips columns takes a free place in each, so that it runs through no node.
     """
-    walks = walks[:MOST_WALKS]
+    seconds = [walk.nodes[1] for walk in walks]  # walks that set out alike stay side by side
+    walks = sorted(walks[:MOST_WALKS], key=lambda walk: seconds.index(walk.nodes[1]))
     if not walks:
         return Drawing(nodes=[], edges=[])
     columns = _columns(walks)

@@ -13,7 +13,7 @@ if __name__ == "__main__":
         with hinrec.connect(hinrec.write_sample(Path(folder, "sample"))) as graph:
             hinrec.fit_hybrid(graph, "User-Movie").save(path)
         with running(path) as url, chromium() as browser:
-            page = browser.new_page(viewport={"width": 1360, "height": 840})
+            page = browser.new_page(viewport={"width": 1400, "height": 900})
             page.goto(f"{url}/#source=u7", wait_until="networkidle")
             page.wait_for_selector(".spot")
             page.screenshot(path=Path(__file__).parents[2] / "docs" / "explorer.png")
