@@ -58,6 +58,10 @@ def edge_properties(hop: "Hop") -> str:
     return f"MATCH {whole_pattern(hop)} UNWIND keys(r) AS key RETURN DISTINCT key"
 
 
+def has_value(hop: "Hop", value: Property) -> str:
+    return f"RETURN EXISTS {{ {whole_pattern(hop)} WHERE {value} IS NOT NULL }}"
+
+
 def census(hop: "Hop", values: Iterable[Property]) -> str:
     """The pairs that the hop joins, and how many of its edges have each value."""
     counts = [f"count({value})" for value in values]

@@ -62,6 +62,12 @@ def test_weights_count_only_on_request(connection):
     assert by_both_engines(graph, "UUBL", "ann", weighted=True) == {("ann", "Leeds"): 10.5}
 
 
+def test_a_dash_means_the_rated_relation(connection):
+    graph = loaded(connection, {**TINY, Relation("User", "TIPPED", "Business"): [("7", "b1")]})
+    connection.write("MATCH (u:User {id: '7'}), (b {id: 'b2'}) CREATE (b)-[:INVITED]->(u)")
+    assert by_both_engines(graph, "UB", "7") == {("7", "b4"): 1}
+
+
 def test_odd_names_stay_text(connection):
     odd = Relation("My `User` \\u0060", "看 过`]->() DELETE r //", "电影")
     id = '=HYPERLINK("x") \' \\ \\u0027 `\n<img onerror=x>'

@@ -1,6 +1,6 @@
 """What a graph in Neo4j holds, whoever loaded it. Each question is asked when it is needed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -55,7 +55,9 @@ class Catalogue:
         naming.check(self.labels, {join.type for join in joins}, self._keys)
         found = [relation for relation in self._joined(joins) if relation not in loaded.relations]
         stored = [self._oriented(relation) for relation in sorted([*loaded.relations, *found])]
-        self.collapsed: dict[Relation, Collapsed] = collapse(self, self._outline(stored))
+        self.collapsed: dict[Relation, Collapsed] = collapse(
+            self, Schema(self.labels, dict.fromkeys(stored, 0))
+        )
         self.outline = self._outline([*stored, *self.collapsed])
         """Enough of the schema to read metapaths: its edges are not counted."""
 
@@ -170,4 +172,12 @@ class Catalogue:
         return replace(relation, undirected=self.one(cypher.is_mirrored(Hop(relation)))[0])
 
     def _outline(self, relations: list[Relation]) -> Schema:
-        return Schema(self.labels, dict.fromkeys(relations, 0))
+        """Where several relations join two labels, it says which are rated: a dash means those."""
+        joining = Counter(frozenset((each.source, each.target)) for each in relations)
+        properties: dict[str | Relation, tuple[str, ...]] = {}
+        for relation in relations:
+            if joining[frozenset((relation.source, relation.target))] > 1:
+                rating = self.values(relation).get("rating")
+                if rating and self.one(cypher.has_value(Hop(relation), rating))[0]:
+                    properties[relation] = ("rating",)
+        return Schema(self.labels, dict.fromkeys(relations, 0), properties)
