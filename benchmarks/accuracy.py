@@ -15,6 +15,7 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.holdout import hashed_split, ndcg
 from hinrec import hybrid, mfhlt
+from hinrec.components.kinds import KINDS
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model.base import Model
@@ -63,8 +64,23 @@ def ratings(split: Split, target: Metapath, groups: set[str]) -> Iterator[Row]:
         yield row(name, fit().score_pairs(*pairs))
 
 
-HYBRID_ABLATIONS: dict[str, dict] = {}
-MFHLT_ABLATIONS: dict[str, dict] = {}
+def _without(*kinds: str) -> dict:
+    return {"kinds": [kind for kind in KINDS if kind not in kinds]}
+
+
+HYBRID_ABLATIONS: dict[str, dict] = {
+    "the paper's hybrid, by gain": {"weights": "gain"},
+    "the paper's hybrid, by PSO": {"weights": "pso"},
+    "without factorisations": _without("factors", "spectral"),
+    "without ridge": _without("ridge"),
+    "without time": _without("period", "session"),
+}
+MFHLT_ABLATIONS: dict[str, dict] = {
+    "the paper's model and settings": {"preset": "paper"},
+    "the paper's model, validated": {"preset": "tuned"},
+    "without any feature or history": {"features": []},
+    "topics fitted apart": {"joint": False},
+}
 
 
 def _ours(

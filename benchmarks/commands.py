@@ -47,30 +47,28 @@ THE_REST = {
 
 
 def costs(crawl: Path, target: str, folder: Path, main: bool) -> Iterator[tuple[str, Cost]]:
-    """Leaves lists.model and ratings.model in `folder`. Fits read the export that is cached."""
+    """The fits find the export cached."""
     (folder / "crawl").symlink_to(crawl.resolve(), target_is_directory=True)
     names = {"target": target, "start": target.partition("-")[0]}
     try:
         for name, command in MAIN_JOB.items():
-            yield name, run(command.format(**names), folder)
+            yield name, run(command, folder, names)
         if not main:
             first = pd.read_csv(folder / "lists.csv", dtype=str, nrows=1).iloc[0]
             names |= {"source": first["source"], "item": first["target"]}
             for name, command in THE_REST.items():
-                yield name, run(command.format(**names), folder)
+                yield name, run(command, folder, names)
     finally:
-        run("db stop", folder)
+        run("db stop", folder, names)
 
 
-def report(source: Path | int, target: str, folder: Path, main: bool) -> dict[str, Cost]:
+def report(source: Path | int, target: str, folder: Path, main: bool) -> None:
     """Print the costs on a crawl folder, or on a generated network of so many edges."""
     crawl = write_network(folder / "generated", source) if isinstance(source, int) else source
     edges = sum(hinrec.connect(crawl).schema().relations.values())
     print(f"\n{crawl.name}, {edges:,} edges")
-    found = {}
-    for name, found[name] in costs(crawl, target, folder, main):
-        print("{:26}{:8.1f} s{:8,.0f} MB".format(name, *found[name]), flush=True)
-    return found
+    for name, cost in costs(crawl, target, folder, main):
+        print(f"{name:26}{cost.seconds:8.1f} s{cost.megabytes:8,.0f} MB", flush=True)
 
 
 def main() -> None:
