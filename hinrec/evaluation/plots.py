@@ -15,11 +15,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 WIDTH = 10.0
-LONGEST_LABEL = 44
+LONGEST_LABEL = 56
 ROLES = {"default": "#c2410c", "paper": "#1d4ed8", "yours": "#047857", "baseline": "#7b8494"}
 
 _COLOURS = ("#c2410c", "#1d4ed8", "#047857", "#7e22ce", "#b08900", "#0891b2", "#be185d", "#5b6472")
 _MARKERS = "osD^vPX"
+_STEPS = (1, 2, 5, 10)
 _STYLE = {
     "svg.fonttype": "none",  # the browser draws the letters, in any script
     "svg.hashsalt": "hinrec",
@@ -64,7 +65,7 @@ def dots(
             axes.hlines(places, frame[value] - spread, frame[value] + spread, "#1f2733", lw=0.9)
             axes.set(title=_label(title), xlabel=value, ylim=(len(names) - 0.4, -0.6))
             axes.set_yticks(range(len(names)), map(_label, names))
-            axes.xaxis.set_major_locator(MaxNLocator(max(2, 12 // len(panels))))
+            axes.xaxis.set_major_locator(MaxNLocator(max(3, 12 // len(panels)), steps=_STEPS))
         roles = [
             role for role in ROLES if any(role in set(each["role"]) for each in panels.values())
         ]
@@ -88,7 +89,7 @@ def lines(frame: pd.DataFrame, x: str, ys: Sequence[str], series: str, log: bool
                 axes.set_xticks(frame[x].unique(), [f"{tick:g}" for tick in frame[x].unique()])
                 axes.xaxis.set_minor_locator(NullLocator())
             elif pd.api.types.is_integer_dtype(frame[x]):
-                axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+                axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=_STEPS))
         figure.legend(drawn.values(), map(_label, drawn), loc="outside right upper")
     return svg.getvalue()
 

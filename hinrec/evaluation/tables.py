@@ -121,7 +121,7 @@ def cell(column: str, value: object) -> str:
     if column == "p":
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     if column.endswith("%"):
-        return f"{value:+.1f}" if column == "change %" else f"{value:.1f}"
+        return f"{value:+z.1f}" if column == "change %" else f"{value:.1f}"
     if column == "γ":
         return f"{value:g}"
     coarse = column.endswith(("seconds", "bits")) or abs(value) >= 100

@@ -57,11 +57,8 @@ def features(bench: Bench) -> Iterator[Section]:
         for variant in [replace(bench.base, method=method, features=chosen)]
     ]
     table = bench.errors(cases, "One feature at a time")
-    bare, each = (
-        table[table["model"] == bench.base.name]
-        .set_index("feature")["RMSE"]
-        .pipe(lambda errors: (errors.iloc[0], errors.iloc[1:]))
-    )
+    own = table[table["model"] == bench.base.name].set_index("feature")["RMSE"].round(4)
+    bare, each = own.iloc[0], own.iloc[1:]
     yield Section(
         "features",
         "One feature at a time",
@@ -69,8 +66,9 @@ def features(bench: Bench) -> Iterator[Section]:
         "ratings and a single content feature.",
         table,
         plots.dots(dict(tables.parts(table, ["model"])), "RMSE", row="feature", sharex=True),
-        f"With no feature, {bench.base.name} has RMSE {bare:.4f}. {(each < bare).sum()} of "
-        f"{len(each)} features lower that; the lowest is {each.min():.4f}, with {each.idxmin()}.",
+        f"With no feature, {bench.base.name} has RMSE {bare:.4f}. That falls with "
+        f"{(each < bare).sum()} of {len(each)} features. The best is {each.idxmin()}, "
+        f"with {each.min():.4f}.",
         by=("model",),
         best=dict.fromkeys(ERRORS, "min"),
         folded=True,
@@ -95,7 +93,8 @@ def gamma(bench: Bench) -> Iterator[Section]:
         "gamma",
         "Sensitivity to γ",
         f"The paper's Fig. 5, for {bench.base.name}. γ is the weight of a site's ratings against "
-        "the topics' words. Where it is not changed it stays 1.",
+        "the topics' words. Where it is not changed it stays 1. The preset tuned chooses λ anew "
+        "for each γ, which makes up for much of the change; paper keeps λ fixed.",
         table,
         plots.lines(table, "γ", ERRORS, "changed for", log=True),
         f"RMSE is {table['RMSE'][GAMMAS.index(1)]:.4f} at γ = 1. It ranges from {best['RMSE']:.4f} "

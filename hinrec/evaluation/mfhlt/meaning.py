@@ -45,7 +45,9 @@ def interpretation(bench: Bench) -> Iterator[Section]:
         "The paper's Table 10. For the commonest topics of the users' strongest features: the "
         "topic of each item feature that matches best, and how strongly, in rating points.",
         groups,
-        finding="This takes a feature of users and one of items." if groups.empty else "",
+        finding="Nothing to match: it takes features of users and of items."
+        if groups.empty
+        else "",
         by=("group",),
     )
     yield Section(
