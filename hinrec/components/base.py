@@ -141,8 +141,11 @@ class Component(ABC):
         """Whether to drop it unless held-out pairs show that it adds something."""
         return False
 
-    def narrowed(self, useful: Collection[Relation]) -> Self:
-        """Without the relations that it can spare and that proved not to be `useful`."""
+    def within(self, relations: Collection[Relation]) -> bool:
+        return all(hop.relation in relations for path in self.paths for hop in path.hops)
+
+    def narrowed(self, useful: Collection[Relation]) -> Self | None:
+        """What is worth building of it, if anything, when only these relations proved `useful`."""
         return self
 
     def name(self, task: Task) -> str:

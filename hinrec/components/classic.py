@@ -1,5 +1,6 @@
 """The four kinds of component in the WHyLDR paper (section 2)."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -20,9 +21,43 @@ from hinrec.model.file import stored
 NEIGHBOURS = 100
 
 
+@dataclass(frozen=True)
+class Knn(Component):
+    """Learns the nearest neighbours of each node at the start of its path."""
+
+    @abstractmethod
+    def degrees(self, task: Task) -> np.ndarray:
+        """Of two equally near neighbours, the one with the higher degree is taken."""
+
+    def profiles(self, task: Task) -> factored.Factors:
+        return task.factors(self.paths[0])
+
+    def learn(self, task: Task) -> Learned:
+        return {"neighbours": self._nearest(task)}
+
+    def extend(self, task: Task, learned: Learned) -> Learned:
+        known, count = learned["neighbours"], len(self.degrees(task))
+        if known.shape[0] == count:
+            return learned
+        new = self._nearest(task, np.arange(known.shape[0], count))
+        return {"neighbours": vstack([padded(known, (known.shape[0], count)), new], format="csr")}
+
+    @property
+    def link(self) -> Metapath:
+        """The path from a node to its neighbours."""
+        return self.paths[0] + self.paths[0].reversed
+
+    def _nearest(self, task: Task, nodes: np.ndarray | None = None) -> csr_array:
+        order = np.argsort(-self.degrees(task), kind="stable")
+        place, (first, *rest) = np.argsort(order), self.profiles(task)
+        found = nearest([first[order], *rest], NEIGHBOURS, None if nodes is None else place[nodes])
+        found.indices = order.astype(found.indices.dtype)[found.indices]
+        return found[place] if nodes is None else found
+
+
 @stored("user-knn")
 @dataclass(frozen=True)
-class UserKnn(Component):
+class UserKnn(Knn):
     """s(u, i) = Σ cos(u, v), over those of the source's nearest neighbours v that have i."""
 
     kind = "user-knn"
@@ -40,27 +75,21 @@ class UserKnn(Component):
     def along(cls, task: Task, paths: Sequence[Metapath]) -> Iterator[Self]:
         return (cls((path,)) for path in paths if path.start == task.target.start)
 
-    def learn(self, task: Task) -> Learned:
-        return {"neighbours": _neighbours(task.factors(self.paths[0]), task.activity)}
-
-    def extend(self, task: Task, learned: Learned) -> Learned:
-        known = learned["neighbours"]
-        if known.shape[0] == task.shape[0]:
-            return learned
-        return {"neighbours": _neighbours(task.factors(self.paths[0]), task.activity, known)}
+    def degrees(self, task: Task) -> np.ndarray:
+        return task.activity
 
     def scorer(self, task: Task, learned: Learned) -> Chain:
         return Chain([learned["neighbours"], task.history])
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
-        (path,), cosines = self.paths, learned["neighbours"][[source]].toarray()[0]
-        return reasons.through_peers(task, source, target, path + path.reversed, cosines)
+        cosines = learned["neighbours"][[source]].toarray()[0]
+        return reasons.through_peers(task, source, target, self.link, cosines)
 
 
 @stored("item-knn")
 @dataclass(frozen=True)
-class ItemKnn(Component):
-    """s(u, i) = Σ cos(i, j), over those of the source's targets j that have i as a neighbour."""
+class ItemKnn(Knn):
+    """s(u, i) = Σ cos(i, j), over those of the target's nearest neighbours j that u has."""
 
     kind = "item-knn"
 
@@ -71,33 +100,21 @@ class ItemKnn(Component):
 
     @classmethod
     def essentials(cls, task: Task) -> Iterator[Self]:
-        return (cls((step,)) for step in task.steps(task.target.end))
+        return iter(())
 
     @classmethod
     def along(cls, task: Task, paths: Sequence[Metapath]) -> Iterator[Self]:
         return (cls((path,)) for path in paths if path.start == task.target.end)
 
-    def profiles(self, task: Task) -> tuple[csr_array, ...]:
-        return task.factors(self.paths[0])
-
-    def learn(self, task: Task) -> Learned:
-        return {"neighbours": _neighbours(self.profiles(task), task.popularity)}
-
-    def extend(self, task: Task, learned: Learned) -> Learned:
-        """A new target also becomes a neighbour of its own neighbours."""
-        known = learned["neighbours"]
-        if known.shape[0] == task.shape[1]:
-            return learned
-        found = _neighbours(self.profiles(task), task.popularity, known)
-        new = found - padded(known, found.shape)
-        return {"neighbours": found.maximum(new.T.tocsr())}
+    def degrees(self, task: Task) -> np.ndarray:
+        return task.popularity
 
     def scorer(self, task: Task, learned: Learned) -> Chain:
-        return Chain([task.history, learned["neighbours"]])
+        return Chain([task.history, learned["neighbours"].T.tocsr()])
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
-        (path,), cosines = self.paths, learned["neighbours"][:, [target]].toarray()[:, 0]
-        return reasons.through_history(task, source, target, path + path.reversed, cosines)
+        cosines = learned["neighbours"][[target]].toarray()[0]
+        return reasons.through_history(task, source, target, self.link, cosines)
 
 
 @stored("cosine")
@@ -164,18 +181,3 @@ def _source_profiles(task: Task) -> list[Metapath]:
     attributes = [task.target + step for step in task.target_sides]
     friends = [step + task.target for step in steps if step.end == step.start]
     return list(dict.fromkeys(steps + attributes + friends))
-
-
-def _neighbours(
-    profiles: factored.Factors, degrees: np.ndarray, known: csr_array | None = None
-) -> csr_array:
-    """Each node's neighbours, or those `known` and the newcomers'. Ties go to the higher degree."""
-    order = np.argsort(-degrees, kind="stable")
-    place = np.argsort(order)
-    first, *rest = profiles
-    asked = None if known is None else place[known.shape[0] :]
-    found = nearest([first[order], *rest], NEIGHBOURS, asked)
-    found.indices = order.astype(found.indices.dtype)[found.indices]
-    if known is None:
-        return found[place]
-    return vstack([padded(known, (known.shape[0], len(order))), found], format="csr")

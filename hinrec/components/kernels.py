@@ -6,9 +6,6 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-TILE = 32
-"""How many vectors a dense product takes at once: four AVX registers of them."""
-
 
 class Rows(NamedTuple):
     """A CSR matrix as the loops take it. Unsigned indices spare them a test for negative ones."""
@@ -114,18 +111,6 @@ def dots_at(left: np.ndarray, right: np.ndarray, wanted: np.ndarray) -> np.ndarr
             for factor in range(len(own)):
                 total += own[factor] * other[factor]
             out[row, place] = total
-    return out
-
-
-@njit(nogil=True, cache=True, fastmath={"contract"})
-def tile_product(left: Rows, tile: np.ndarray) -> np.ndarray:
-    """`left @ tile` for a dense tile of `TILE` columns."""
-    out = np.zeros((len(left.starts) - 1, TILE), np.float32)
-    for row in range(len(out)):
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            middle, value = left.columns[entry], left.values[entry]
-            for lane in range(tile.shape[1]):
-                out[row, lane] += value * tile[middle, lane]
     return out
 
 

@@ -3,11 +3,25 @@
 from hinrec.components.base import Component
 from hinrec.components.classic import Cosine, ItemKnn, Popularity, UserKnn
 from hinrec.components.latent import Factors, Spectral
+from hinrec.components.leaning import Leaning
 from hinrec.components.ridge import Ridge
+from hinrec.components.similar import Similar
 from hinrec.components.timing import Period, Session
 from hinrec.components.traits import Audience, Degree, Esteem
 from hinrec.components.walk import RandomWalk
 
 PAPER: tuple[type[Component], ...] = (UserKnn, ItemKnn, Cosine, Popularity)
-_LATER = (RandomWalk, Period, Session, Ridge, Factors, Spectral, Degree, Esteem, Audience)
+_LATER = (
+    RandomWalk,
+    Similar,
+    Leaning,
+    Period,
+    Session,
+    Ridge,
+    Factors,
+    Spectral,
+    Degree,
+    Esteem,
+    Audience,
+)
 KINDS: dict[str, type[Component]] = {each.kind: each for each in (*PAPER, *_LATER)}

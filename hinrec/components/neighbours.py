@@ -6,17 +6,18 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from hinrec import compute
-from hinrec.components import kernels
-from hinrec.components.kernels import TILE, Rows
+from hinrec.components import kernels, tiles
+from hinrec.components.kernels import Rows
 from hinrec.components.matrices import inverse, pruned, scaled
 from hinrec.graph import factored
 from hinrec.graph.factored import Factors
+from hinrec.graph.projection import Projection
 
 EXACT_WORK = 4e9
 """The scattered additions, or their worth in vector ones, that an exact search may take."""
 PRUNED_PROFILE = 64
 LEAST_PER_COLUMN = 50
-_VECTOR_GAIN = 5
+_VECTOR_GAIN = 10
 """How many additions of a dense tile cost as much as a scattered one."""
 
 
@@ -36,7 +37,9 @@ def nearest(
         asked, answer_of = rows, np.arange(len(rows))
     compute.require(32 * len(rows) * min(k, count), f"Holding {k} neighbours for each node")
     search = _search(factors, asked, k + 1, work)
-    blocks = [asked[block] for block in compute.row_blocks(len(asked), 8 * k, most=16 * TILE)]
+    blocks = [
+        asked[block] for block in compute.row_blocks(len(asked), 8 * k, most=16 * tiles.LANES)
+    ]
     found = [csr_array((0, count), dtype=np.float32), *compute.map_blocks(_find, search, blocks)]
     return _without_self(vstack(found, format="csr")[answer_of], rows, k)
 
@@ -73,22 +76,20 @@ class _Scattered:
 
 @dataclass(frozen=True)
 class _Tiled:
-    """Sends dense tiles of rows out through the factors and back. For dense profiles."""
+    """Multiplies the profiles by dense tiles of their own rows. For dense profiles."""
 
-    first: csr_array
+    lead: Projection
+    """The part of each profile's path that is cheaper to walk sparsely."""
     route: tuple[Rows, ...]
     most: int
 
     def find(self, rows: np.ndarray) -> csr_array:
-        starts, found = self.first[rows], []
-        for start in range(0, len(rows), TILE):
-            own = starts[start : start + TILE].toarray()
-            tile = np.zeros((own.shape[1], TILE), np.float32)
-            tile[:, : len(own)] = own.T
-            for factor in self.route:
-                tile = kernels.tile_product(factor, tile)
-            found.append(kernels.largest(tile.T[: len(own)].copy(), self.most).matrix())
-        return vstack(found, format="csr")
+        starts = Rows.of(self.lead.rows(rows))
+        found = [
+            tiles.largest_by_lane(tiles.through(self.route, starts, first), self.most)
+            for first in range(0, len(rows), tiles.LANES)
+        ]
+        return vstack(found, format="csr")[: len(rows)]
 
 
 def _search(factors: Factors, asked: np.ndarray, most: int, work: float) -> _Scattered | _Tiled:
@@ -101,9 +102,11 @@ def _search(factors: Factors, asked: np.ndarray, most: int, work: float) -> _Sca
             (profiles,) = unit_rows(factors)
             return _Scattered(profiles, Rows.of(profiles.T.tocsr()), most)
     if tiled <= work:
-        first, *rest = unit_rows(factors)
-        route = factored.compacted([first, *rest, *factored.transposed(rest)])
-        return _Tiled(first, tuple(Rows.of(factor) for factor in reversed(route)), most)
+        units = unit_rows(factors)
+        sparse = factored.row_work(units)[asked].sum() < tiled / 4
+        lead, rest = (units, ()) if sparse else (units[:1], units[1:])
+        route = factored.compacted([*units, *factored.transposed(rest)])
+        return _Tiled(Projection(lead), tuple(map(Rows.of, reversed(route))), most)
     (profiles,) = unit_rows([_heaviest(factors)])
     per_column = max(LEAST_PER_COLUMN, int(work / 2 / max(profiles.nnz, 1)))
     return _Scattered(profiles, Rows.of(pruned(profiles.T.tocsr(), per_column)), most)

@@ -1,6 +1,6 @@
 """Components that read when edges were made."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from hinrec.components.base import Component, Learned, Reason, Task
-from hinrec.components.classic import ItemKnn
 from hinrec.components.matrices import pruned, stochastic
 from hinrec.components.scorers import Chain
+from hinrec.components.similar import Similar
 from hinrec.components.walk import BEAM, MOST_EXITS
 from hinrec.graph.metapath import Metapath
 from hinrec.model.file import stored
@@ -60,8 +60,8 @@ class Period(Component):
 
 @stored("session")
 @dataclass(frozen=True)
-class Session(ItemKnn):
-    """Item kNN in which two targets are alike if sources chose one soon after the other."""
+class Session(Similar):
+    """`Similar`, in which two targets are alike if sources chose one soon after the other."""
 
     kind = "session"
 
@@ -69,14 +69,6 @@ class Session(ItemKnn):
     def propose(cls, task: Task) -> Iterator[Self]:
         if _timed(task, task.target):
             yield cls((task.target.reversed,))
-
-    @classmethod
-    def essentials(cls, task: Task) -> Iterator[Self]:
-        return cls.propose(task)
-
-    @classmethod
-    def along(cls, task: Task, paths: Sequence[Metapath]) -> Iterator[Self]:
-        return iter(())
 
     def profiles(self, task: Task) -> tuple[csr_array, ...]:
         """Targets × runs of `SESSION` edges of one source, which overlap by half."""

@@ -1,7 +1,7 @@
 """What sets a target apart for everyone: how connected it is, how it is rated, and by whom."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from hinrec.components.base import Component, Learned, Reason, Task
 from hinrec.components.scorers import Dots
+from hinrec.graph.schema import Relation
 from hinrec.model.file import stored
 
 _DAMPING = 4
@@ -22,6 +23,9 @@ class _Trait(Component):
     @abstractmethod
     def values(self, task: Task) -> np.ndarray:
         """A number of no less than 0 for each target."""
+
+    def narrowed(self, useful: Collection[Relation]) -> Self | None:
+        return self if self.within(useful) else None
 
     def scorer(self, task: Task, learned: Learned) -> Dots:
         return Dots.for_everyone(task.shape[0], self.values(task))

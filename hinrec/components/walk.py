@@ -1,6 +1,6 @@
 """Random walks from a source to the targets, along any metapath that joins the two."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Self
@@ -14,6 +14,7 @@ from hinrec.components.matrices import pruned, scaled, stochastic
 from hinrec.components.scorers import Chain
 from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
+from hinrec.graph.schema import Relation
 from hinrec.model.file import stored
 
 BEAM = 200
@@ -62,6 +63,9 @@ class RandomWalk(Component):
     @property
     def speculative(self) -> bool:
         return len(self.steps) >= MOST_STEPS
+
+    def narrowed(self, useful: Collection[Relation]) -> Self | None:
+        return self if self.within(useful) else None
 
     def scorer(self, task: Task, learned: Learned) -> Chain:
         first, *rest = self.steps

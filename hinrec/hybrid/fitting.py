@@ -40,12 +40,12 @@ def fit(
     _check(task, weights, threshold)
     components = propose(task, kinds, paths, paper=weights != "learned")
     if weights == "learned" and not threshold:
-        return training.train(task, components)
+        return training.train(task, components, choose=not paths)
     measured = weighted.gains(task, components)
     kept = _passing(task, components, measured[1], threshold)
     components, measured = [components[place] for place in kept], measured[:, kept]
     if weights == "learned":
-        return training.train(task, components)
+        return training.train(task, components, choose=not paths)
     if weights == "gain":
         return weighted.build(task, components, measured)
     split = splits.at_random(network, target, seed=seed)

@@ -79,6 +79,12 @@ class Evidence:
         _, likelihoods = self._fitted(self.counts[None])
         return float(np.log2(likelihoods[0]) @ self.counts / max(self.counts.sum(), 1))
 
+    def task_gains(self) -> np.ndarray:
+        """The bits that each component saves when it is mixed with the first."""
+        alone = self.only([0]).bits()
+        together = [self.only([0, other]).bits() for other in range(1, self.chances.shape[1])]
+        return np.maximum(np.array([alone, *together]) - alone, 0)
+
     def _fitted(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Expectation-maximisation, for each row of `counts`: weights, and each pair's likelihood.
 

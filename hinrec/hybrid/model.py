@@ -51,7 +51,11 @@ class Hybrid(Model):
 
     @cached_property
     def scorers(self) -> list[Scorer]:
-        return [member.component.scorer(self.task, member.learned) for member in self.members]
+        return self._scorers(self.task)
+
+    def prepare(self, task: Task) -> None:
+        """Make the scorers now, from a task on this network whose matrices may be ready."""
+        vars(self).update(task=task, scorers=self._scorers(task))
 
     def unwanted(self, sources: np.ndarray) -> np.ndarray:
         """Where, in a flattened block of sources × targets, are the pairs never to recommend."""
@@ -98,3 +102,6 @@ class Hybrid(Model):
                 "weight": self.weights,
             }
         )
+
+    def _scorers(self, task: Task) -> list[Scorer]:
+        return [member.component.scorer(task, member.learned) for member in self.members]

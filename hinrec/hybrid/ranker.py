@@ -74,18 +74,21 @@ class Ranker:
         return inputs
 
 
-def train(lists: Lists, seed: int) -> Ranker:
-    """Fit a ranker. With too few lists to learn from, it keeps the mixture's order."""
+def train(
+    lists: Lists, seed: int, caution: float = 1.0, heeded: np.ndarray | bool = True
+) -> Ranker:
+    """Fit a ranker on the `heeded` features, with the penalties times `caution`."""
     size, facts = lists.features.shape[2], lists.context.shape[1]
     prior = np.eye(1, size, dtype=np.float32)[0]
     if len(lists.credit) < LEAST_LISTS:
         return replace(_start(size, facts, 0, np.random.default_rng(seed)), linear=prior)
     features, centre, spread = _standardised(lists.features)
+    features *= heeded
     context, context_centre, context_spread = _standardised(lists.context)
     credit = lists.credit / lists.credit.sum(axis=1).mean()
-    shared = Lists(features, context, credit, lists.offsets), prior * spread
+    shared = Lists(features, context, credit, lists.offsets), prior * spread, caution
     runs = list(compute.map_blocks(_run, shared, [(seed, run) for run in range(RUNS)]))
-    hidden = np.hstack([run.hidden for run in runs]) / spread[:, None]
+    hidden = np.hstack([run.hidden for run in runs]) * (heeded / spread)[:, None]
     contextual = np.hstack([run.contextual for run in runs]) / context_spread[:, None]
     return Ranker(
         np.mean([run.linear for run in runs], axis=0) / spread,
@@ -114,9 +117,9 @@ def gradient(ranker: Ranker, lists: Lists, rows: np.ndarray) -> Ranker:
     )
 
 
-def _run(shared: tuple[Lists, np.ndarray], seeds: tuple[int, int]) -> Ranker:
+def _run(shared: tuple[Lists, np.ndarray, float], seeds: tuple[int, int]) -> Ranker:
     """Adam, at a rate that falls to 0."""
-    (lists, prior), random = shared, np.random.default_rng(seeds)
+    (lists, prior, caution), random = shared, np.random.default_rng(seeds)
     count = len(lists.credit)
     ranker = _start(len(prior), lists.context.shape[1], HIDDEN, random)
     ranker.linear[:] = prior
@@ -128,9 +131,9 @@ def _run(shared: tuple[Lists, np.ndarray], seeds: tuple[int, int]) -> Ranker:
         for name, (mean, square) in moments.items():
             own, slope = getattr(ranker, name), getattr(slopes, name)
             if name == "linear":
-                slope += LINEAR_PENALTY / count * (own - prior)
+                slope += caution * LINEAR_PENALTY / count * (own - prior)
             elif name != "bias":
-                slope += HIDDEN_PENALTY / count * own
+                slope += caution * HIDDEN_PENALTY / count * own
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)
             own -= rate * mean / (np.sqrt(square) + 1e-8)

@@ -11,6 +11,7 @@ from hinrec import compute, progress
 from hinrec.components.base import Component, Learned, Task
 from hinrec.components.classic import Popularity
 from hinrec.components.scorers import Scorer
+from hinrec.graph.schema import Relation
 from hinrec.hybrid import ranked, ranker, weighted
 from hinrec.hybrid.mixture import Evidence
 from hinrec.hybrid.model import Member
@@ -25,7 +26,12 @@ MOST_SOURCES = 12_000
 SCREENED_SOURCES = 5000
 MOST_RETRIEVERS = 20
 LEAST_SPECULATIVE_WEIGHT = 0.03
-LEAST_USEFUL_BITS = 0.003
+TELLING_BITS = 0.02
+"""The task gain at which a path clearly knows more than popularity does."""
+USEFUL_SHARE = 0.005
+"""The part of the best task gain that some path must reach for its relations to count."""
+CAUTION = 60
+"""How much harder the ranker is held back where no path does."""
 SAMPLED_CANDIDATES = 72
 GAIN_WORK = 5e6
 
@@ -48,40 +54,38 @@ class _Fold:
         return [(self.sources[block], self.truth[block]) for block in cut]
 
 
-def train(task: Task, components: Sequence[Component]) -> RankedHybrid:
-    """Popularity always takes part, so that every source has a shortlist."""
+def train(task: Task, components: Sequence[Component], choose: bool) -> RankedHybrid:
+    """Use all the components, or `choose` among them. Popularity always takes part."""
     retrievers = list(dict.fromkeys([Popularity(()), *(c for c in components if c.retrieves)]))
+    others = [each for each in components if not each.retrieves]
     folds = _folds(task)
     evidence = _evidence(folds, retrievers)
-    alone = evidence.only([0]).bits()
-    gains = np.array(
-        [0.0, *(evidence.only([0, j]).bits() - alone for j in range(1, len(retrievers)))]
-    )
-    kept = _worth_keeping(retrievers, evidence, gains)
-    useful = {
-        hop.relation
-        for component, gain in zip(retrievers, gains, strict=True)
-        if gain >= LEAST_USEFUL_BITS and not component.speculative
-        for path in component.paths
-        for hop in path.hops
-    }
-    others = [each.narrowed(useful) for each in components if not each.retrieves]
-    chosen = [retrievers[place] for place in kept] + others
-    mixture = evidence.only(kept).weights()
+    gains = evidence.task_gains()
+    useful = _useful(task, retrievers, gains) if choose else set(task.network.edges)
+    if choose:
+        kept = _worth_keeping(retrievers, evidence, gains, useful)
+        retrievers, evidence, gains = (
+            [retrievers[j] for j in kept],
+            evidence.only(kept),
+            gains[kept],
+        )
+        others = [rest for each in others if (rest := each.narrowed(useful))]
+    chosen, mixture = retrievers + others, evidence.weights()
     lists, typical = _lists(folds, chosen, mixture)
+    heeded = [True, *(len(each.paths) != 1 or each.within(useful) for each in chosen)]
+    caution = 1 if gains.max() >= TELLING_BITS else CAUTION
     with progress.task("Learning to rank"):
-        learned = ranker.train(lists, task.seed)
-    members = weighted.build(task, chosen, weighted.gains(task, chosen, GAIN_WORK)).members
+        learned = ranker.train(lists, task.seed, caution, np.tile(heeded, 2))
     mixed = np.pad(mixture[evidence.bands].sum(axis=0) + mixture[0], (0, len(others)))
     return RankedHybrid(
         task.network,
         task.target,
-        members,
+        weighted.built(task, chosen, weighted.gains(task, chosen, GAIN_WORK)),
         _influence(learned, lists, mixed),
         mixture,
         learned,
         typical,
-        np.pad(gains[kept].clip(0), (0, len(others)), constant_values=np.nan),
+        np.pad(gains, (0, len(others)), constant_values=np.nan),
     )
 
 
@@ -118,12 +122,29 @@ def _evidence_block(
     return Evidence.of(shared[0], *block, shared[1])
 
 
-def _worth_keeping(retrievers: list[Component], evidence: Evidence, gains: np.ndarray) -> list[int]:
+def _useful(task: Task, retrievers: list[Component], gains: np.ndarray) -> set[Relation]:
+    """The relations on short paths with some task gain. If no path has much, none is ruled out."""
+    least = gains.max() * USEFUL_SHARE if gains.max() >= TELLING_BITS else -np.inf
+    paths = [
+        each.paths[0]
+        for each, gain in zip(retrievers, gains, strict=True)
+        if gain >= least and len(each.paths) == 1 and not each.speculative
+    ]
+    return {hop.relation for path in [task.target, *paths] for hop in path.hops}
+
+
+def _worth_keeping(
+    retrievers: list[Component], evidence: Evidence, gains: np.ndarray, useful: set[Relation]
+) -> list[int]:
     """Popularity, and the best by task gain. A speculative one must also earn a weight."""
     weights = evidence.weights()[evidence.bands].sum(axis=0) / max(len(evidence.bands), 1)
-    earned = (weights >= LEAST_SPECULATIVE_WEIGHT) & (gains >= LEAST_USEFUL_BITS)
-    best = np.argsort(-gains[1:], kind="stable") + 1
-    passed = [int(place) for place in best if earned[place] or not retrievers[place].speculative]
+    earned = (weights >= LEAST_SPECULATIVE_WEIGHT) & (gains >= TELLING_BITS)
+    passed = [
+        place
+        for place in (np.argsort(-gains[1:], kind="stable") + 1).tolist()
+        if retrievers[place].narrowed(useful)
+        and (earned[place] or not retrievers[place].speculative)
+    ]
     return [0, *sorted(passed[: MOST_RETRIEVERS - 1])]
 
 
@@ -137,8 +158,7 @@ def _lists(
         fold = folds.pop()
         members = tuple(map(fold.member, components))
         first = Shortlister(fold.task.network, fold.task.target, members, np.zeros(0), mixture)
-        vars(first)["task"] = fold.task
-        _ = first.scorers
+        first.prepare(fold.task)
         blocks = fold.blocks(share) or [(fold.sources, fold.truth)]
         found += compute.map_blocks(_lists_block, (first, fold.task.seed), blocks)
     lists = Lists.joined([each for each, _ in found])

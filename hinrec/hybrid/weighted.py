@@ -1,25 +1,42 @@
 """The paper's hybrid: a weighted sum of component scores, and the stages that make one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from hinrec import progress
 from hinrec.components.base import Component, Task
 from hinrec.components.matrices import inverse
-from hinrec.components.scorers import Scorer
 from hinrec.graph.gain import EXACT_WORK, information_gain
 from hinrec.graph.projection import project
 from hinrec.hybrid.model import Hybrid, Member
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored
 
+SAMPLED_PEAKS = 256
+
 
 @stored("weighted-hybrid")
 @dataclass(frozen=True, eq=False, repr=False)
 class WeightedHybrid(Hybrid):
-    """s(u, i) = Σ_j α_j s_j(u, i) (section 2), with each s_j scaled to peak at 1 for each u."""
+    """s(u, i) = Σ_j α_j s_j(u, i) (section 2), with every s_j brought to one scale.
+
+    A source's scores are divided by their peak over its unseen targets plus the component's usual
+    peak. So they lie under 1, and a component with little to go on has little say.
+    """
+
+    usual_peaks: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    """Measured on a sample of sources, unless given."""
+
+    def __post_init__(self) -> None:
+        if not len(self.usual_peaks):
+            active = np.flatnonzero(self.task.activity)
+            sample = active[:: 1 + len(active) // SAMPLED_PEAKS]
+            usual = np.zeros(len(self.members), np.float32)
+            for block in self._blocks(len(sample)):
+                usual += [peaks.sum() / len(sample) for _, peaks in self._raw(sample[block])]
+            object.__setattr__(self, "usual_peaks", usual)
 
     def score(self, sources: np.ndarray) -> np.ndarray:
         total = np.zeros((len(sources), len(self.targets)), np.float32)
@@ -29,9 +46,10 @@ class WeightedHybrid(Hybrid):
         return total
 
     def component_scores(self, sources: np.ndarray) -> Iterator[np.ndarray]:
-        """Each member's sources × targets in turn, scaled so that the best unseen target has 1."""
-        seen = self.unwanted(sources)
-        return (self._scaled(scorer, sources, seen) for scorer in self.scorers)
+        """Each member's sources × targets in turn, on the common scale."""
+        for (scores, peaks), usual in zip(self._raw(sources), self.usual_peaks, strict=True):
+            scores *= inverse(peaks + usual)[:, None]
+            yield scores
 
     def shares(self, source: int, target: int) -> tuple[np.ndarray, list[Part]]:
         scores = [each[0, target] for each in self.component_scores(np.array([source]))]
@@ -41,16 +59,19 @@ class WeightedHybrid(Hybrid):
         """The members that have a weight here, with nothing rebuilt."""
         kept = np.flatnonzero(weights)
         members = tuple(self.members[place] for place in kept)
-        return replace(self, members=members, weights=normalised(weights[kept]))
+        weights, peaks = normalised(weights[kept]), self.usual_peaks[kept]
+        return replace(self, members=members, weights=weights, usual_peaks=peaks)
 
-    def _scaled(self, scorer: Scorer, sources: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        scores = np.zeros((len(sources), len(self.targets)), np.float32)
-        scorer.add(scorer.vectors(sources), np.ones(len(sources), np.float32), scores)
-        own, scores.flat[seen] = scores.flat[seen], 0
-        peaks = scores.max(axis=1, keepdims=True)
-        scores.flat[seen] = own
-        scores *= inverse(peaks)
-        return scores
+    def _raw(self, sources: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each member's scores, and their peaks over each source's unseen targets."""
+        seen = self.unwanted(sources)
+        for scorer in self.scorers:
+            scores = np.zeros((len(sources), len(self.targets)), np.float32)
+            scorer.add(scorer.vectors(sources), np.ones(len(sources), np.float32), scores)
+            own, scores.flat[seen] = scores.flat[seen], 0
+            peaks = scores.max(axis=1, initial=0)
+            scores.flat[seen] = own
+            yield scores, peaks
 
 
 def gains(task: Task, components: Sequence[Component], work: float = EXACT_WORK) -> np.ndarray:
@@ -81,8 +102,12 @@ def build(
 ) -> WeightedHybrid:
     """Build the components, weighted by their `measured` gains (HM-IGW), or equally."""
     measured = np.zeros((2, len(components))) if measured is None else measured
-    members = [
+    members = built(task, components, measured)
+    return WeightedHybrid(task.network, task.target, members, normalised(measured[0]))
+
+
+def built(task: Task, components: Sequence[Component], measured: np.ndarray) -> tuple[Member, ...]:
+    return tuple(
         Member(component, component.learn(task), *measured[:, place])
         for place, component in enumerate(progress.track(components, "Building components"))
-    ]
-    return WeightedHybrid(task.network, task.target, tuple(members), normalised(measured[0]))
+    )

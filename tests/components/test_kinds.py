@@ -11,6 +11,7 @@ from hinrec.components.base import Task
 from hinrec.components.classic import Cosine, ItemKnn, Popularity, UserKnn
 from hinrec.components.kinds import KINDS
 from hinrec.components.latent import Factors
+from hinrec.components.similar import Similar
 from hinrec.components.solvers import leading, least_squares
 from hinrec.components.timing import Period, Session
 from hinrec.components.traits import Audience, Degree, Esteem
@@ -84,7 +85,8 @@ def test_of_equally_near_neighbours_the_popular_one_is_taken(monkeypatch):
     monkeypatch.setattr(classic, "NEIGHBOURS", 1)
     rated = [("ann", "a"), ("bob", "c"), ("cy", "c")]
     task = task_of({RATED: rated, CATEGORY: [(business, "Sushi") for business in "abc"]})
-    assert scores(task, ItemKnn((path(task, "BC"),)))[0] == close([0, 0, 1])
+    assert scores(task, Similar((path(task, "BC"),)))[0] == close([0, 0, 1])
+    assert scores(task, ItemKnn((path(task, "BC"),)))[1] == close([1, 1, 0])
 
 
 def test_cosine_compares_two_profiles_and_popularity_counts(task):

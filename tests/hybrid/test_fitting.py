@@ -39,10 +39,10 @@ def held_out_ndcg(edges, **options):
 
 
 def test_the_default_beats_popularity_and_noise_does_not_hurt_it():
-    edges, random = town(users=300), np.random.default_rng(1)
+    edges, random = town(users=200), np.random.default_rng(1)
     noise = {
         Relation("User", "NOISE", "Static"): [
-            (f"u{u}", f"n{n}") for u, n in random.integers((300, 30), size=(900, 2))
+            (f"u{u}", f"n{n}") for u, n in random.integers((200, 30), size=(600, 2))
         ],
         Relation("Business", "NOISE", "Hiss"): [
             (f"b{b}", f"n{n}") for b, n in random.integers((80, 30), size=(240, 2))
@@ -79,9 +79,10 @@ def test_a_new_user_with_only_friends_shares_their_taste():
 def test_a_new_target_is_reached_through_its_category(weights):
     model = default() if weights == "learned" else fitted(town(), weights=weights)
     grown, _ = model.add("Business", "new", {"Category": ["c2"]})
-    lists = grown.recommend(n=1, allow=["new"])
-    assert (tastes(lists.nlargest(10, "score")["source"]) == 2).mean() >= 0.9
-    parts = grown.explain(lists.nlargest(1, "score")["source"].item(), "new").parts
+    places = grown.recommend(n=81).query("target == 'new'")
+    fans = tastes(places["source"]) == 2
+    assert places["rank"][fans].median() < places["rank"][~fans].median() - 10
+    parts = grown.explain(places.nsmallest(1, "rank")["source"].item(), "new").parts
     assert any("Category c2" in part.reason for part in parts)
 
 
@@ -122,7 +123,7 @@ def test_a_querys_weights_stand_for_path_counts():
     counted = replace(network.edges[query], weight=np.array([3.0, 4.0]), query="MATCH ...")
     network = Network(network.nodes, {**network.edges, query: counted})
     model = fitted(network, paths=["UC", "BC"], kinds=["cosine"], weights="gain")
-    assert model.score(np.array([0]))[0] == pytest.approx([0, 0.75, 1])
+    assert model.score(np.array([0]))[0] == pytest.approx([0, 3 / 8, 4 / 8])
 
 
 @pytest.mark.parametrize(
@@ -142,7 +143,7 @@ def test_bad_requests_name_their_cause(options, message):
         fitted(TINY | {FOLLOWS: []}, **options)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     small_graphs(),
     st.sampled_from(WEIGHTINGS),

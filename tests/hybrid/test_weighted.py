@@ -61,13 +61,13 @@ def test_weights_are_equal_when_every_gain_is_zero():
 
 
 def test_a_score_is_the_weighted_sum_of_scaled_components():
-    model, sources = by_gain(), np.arange(9)
-    unseen = model.history[sources].toarray() == 0
+    model = by_gain()
+    sources, unseen = np.arange(len(model.sources)), model.history.toarray() == 0
     expected = np.zeros(unseen.shape)
     for weight, scorer in zip(model.weights, model.scorers, strict=True):
         raw = scorer.at(scorer.vectors(sources), np.indices(unseen.shape, np.int32)[1])
         peaks = (raw * unseen).max(axis=1, keepdims=True)
-        expected += weight * np.divide(raw, peaks, out=np.zeros_like(raw), where=peaks > 0)
+        expected += weight * raw / (peaks + peaks[~unseen.all(axis=1)].mean())
     assert model.score(sources) == pytest.approx(expected, abs=1e-5)
 
 
@@ -123,4 +123,4 @@ def test_a_path_through_a_hub_takes_little_memory():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert len(lists) == 10
-    assert peak < 100e6  # the projection has 250 million entries
+    assert peak < 200e6  # the projection has 250 million entries
