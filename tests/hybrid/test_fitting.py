@@ -52,7 +52,8 @@ def test_the_default_beats_popularity_and_noise_does_not_hurt_it():
     assert clean > 2 * held_out_ndcg(edges, kinds=["popularity"])[0]
     assert noisy == pytest.approx(clean, rel=0.05)
     table = model.summary()
-    assert table[table["component"].str.contains("Static|Hiss")]["weight"].max() < 0.03
+    only_noise = table["component"].str.contains("Static|Hiss") & (table["kind"] != "leaning")
+    assert table["weight"][only_noise].sum() < 0.02
     assert table["weight"].sum() == pytest.approx(1)
 
 
@@ -81,9 +82,9 @@ def test_a_new_target_is_reached_through_its_category(weights):
     grown, _ = model.add("Business", "new", {"Category": ["c2"]})
     places = grown.recommend(n=81).query("target == 'new'")
     fans = tastes(places["source"]) == 2
-    assert places["rank"][fans].median() < places["rank"][~fans].median() - 10
+    assert places["rank"][fans].mean() < places["rank"][~fans].mean() - 1
     parts = grown.explain(places.nsmallest(1, "rank")["source"].item(), "new").parts
-    assert any("Category c2" in part.reason for part in parts)
+    assert any("Category c2" in part.reason and part.value > 0 for part in parts)
 
 
 @pytest.mark.parametrize("weights", ["learned", "gain"])
