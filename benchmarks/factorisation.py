@@ -8,6 +8,8 @@ Both sides start from ratings in memory and end with predictions for the same he
 import argparse
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -17,16 +19,16 @@ from scipy.sparse import coo_matrix
 
 from benchmarks.holdout import hashed_split
 from hinrec import compute, mfhlt
-from hinrec.mfhlt.ascent import Ascent, Settings
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.fitting import posed
+from hinrec.mfhlt.variational import Variational
 from hinrec.model.metrics import rmse
 from hinrec.model.splits import Split
 
 FACTORS = 30
 PENALTIES = (10.0, 14.0, 18.0, 24.0)
 PEER_ITERATIONS = 10
-MOST_ITERATIONS = 30
+MOST_ITERATIONS = 15
 SAME_RMSE = 0.0005
 
 
@@ -53,7 +55,8 @@ def ratings_only(
 ) -> pd.DataFrame:
     """Time to the RMSE that cmfrec reaches in its default ten iterations at its best λ.
 
-    Each side gets its best λ, and its fewest iterations that come within 0.0005, off the clock.
+    Ours is the default preset's solver without features, which has no λ to choose. Each side runs
+    its fewest iterations that come within 0.0005. All choosing is off the clock.
     """
     from cmfrec import CMF
 
@@ -73,27 +76,22 @@ def ratings_only(
         )
         return model.fit(ratings).predict(*pairs).clip(ratings.data.min(), ratings.data.max())
 
-    def ours(penalty: float, iterations: int) -> np.ndarray:
-        problem = posed(split.train, path, [], [], 1.0, 0, history=False)
-        settings = Settings(FACTORS, penalty, penalty, penalty)
-        solver = Ascent(problem, Biases.fit(problem.ratings, 4), settings)
+    def ours(iterations: int) -> np.ndarray:
+        problem = replace(posed(split.train, path, [], [], 1.0, 0, history=False), curved=True)
+        solver = Variational(problem, Biases.fit(problem.ratings, 4), FACTORS, joint=False)
         for _ in range(iterations):
             solver.step()
         return solver.predict(*pairs)
 
-    def best(way: Callable[[float, int], np.ndarray]) -> tuple[float, float]:
-        return min((rmse(way(each, PEER_ITERATIONS), split.ratings), each) for each in PENALTIES)
-
-    def quickest(way: Callable[[float, int], np.ndarray], penalty: float) -> dict[str, float]:
+    def quickest(way: Callable[[int], np.ndarray]) -> dict[str, float]:
         tried = range(1, MOST_ITERATIONS + 1)
-        enough = (n for n in tried if rmse(way(penalty, n), split.ratings) <= goal + SAME_RMSE)
+        enough = (n for n in tried if rmse(way(n), split.ratings) <= goal + SAME_RMSE)
         iterations = next(enough, MOST_ITERATIONS)
-        timed = _timed(lambda: way(penalty, iterations), split, repeats)
-        return {**timed, "λ": penalty, "iterations": iterations}
+        return {**_timed(partial(way, iterations), split, repeats), "iterations": iterations}
 
     with compute.using(threads=threads):
-        goal, penalty = best(peer)
-        return _table({"hinrec": quickest(ours, best(ours)[1]), "cmfrec": quickest(peer, penalty)})
+        goal, penalty = min((rmse(peer(p, PEER_ITERATIONS), split.ratings), p) for p in PENALTIES)
+        return _table({"hinrec": quickest(ours), "cmfrec": quickest(partial(peer, penalty))})
 
 
 def _timed(way: Callable[[], np.ndarray], split: Split, repeats: int) -> dict[str, float]:

@@ -47,13 +47,15 @@ def _solved(
     old, offsets = len(side.vectors) - ratings.shape[0], biases[ratings.items]
     scales = np.array([site.gamma * site.precision for site in sites], dtype=np.float32)
     vectors = means = side.vectors[old:]
+    covariance = side.prior_covariance(np.arange(old, len(side.vectors)))
+    precision = np.linalg.inv(covariance).astype(np.float32)
     for _ in range(_NEWTON_STEPS):
         latent = dots(vectors, facing[0], ratings.users, ratings.items) + offsets
         responses, weights = linearised(sites, ratings, latent)
         task = Regressions(
             ratings.by_user, responses - offsets, weights * scales[ratings.sites], *facing
         )
-        found = task.solve(means, side.precision)
+        found = task.solve(means, precision)
         vectors = found.means
     variances = (
         None if side.variances is None else np.vstack([side.variances[:old], found.variances])

@@ -20,9 +20,9 @@ from hinrec.mfhlt.topics import Detail, Topics, word_design
 
 FACTOR_VARIANCE = 0.1
 BIAS_VARIANCE = 0.15
-LOADING_VARIANCE = 0.01
+LOADING_VARIANCE = 0.005
 """Where the variances start, for ratings of variance 1."""
-_NODES_OF_BELIEF = 5
+_NODES_OF_BELIEF = 30
 _LOADINGS_OF_BELIEF = 2
 """How many observations those starting values are worth."""
 _PARALLEL_WORK = 2_000_000

@@ -10,7 +10,7 @@ from numba import njit
 from hinrec import compute
 
 _LANES = 32
-_CHUNK = 256
+_CHUNK = 128
 _BLOCK_WORK = 100_000
 _ROW_WORK = 20
 """What a row costs besides its ratings, counted in ratings."""

@@ -16,8 +16,6 @@ from hinrec.mfhlt.sites import Ratings
 from hinrec.mfhlt.topics import Topics
 from hinrec.model.file import stored
 
-MARGIN = 0.03
-"""How far past each end of the scale the curve levels off, as a share of the scale."""
 NOISE_POWER = 0.75
 """A rating's variance goes with this power of the curve's slope: it is least at the ends."""
 _LEAST_SLOPE = 0.05
@@ -50,7 +48,7 @@ class Site:
         """The standardised rating that is expected, and its slope."""
         if not self.curved:
             return latent, np.ones_like(latent)
-        half = (0.5 + MARGIN) * (self.high - self.low) / self.spread
+        half = (self.high - self.low) / self.spread / 2
         start = (self.mean - (self.low + self.high) / 2) / self.spread / half
         place = np.tanh(latent / (half * (1 - start**2)) + float(np.arctanh(start)))
         return half * (place - start), np.maximum((1 - place**2) / (1 - start**2), _LEAST_SLOPE)
@@ -83,6 +81,12 @@ class Side:
             (each.vectors(rows) for each in self.topics), np.tile(self.centre, (len(rows), 1))
         )
 
+    def prior_covariance(self, rows: np.ndarray) -> np.ndarray:
+        """How far these nodes may be from `from_features`: by ε, and by the features they lack."""
+        lacking = [each.vectors() for each in self.topics if not each.proportions(rows).any()]
+        unknown = np.cov(np.sum(lacking, axis=0).T, ddof=0) if lacking else 0
+        return np.linalg.inv(self.precision.astype(float)) + unknown
+
     def extended(self, network: Network) -> Self:
         """With the network's new nodes, where their features alone put them."""
         rows = np.arange(len(self.vectors), len(network.nodes[self.label]))
@@ -97,11 +101,11 @@ class Side:
             )
 
         topics = tuple(each.extended(network, rows, self.usual_weight) for each in self.topics)
+        grown = replace(self, topics=topics)
         return replace(
-            self,
-            vectors=np.vstack([self.vectors, replace(self, topics=topics).from_features(rows)]),
-            topics=topics,
-            variances=padded(self.variances, np.diag(np.linalg.inv(self.precision))),
+            grown,
+            vectors=np.vstack([self.vectors, grown.from_features(rows)]),
+            variances=padded(self.variances, np.diag(grown.prior_covariance(rows))),
             steadiness=padded(self.steadiness, 1),
         )
 

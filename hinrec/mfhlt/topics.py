@@ -14,7 +14,7 @@ from hinrec.model.file import stored
 from hinrec.model.ranking import top
 
 EM_STEPS = 15
-_EXTRA_WORDS = 2.0
+_EXTRA_WORDS = 5.0
 _PROFILE_RIDGE = 2
 
 

@@ -17,7 +17,7 @@ from hinrec.mfhlt.sides import facing_items, facing_users, linearised
 
 _JOINT_STEPS = (3, 6)
 _USUAL_PRECISION = 1.5
-_RATINGS_OF_BELIEF = 8
+_RATINGS_OF_BELIEF = 16
 """How many ratings it is worth that a user's noise is the usual one."""
 
 
@@ -83,7 +83,8 @@ class Variational:
     def _solve(self, side: int, regressions: Regressions) -> np.ndarray:
         prior, strength = self.priors[side], self.strength if self.steps else 1.0
         found = regressions.solve(prior.means, prior.precision * np.float32(strength or 1))
-        self.vectors[side] = prior.learn(found, np.diff(regressions.pattern.starts) > 0, strength)
+        rated = np.diff(regressions.pattern.starts) > 0
+        self.vectors[side] = prior.learn(found, rated, strength)
         self.variances[side] = found.variances
         return found.doubts
 

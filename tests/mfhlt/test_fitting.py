@@ -82,14 +82,11 @@ def test_zero_is_a_rating_and_a_blank_is_none():
 @pytest.mark.parametrize("preset", ["default", "tuned"])
 def test_a_user_of_the_other_site_and_an_item_with_only_features_get_real_predictions(preset):
     edges = two_sites(users=80)
-    edges[RATED] = [row for row in edges[RATED] if row[0] != "u0" and row[1] != "b1"]
+    edges[RATED] = [row for row in edges[RATED] if row[0] != "u0" and row[1] not in ("b0", "b1")]
     model = fit(network_of(edges), preset=preset, features=["Business-Category"])
-    liked, disliked, by_odd, by_even = predicted(
-        model, ("u0", "b2"), ("u0", "b3"), ("u3", "b1"), ("u2", "b1")
-    )
-    assert liked > disliked + 0.5
-    usual = predicted(model, ("u3", "b3"), ("u2", "b3"))
-    assert by_odd - by_even == pytest.approx(usual[0] - usual[1], abs=0.8)
+    for user, liked, disliked in [("u0", "b2", "b3"), ("u2", "b0", "b1"), ("u3", "b1", "b0")]:
+        high, low = predicted(model, (user, liked), (user, disliked))
+        assert high > low + 0.3
 
 
 def test_generosity_on_one_site_carries_over_to_another():

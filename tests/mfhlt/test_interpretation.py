@@ -70,7 +70,7 @@ def test_a_match_is_the_papers_product():
     model = fit(small(), preset="paper")
     users, items = model.sides[0].topics[0], model.sides[1].topics[0]
     for row in model.matches(users.feature.name, items.feature.name).itertuples():
-        product = users.transform[row.topic - 1] @ items.transform[row.other_topic - 1]
+        product = users.transform[row.topic - 1, :30] @ items.transform[row.other_topic - 1, :30]
         assert row.strength == pytest.approx(product, abs=1e-5)
 
 
@@ -102,7 +102,7 @@ def test_joint_topics_group_actors_by_who_likes_them_and_independent_ones_do_not
     network = network_of({RATED: edges[RATED], Relation("Business", "SHOWS", "Actor"): cast})
 
     def purity(joint):
-        model = fit(network, preset="tuned", topics=2, joint=joint, iterations=40)
+        model = fit(network, preset="paper", topics=2, factors=2, joint=joint, iterations=60)
         topics = model.topics("Actor", 120)
         even = topics["word"].str.extract(r"a(\d+)")[0].astype(int) % 2 == 0
         return abs(topics[even].groupby("topic")["probability"].sum() - 0.5).mean() + 0.5
