@@ -14,10 +14,12 @@ from hinrec.errors import RequestError
 from hinrec.files import replacing
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes
-from hinrec.graph.projection import ENTRY_BYTES, project
+from hinrec.graph.projection import ENTRY_BYTES, Projection, project
 
 ROWS_IN_A_FRAME = 500_000
 MOST_WALKS = 2**53
+SAMPLED_ROWS = 32
+MATRIX_ENTRY_BYTES = 2 * ENTRY_BYTES
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class Counts:
     targets: pd.Index
 
     @classmethod
-    def stacked(cls, blocks: Iterable["Counts"], entry_bytes: int = 2 * ENTRY_BYTES) -> "Counts":
+    def stacked(cls, blocks: Iterable["Counts"], entry_bytes: int) -> "Counts":
         """The blocks as one, unless that grows past the memory budget."""
         kept, entries = [], 0
         for block in blocks:
@@ -68,14 +70,25 @@ class Counts:
 
 
 def multiplied(
-    network: Network, path: Metapath, sources: list[str] | None, weighted: bool
+    network: Network, path: Metapath, sources: list[str] | None, weighted: bool, kept_bytes: int
 ) -> Iterator[Counts]:
-    """The default engine: a product of sparse matrices, a block of rows at a time."""
+    """The default engine: a product of sparse matrices, a block of rows at a time.
+
+    A caller that keeps `kept_bytes` of every entry is refused at once if they will not fit.
+    """
     start, end = network.nodes[path.start], network.nodes[path.end]
     projection = project(network, path, weighted)
     whole = not weighted and not any((factor.data % 1).any() for factor in projection.factors)
     positions = chosen(start, sources)
+    if kept_bytes and len(positions) > SAMPLED_ROWS:
+        compute.require(kept_bytes * _entries(projection, positions), "Holding this projection")
     return by_id(projection.blocks(positions), start, end, len(positions), whole)
+
+
+def _entries(projection: Projection, positions: np.ndarray) -> float:
+    """An estimate: the rows' bounds, scaled by how tight those of a few rows turn out."""
+    bounds, sample = projection.entry_bounds(), positions[:: len(positions) // SAMPLED_ROWS]
+    return bounds[positions].sum() * projection.rows(sample).nnz / max(bounds[sample].sum(), 1)
 
 
 def chosen(start: Nodes, sources: list[str] | None) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import pandas as pd
 
 from hinrec import progress
-from hinrec.api.counts import Counts, multiplied
+from hinrec.api.counts import MATRIX_ENTRY_BYTES, Counts, multiplied
 from hinrec.cypher.queries import is_query
 from hinrec.errors import RequestError
 from hinrec.graph.accounts import merge_accounts
@@ -145,7 +145,7 @@ class Graph:
         self, path: str, sources: object = None, *, engine: str = "sparse", weighted: bool = False
     ) -> pd.DataFrame:
         """Source, target and count: the walks along a metapath from one id, several, or all."""
-        blocks = self._counts(path, sources, engine, weighted)
+        blocks = self._counts(path, sources, engine, weighted, FRAME_ROW_BYTES)
         return Counts.stacked(blocks, FRAME_ROW_BYTES).to_frame()
 
     def path_frames(
@@ -159,7 +159,8 @@ class Graph:
         self, path: str, sources: object = None, *, engine: str = "sparse", weighted: bool = False
     ) -> Counts:
         """`path` as a sparse `matrix`, with the ids of its `sources` and `targets`."""
-        return Counts.stacked(self._counts(path, sources, engine, weighted))
+        blocks = self._counts(path, sources, engine, weighted, MATRIX_ENTRY_BYTES)
+        return Counts.stacked(blocks, MATRIX_ENTRY_BYTES)
 
     def path_cypher(self, path: str, sources: object = None, *, weighted: bool = False) -> str:
         """The Cypher that gives the same table as `path`."""
@@ -190,13 +191,17 @@ class Graph:
     def write_back(self, model: "Model", name: str, lists: pd.DataFrame | None = None) -> int:
         """Store `lists` (by default, everyone's top 10) as relationships, and count them.
 
-        They replace those written earlier under this `name`.
+        They replace those written earlier under this `name`. A person's list goes to the account
+        whose id they have.
         """
         connection = self._database("Writing back").connection
         from hinrec.graph.store.writeback import write_back
 
         start, end = model.sources, model.targets
         lists = model.recommend() if lists is None else lists
+        for column, aliases in ("source", start.aliases), ("target", end.aliases):
+            if aliases and column in lists:
+                lists = lists.assign(**{column: lists[column].map(aliases).fillna(lists[column])})
         return write_back(
             connection,
             name,
@@ -229,7 +234,9 @@ class Graph:
         least = {parse(text, network.schema): count for text, count in self._least.items()}
         return with_least_ratings(network, least)
 
-    def _counts(self, text: str, sources: object, engine: str, weighted: bool) -> Iterator[Counts]:
+    def _counts(
+        self, text: str, sources: object, engine: str, weighted: bool, kept_bytes: int = 0
+    ) -> Iterator[Counts]:
         if engine not in ENGINES:
             raise RequestError(f"The engine is {' or '.join(ENGINES)}, not {engine!r}.")
         ids = _ids(sources)
@@ -241,7 +248,7 @@ class Graph:
             network, path = self._source, parse(text, self._source.schema)
         else:
             network, path = self._source.part(text, ids, weighted)
-        return multiplied(network, path, ids, weighted)
+        return multiplied(network, path, ids, weighted, kept_bytes)
 
     def _database(self, work: str) -> "Database":
         if isinstance(self._source, Network):

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from hinrec.cypher.names import LINK
 from hinrec.graph.network import Credits, Edges, Network
+from hinrec.graph.sites import bare_aliases
 
 
 def merge_accounts(network: Network) -> Network:
@@ -35,6 +36,7 @@ def _merged(network: Network, label: str, firsts: np.ndarray) -> Network:
     others = firsts != np.arange(len(firsts))
     aliases = dict(zip(accounts.ids[others], accounts.ids[firsts[others]], strict=True))
     aliases |= {alias: aliases.get(id, id) for alias, id in accounts.aliases.items()}
+    aliases |= bare_aliases(accounts, accounts.ids[firsts])
     properties = accounts.properties.groupby(positions).first().reset_index(drop=True)
     persons = replace(accounts, ids=accounts.ids[kept], properties=properties, aliases=aliases)
     # Following the nodes leaves a person's edges side by side where two accounts shared an end.

@@ -30,6 +30,8 @@ class Nodes:
     """Other ids that a node answers to, such as those of its linked accounts."""
     key: str = "id"
     """The Neo4j property that holds the ids."""
+    sites: tuple[str, ...] = ()
+    """An id that starts with one of these and a colon is that site's."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -39,9 +41,17 @@ class Nodes:
         return self.ids.to_numpy(dtype=object)
 
     @cached_property
+    def bare_ids(self) -> pd.Series:
+        """Each id as its own site writes it."""
+        ids = bare = pd.Series(self.ids)
+        for site in self.sites:
+            bare = bare.mask(ids.str.startswith(f"{site}:"), ids.str.slice(len(site) + 1))
+        return bare
+
+    @cached_property
     def names(self) -> np.ndarray:
-        """Each node's name, or its id if it has none."""
-        ids = pd.Series(self.ids)
+        """Each node's name, or else its id: without the site, unless two would then read alike."""
+        ids = self.bare_ids if self.sites and self.bare_ids.is_unique else pd.Series(self.ids)
         names = self.properties["name"].fillna(ids) if "name" in self.properties else ids
         return names.to_numpy(dtype=object)
 
@@ -56,16 +66,23 @@ class Nodes:
         missing = [str(ids[i]) for i in np.flatnonzero(positions < 0)]
         if not missing:
             return positions
-        named = self.ids[self.names == missing[0]]
-        hint = suggestion(missing[0], self.ids)
-        if len(named):
-            hint = f" That is the name of {named[0]!r}."
+        hint = self.site_hint(missing[0]) or self._hint(missing[0])
         others = f" (nor {len(missing) - 1} more of those given)" if len(missing) > 1 else ""
         raise NotFoundError(f"No {self.label} has the id {missing[0]!r}{others}.{hint}")
 
     def take(self, positions: np.ndarray) -> "Nodes":
         properties = self.properties.iloc[positions].reset_index(drop=True)
         return replace(self, ids=self.ids[positions], properties=properties)
+
+    def site_hint(self, bare_id: str) -> str:
+        """The end of a message about an id that several sites have, or nothing."""
+        full = [id for site in self.sites if self._position(id := f"{site}:{bare_id}") >= 0]
+        return f" Say which site: {' or '.join(map(repr, full))}." if full else ""
+
+    def _hint(self, text: str) -> str:
+        if len(named := self.ids[self.names == text]):
+            return f" That is the name of {named[0]!r}."
+        return suggestion(text, self.ids) or suggestion(text, self.aliases)
 
     def _position(self, text: str) -> int:
         """Crawls compose accents, so a decomposed spelling is tried that way too."""

@@ -39,14 +39,17 @@ def joint_network(datasets: list[Dataset]) -> Network:
 
 def with_bare_ids(nodes: Nodes, sites: Collection[str]) -> Nodes:
     """Let each node answer to its id without the site, unless that could mean another node."""
-    sites = set(sites)
-    if not sites:
-        return nodes
-    ids = pd.Series(nodes.ids)
-    full = {site: ids[ids.str.startswith(f"{site}:")] for site in sites}
-    bare = pd.concat([own.str.slice(len(site) + 1) for site, own in full.items()])
-    clear = bare[~bare.duplicated(keep=False) & ~bare.isin(nodes.ids)].sort_index()
-    return replace(nodes, aliases=dict(zip(clear.tolist(), ids[clear.index].tolist(), strict=True)))
+    nodes = replace(nodes, sites=tuple(sorted(set(sites))))
+    return replace(nodes, aliases=bare_aliases(nodes, nodes.ids))
+
+
+def bare_aliases(nodes: Nodes, owners: pd.Index) -> dict[str, str]:
+    """The bare ids that have one meaning, given the id of whoever owns each node."""
+    if not nodes.sites:
+        return {}
+    meanings = pd.DataFrame({"bare": nodes.bare_ids, "owner": owners}).drop_duplicates()
+    clear = meanings[~meanings["bare"].duplicated(keep=False) & ~meanings["bare"].isin(nodes.ids)]
+    return dict(zip(clear["bare"].tolist(), clear["owner"].tolist(), strict=True))
 
 
 def _joined(parts: list[Rows], keys: list[str]) -> Rows:

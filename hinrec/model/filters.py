@@ -62,11 +62,12 @@ def _conditions(where: Where) -> list[tuple[str, str, str]]:
 def _meeting(network: Network, nodes: Nodes, key: str, comparison: str, value: str) -> np.ndarray:
     if comparison == "!=":
         return ~_meeting(network, nodes, key, "=", value)
-    if key in nodes.properties:
-        return _compared([nodes.properties[key]], key, comparison, value)
+    if (column := _property(nodes, key, comparison)) is not None:
+        return _compared([nodes.properties[column]], key, comparison, value)
     paths = _paths(network, nodes, key)
     ends = network.nodes[paths[0].end]
-    matching = _compared([pd.Series(ends.names), pd.Series(ends.ids)], key, comparison, value)
+    names = ends.properties.get("name", ends.bare_ids).fillna(ends.bare_ids)
+    matching = _compared([names, pd.Series(ends.ids), ends.bare_ids], key, comparison, value)
     mask = np.zeros(len(nodes), dtype=bool)
     for path in paths:
         reached = matching
@@ -74,6 +75,14 @@ def _meeting(network: Network, nodes: Nodes, key: str, comparison: str, value: s
             reached = network[hop].matrix @ reached.astype(np.float32) > 0
         mask |= reached
     return mask
+
+
+def _property(nodes: Nodes, key: str, comparison: str) -> str | None:
+    """`Year>=1990` means a numeric property `year` sooner than the bands that were made of it."""
+    if key in nodes.properties:
+        return key
+    numeric = nodes.properties.select_dtypes("number") if comparison in _ORDERS else ()
+    return next((name for name in map(str, numeric) if name.casefold() == key.casefold()), None)
 
 
 def _paths(network: Network, nodes: Nodes, key: str) -> list[Metapath]:
@@ -97,7 +106,10 @@ def _compared(columns: list[pd.Series], key: str, comparison: str, value: str) -
         numbers = pd.to_numeric(columns[0], errors="coerce")
         number = pd.to_numeric(value, errors="coerce")
         if pd.isna(number) or numbers.isna().all():
-            raise RequestError(f"Cannot compare {key} with {value!r}: both must be numbers.")
+            like = "".join(
+                f" {key} has values like {v!r}." for v in columns[0].dropna()[:1].tolist()
+            )
+            raise RequestError(f"Cannot compare {key} with {value!r}: both must be numbers.{like}")
         return _ORDERS.get(comparison, operator.eq)(numbers, float(number)).to_numpy(dtype=bool)
     for column in columns:
         if (mask := (column.str.casefold() == value.casefold()).to_numpy(dtype=bool)).any():

@@ -71,6 +71,17 @@ def test_recommendations_go_back_and_are_never_read(connection):
     assert graph.schema().to_frame().equals(before.schema.to_frame())
 
 
+def test_lists_asked_for_by_a_bare_id_go_back_to_the_full_one(connection):
+    graph, end = connect(connection.driver), {"label": "User", "column": "a"}
+    edges = {"file": pd.DataFrame({"a": ["ann"], "b": ["bob"]}), "type": "FOLLOWS"}
+    graph.load({"name": "fm", "edges": [edges | {"from": end, "to": end | {"column": "b"}}]}, "fm")
+    users = graph.network().nodes["User"]
+    lists = pd.DataFrame({"source": ["bob"], "target": ["fm:ann"], "score": [0.5], "rank": [1]})
+    graph.write_back(type("Fitted", (), {"sources": users, "targets": users}), "first", lists)
+    written = graph.cypher("MATCH (u)-[:HINREC_RECOMMENDS]->() RETURN u.id AS id")
+    assert written["id"].tolist() == ["fm:bob"]
+
+
 def test_closing_a_borrowed_graph_leaves_its_owner_open(neo4j_env):
     with connect() as graph:
         connect(graph).close()

@@ -85,7 +85,7 @@ def test_a_path_through_a_hub_streams_or_is_refused():
         assert len(next(graph.path_frames(UBLB))) <= 500_000
         assert len(graph.path(UBLB, "u7")) == 50_000
         for whole in (graph.path, graph.path_matrix):
-            with pytest.raises(BudgetError, match="MB"):
+            with pytest.raises(BudgetError, match=r"this projection needs about (10,000|2,400) MB"):
                 whole(UBLB)
 
 

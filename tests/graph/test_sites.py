@@ -1,0 +1,44 @@
+import pytest
+
+from hinrec.errors import NotFoundError, RequestError
+from hinrec.graph.accounts import merge_accounts
+from hinrec.graph.network import Network
+from hinrec.graph.schema import Relation
+from hinrec.graph.sites import with_bare_ids
+from hinrec.model.filters import eligible
+from tests.networks import LOCATED, RATED, network_of
+
+SAME = Relation("User", "SAME_AS", "User")
+PRICED = Relation("Business", "PRICED", "Price")
+
+
+def on_sites(edges, nodes=None):
+    network = network_of(edges, nodes)
+    own = {label: with_bare_ids(each, ["a", "b"]) for label, each in network.nodes.items()}
+    return merge_accounts(Network(own, network.edges))
+
+
+def test_a_bare_id_does_for_one_person_and_is_refused_for_two():
+    rated = [(user, "a:x") for user in ("a:1", "b:1", "a:2", "b:2")]
+    users = on_sites({RATED: rated, SAME: [("a:1", "b:1")]}).nodes["User"]
+    assert users.ids[users.locate(["1"])].tolist() == ["a:1"]
+    assert users.names.tolist() == ["a:1", "a:2", "b:2"]
+    with pytest.raises(NotFoundError, match="Say which site: 'a:2' or 'b:2'"):
+        users.locate(["2"])
+
+
+def test_filters_and_names_need_no_site():
+    network = on_sites({LOCATED: [("a:x", "a:Leeds"), ("a:y", "a:York"), ("b:z", "b:Leeds")]})
+    assert network.nodes["Business"].names.tolist() == ["x", "y", "z"]
+    assert eligible(network, "Business", "Location=leeds").tolist() == [True, False, True]
+    assert eligible(network, "Business", "Location=b:Leeds").tolist() == [False, False, True]
+    with pytest.raises(NotFoundError, match="Did you mean 'York'"):
+        eligible(network, "Business", "Location=Yorc")
+
+
+def test_an_order_compares_the_number_and_not_its_band():
+    bands = {PRICED: [("a:x", "a:under 35"), ("a:y", "a:under 35")]}
+    prices = {"Business": {"a:x": {"price": 20.0}, "a:y": {"price": 32.0}}}
+    assert eligible(on_sites(bands, prices), "Business", "Price<30").tolist() == [True, False]
+    with pytest.raises(RequestError, match="values like 'under 35'"):
+        eligible(on_sites(bands), "Business", "Price<30")
