@@ -66,8 +66,8 @@ def _guessed(file: File, encoding: str | None) -> list[str]:
     try:
         guess = Guesser(file, format).guess()
     except CrawlError as error:
-        retry = f" Or draft again with --encoding {file.name}=NAME." * ("encoding" in str(error))
-        return [_comment(f"{LEFT_OUT} {error}{retry}")]
+        retry = f" Or delete any {MANIFEST} and draft again with --encoding {file.name}=NAME."
+        return [_comment(f"{LEFT_OUT} {error}{retry if 'encoding' in str(error) else ''}")]
     entries = _entries({"nodes": guess.nodes, "edges": guess.edges})
     title = f"---- {file.name}" if entries else f"{LEFT_OUT} {file.name} has no ids."
     return ["".join(map(_comment, [title, *dict.fromkeys(guess.remarks)])), *entries]

@@ -89,12 +89,15 @@ class Guesser:
     def _nodes(self, key: str) -> None:
         owner = self._take(key)
         entry: Keys = self._saved | {"label": owner["label"], "id": key}
-        if name := self._first("name"):
+        logins = (column for column in self._left if naming.is_login(column))
+        if name := self._first("name") or (owner["label"] == "User" and next(logins, None)):
             entry["name"] = name
             self._left.remove(name)
         for column in self._left.copy():
             if how := self._spread(column) or self._grouped(column):
                 self._link(owner, column, how)
+                if "bands" in how and column not in ("id", "name"):
+                    entry.setdefault("numbers", []).append(column)  # for filters like price<30
             elif naming.role(column) != "rating" and column not in ("id", "name"):
                 entry.setdefault("properties", []).append(column)
                 self._left.remove(column)
@@ -141,10 +144,8 @@ class Guesser:
                 return None
             quartiles = pc.quantile(numbers, [0.25, 0.5, 0.75]).to_pylist()
             digits = 4 if "year" in column.lower() else 2
-            return {
-                "column": column,
-                "bands": sorted({float(f"{q:.{digits}g}") for q in quartiles}),
-            }
+            bounds = sorted({float(f"{q:.{digits}g}") for q in quartiles})
+            return {"column": column, "bands": [int(b) if b.is_integer() else b for b in bounds]}
         shared = distinct <= max(len(values) / 2, min(len(values) - 1, FEW_VALUES))
         shared &= distinct > 1 or not self._numeric(column)
         return {"column": column} if shared or naming.is_id(column) else None

@@ -24,6 +24,10 @@ def role(column: str) -> str | None:
     return _ROLE_OF.get(folded(column)) or _ROLE_OF.get(folded(" ".join(_words(column))))
 
 
+def is_login(column: str) -> bool:
+    return folded(column) in ("username", "screenname", "displayname", "login", "用户名", "昵称")
+
+
 def is_id(column: str) -> bool:
     return bool(
         re.search(r"(?i:(^|[\s_.\-])id)$|[a-z]I[dD]$|(?i:user|item|movie)id$|编号$", column)

@@ -1,5 +1,6 @@
 """From what the user points at to a manifest, and the files that its entries mean."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -82,7 +83,9 @@ def plan_for(source: Source, site: str | None = None) -> Plan:
 
 def _of_path(path: Path) -> Plan:
     if not path.exists():
-        raise CrawlError(f"There is no folder or file {path}.")
+        address = re.fullmatch(r"[\w.\-]{2,}:\d+", str(path))
+        hint = f" A server's address is written like bolt://{path}." if address else ""
+        raise CrawlError(f"There is no folder or file {path}.{hint}")
     file = path / MANIFEST if path.is_dir() else path
     if not (file.is_file() and file.suffix.lower() == ".toml"):
         return _of_layout(path)

@@ -74,3 +74,10 @@ def test_a_folder_without_tables_gets_no_draft(tmp_path):
     with pytest.raises(CrawlError, match="no table"):
         write_draft(write(tmp_path, {"README.md": "Hello"}))
     assert not (tmp_path / "crawl.toml").exists()
+
+
+def test_a_draft_keeps_user_names_for_linking_and_banded_numbers_for_filters(tmp_path):
+    rows = "".join(f"{n},fan{n},{20 + n}\n" for n in range(21))
+    text = draft(write(tmp_path, {"users.csv": "user_id,username,age\n" + rows}))
+    assert 'name = "username"\nnumbers = ["age"]' in text
+    assert "bands = [25, 30, 35]" in text
