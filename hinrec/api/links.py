@@ -48,6 +48,8 @@ def link(
                 cypher.put(label, undone=False), links=[[*each] for each in new]
             )
     _report_overlap(accounts, [*stored, *new])
+    if dry_run:
+        progress.note("This was a dry run: no link was stored.")
     return pd.DataFrame(new, columns=list(Link._fields))
 
 
@@ -65,7 +67,7 @@ def unlink(
 
     Only a table of known links makes an undone link again.
     """
-    if not (listed(accounts) or evidence):
+    if not (listed(accounts) or evidence) or evidence not in (None, "known", "declared", "name"):
         raise RequestError("Name an account, or the evidence: known, declared or name.")
     with connect(graph) as opened, ledger.exclusive(opened.connection):
         nodes = _accounts(opened, label).nodes

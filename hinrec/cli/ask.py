@@ -34,7 +34,7 @@ Additions = Annotated[
 def recommend(
     model_file: options.ModelFile,
     sources: Annotated[Texts, Option("--for", metavar="ID", help="Who to recommend to.")] = None,
-    more: Annotated[Texts, Argument(metavar="[ID]...", help="More ids after --for.")] = None,
+    more: options.MoreIds = None,
     everyone: Annotated[bool, Option("--all", help="Recommend to everyone.")] = False,
     new: Annotated[
         str | None,
@@ -66,14 +66,17 @@ def recommend(
     """
     from hinrec.cli.output import emit
 
-    if [bool(sources), everyone, new is not None].count(True) != 1 or (more and not sources):
+    sources = options.ids(sources, more)
+    if [bool(sources), everyone, new is not None].count(True) != 1:
         raise RequestError(
             "Say who to recommend to, with one of --for ID, --all and --new PROFILE."
         )
+    if write is not None and new is not None:
+        raise RequestError("Someone new is not in Neo4j, so their list cannot be written there.")
     model = _opened(model_file, add)
     if new is not None:
         model, sources = _with_node(model, model.target.start, NEWCOMER, new), [NEWCOMER]
-    ids = list(dict.fromkeys([*sources, *(more or ())])) if sources else model.sources.ids.tolist()
+    ids = sources or model.sources.ids.tolist()
     allowed, denied = allow and _ids_in(allow), _ids_in(deny) if deny else ()
     step = max(1, ROWS_AT_ONCE // max(n, 1))
     lists = (
@@ -115,10 +118,20 @@ def predict(
     \b
     Example: hinrec predict ratings.model pairs.csv --out predictions.csv
     """
+    from hinrec import progress
     from hinrec.cli.output import emit
     from hinrec.crawl import read_table
 
-    emit(_opened(model_file, add).predict(read_table(pairs, ["source", "target"])), out)
+    model = _opened(model_file, add)
+    answers = model.predict(read_table(pairs, ["source", "target"]))
+    for end, nodes in ("source", model.sources), ("target", model.targets):
+        cold = answers.loc[answers["cold"], end].unique()
+        if len(unknown := cold[nodes.find(cold) < 0]):
+            progress.note(
+                f"Answered as strangers: {len(unknown):,} unknown {nodes.label} ids, "
+                f"such as {unknown[0]!r}.{nodes.site_hint(unknown[0])}"
+            )
+    emit(answers, out)
 
 
 def explain(

@@ -15,7 +15,19 @@ if TYPE_CHECKING:
 
 app = Typer(help="Fit a model and save it as one file.", no_args_is_help=True)
 
-ModelOut = Annotated[Path, Option("--out", metavar="MODEL", help="The model file to write.")]
+
+def _writable_model(path: Path) -> Path:
+    """Everywhere else `--out` names a table, and a model must not take the place of one."""
+    if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".toml"):
+        raise RequestError(f"A model is no {path.suffix} file. Name it like {path.stem}.model.")
+    check_writable(path)
+    return path
+
+
+ModelOut = Annotated[
+    Path,
+    Option("--out", metavar="MODEL", callback=_writable_model, help="The model file to write."),
+]
 
 
 @app.command()
@@ -47,7 +59,6 @@ def hybrid(
     """
     from hinrec import fit_hybrid
 
-    check_writable(out)
     with open_graph() as graph:
         model = fit_hybrid(
             graph,
@@ -93,7 +104,6 @@ def mfhlt(
     """
     from hinrec import fit_mfhlt
 
-    check_writable(out)
     with open_graph() as graph:
         model = fit_mfhlt(
             graph,

@@ -53,6 +53,7 @@ def path(
     sources: Annotated[
         list[str] | None, Option("--for", metavar="ID", help="Start here only. May be repeated.")
     ] = None,
+    more: options.MoreIds = None,
     engine: Annotated[
         str, Option(metavar="sparse|cypher", help="Multiply matrices here, or count in Neo4j.")
     ] = "sparse",
@@ -75,6 +76,7 @@ def path(
     from hinrec import progress
     from hinrec.cli.output import emit, printable
 
+    sources = options.ids(sources, more)
     with open_graph() as graph:
         if show_cypher:
             echo(printable(graph.path_cypher(metapath, sources, weighted=weighted)))

@@ -6,7 +6,7 @@ from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from hinrec.files import check_writable
 
@@ -52,6 +52,7 @@ Out = Annotated[
         help="Write a .csv, .json or .parquet file instead of printing.",
     ),
 ]
+MoreIds = Annotated[list[str] | None, Argument(metavar="[ID]...", help="More ids after --for.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file made by `hinrec fit`.")]
 Seed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Default: all cores.")]
@@ -62,6 +63,13 @@ Memory = Annotated[
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
 ]
+
+
+def ids(after_for: list[str] | None, more: list[str] | None) -> list[str] | None:
+    """The ids of `--for a --for b`, or of `--for a b`."""
+    if more and not after_for:
+        raise BadParameter(f"Did you mean --for {more[0]}? Quote an argument that has blanks.")
+    return list(dict.fromkeys([*after_for, *(more or ())])) if after_for else None
 
 
 def computes(command: Callable[..., None]) -> Callable[..., None]:

@@ -25,6 +25,7 @@ def test_looking_at_a_loaded_graph(neo4j_env, tmp_path):
     query = "\n".join(run("path", "UBLB", "--for", "ann", "--show-cypher"))
     assert sorted(run("cypher", query)) == sorted(table)
     assert run("path", "UBLB", "--for", "NA") == table[:1]
+    assert run("path", "UBLB", "--for", "NA", "ann") == table
     run("path", "UB", "--out", tmp_path / "ub.npz")
     assert load_npz(tmp_path / "ub.npz").nnz == 5
 
@@ -33,6 +34,12 @@ def test_parameters_are_text_unless_marked(neo4j_env, tmp_path):
     query, out = "RETURN $id AS id, $n + 1 AS n, [$id, $n] AS both", tmp_path / "rows.parquet"
     run("cypher", query, "--param", "id=007", "--param", "n:=1", "--out", out)
     assert pd.read_parquet(out).loc[0].tolist() == ["007", 2, '["007", 1]']
+
+
+def test_a_misspelt_label_is_pointed_out(neo4j_env, caplog):
+    with caplog.at_level("INFO", logger="hinrec"):
+        assert run("cypher", "MATCH (n:Moive) RETURN n") == ["n"]
+    assert "Moive" in "".join(each.message for each in caplog.records if each.name == "hinrec")
 
 
 def test_a_spreadsheet_gets_no_formula(neo4j_env):

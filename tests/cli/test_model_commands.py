@@ -85,6 +85,7 @@ def test_written_lists_replace_the_earlier_ones_and_are_not_learned_from(model, 
         (["--all", "--for", "u1"], "Say who"),
         (["--for", "nobody"], "'nobody'"),
         (["--new", "b1"], "not JSON"),
+        (["--new", "{}", "--write", "mine"], "not in Neo4j"),
         (["--all", "-n", 0], "1 to 10,000"),
         (["--all", "--out", "lists.txt"], "End it in"),
     ],
@@ -92,6 +93,11 @@ def test_written_lists_replace_the_earlier_ones_and_are_not_learned_from(model, 
 def test_bad_requests_name_the_cause(model, arguments, message):
     with pytest.raises(RequestError, match=message):
         run("recommend", model, *arguments)
+
+
+def test_a_model_never_takes_the_place_of_a_table(sample):
+    with pytest.raises(RequestError, match=r"like ratings\.model"):
+        run("fit", "hybrid", "--graph", sample, "--target", "UM", "--out", sample / "ratings.csv")
 
 
 def test_an_error_is_one_line_and_exit_code_1(tmp_path):

@@ -90,14 +90,14 @@ class Connection:
             yield opened
 
     @contextmanager
-    def session(self, write: bool = False) -> Iterator[neo4j.Session]:
+    def session(self, write: bool = False, warnings: bool = False) -> Iterator[neo4j.Session]:
         """For queries that commit by themselves, such as `CALL … IN TRANSACTIONS`."""
         try:
             with self.driver.session(
                 database=self.database,
                 default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
                 bookmark_manager=self._bookmarks,
-                notifications_min_severity="OFF",
+                notifications_min_severity="WARNING" if warnings else "OFF",
             ) as session:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError) as error:

@@ -25,7 +25,7 @@ def table(
     connection: Connection, query: str, parameters: Mapping[str, Any], write: bool
 ) -> pd.DataFrame:
     rows: list[list[Any]] = []
-    with connection.session(write) as session:
+    with connection.session(write, warnings=True) as session:
         if not write:
             require_reading(session, query, parameters)
         result = _run(session, query, parameters)
@@ -33,7 +33,11 @@ def table(
         while chunk := list(islice(result, ROWS_AT_ONCE)):
             rows += ([_plain(cell) for cell in record] for record in chunk)
             compute.require(CELL_BYTES * len(rows) * len(columns), "Holding this query's rows")
-        changes = vars(result.consume().counters)
+        summary = result.consume()
+    for status in summary.gql_status_objects:
+        if status.raw_classification == "UNRECOGNIZED":  # a misspelt label, type or property
+            progress.note(f"Neo4j says: {status.status_description.removeprefix('warn: ')}")
+    changes = vars(summary.counters)
     if told := [f"{n:,} {name}" for name, n in changes.items() if type(n) is int and n]:
         progress.note(f"Done: {', '.join(told).replace('_', ' ')}.")
     return pd.DataFrame(
