@@ -6,6 +6,9 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
+ALL = 2**31
+"""As many entries as a row can have."""
+
 
 class Rows(NamedTuple):
     """A CSR matrix as the loops take it. Unsigned indices spare them a test for negative ones."""
@@ -23,11 +26,15 @@ class Rows(NamedTuple):
         )
         return cls(starts, columns, np.ascontiguousarray(matrix.data, np.float32), matrix.shape[1])
 
-    @classmethod
-    def units(cls, positions: np.ndarray, width: int) -> "Rows":
-        """These rows of the identity matrix."""
-        starts = np.arange(len(positions) + 1, dtype=np.uint32)
-        return cls(starts, positions.astype(np.uint32), np.ones(len(positions), np.float32), width)
+    def take(self, rows: np.ndarray, most: int = ALL) -> "Rows":
+        """These rows, each with its `most` largest entries."""
+        if len(rows) == 1:  # a server asks for one at a time, and slices cost far less than a call
+            start, end = self.starts[rows[0] : rows[0] + 2].tolist()
+            if end - start <= most:
+                starts = np.array([0, end - start], np.uint32)
+                return Rows(starts, self.columns[start:end], self.values[start:end], self.width)
+        starts, ones = np.arange(len(rows) + 1, dtype=np.uint32), np.ones(len(rows), np.float32)
+        return product(Rows(starts, rows.astype(np.uint32), ones, len(self.starts) - 1), self, most)
 
     def matrix(self) -> csr_array:
         arrays = self.values, self.columns.view(np.int32), self.starts.view(np.int32)
@@ -37,12 +44,12 @@ class Rows(NamedTuple):
 @njit(nogil=True, cache=True)
 def product(left: Rows, right: Rows, most: int) -> Rows:
     """`left @ right` for entries of no less than 0, with the `most` largest of each row."""
-    count, room = len(left.starts) - 1, 0
+    count, room = len(left.starts) - 1, np.int64(0)
     for row in range(count):
-        reach = 0
+        reach = np.int64(0)
         for middle in left.columns[left.starts[row] : left.starts[row + 1]]:
             reach += np.int64(right.starts[middle + 1]) - np.int64(right.starts[middle])
-        room += min(reach, most, right.width)
+        room += min(reach, np.int64(min(most, right.width)))
     out = _empty(count, room, right.width)
     sums = np.zeros(right.width, np.float32)
     met, totals = np.empty(right.width + 1, np.uint32), np.empty(right.width, np.float32)
@@ -115,7 +122,7 @@ def dots_at(left: np.ndarray, right: np.ndarray, wanted: np.ndarray) -> np.ndarr
 
 
 @njit(nogil=True, cache=True)
-def _empty(count: int, room: int, width: int) -> Rows:
+def _empty(count: int, room: int | np.int64, width: int) -> Rows:
     starts = np.zeros(count + 1, np.uint32)
     return Rows(starts, np.empty(room, np.uint32), np.empty(room, np.float32), width)
 
@@ -137,7 +144,7 @@ def _keep_largest(values: np.ndarray, columns: np.ndarray, most: int, out: Rows,
         if above > most:
             low = cut + 1
         else:
-            high, ties = cut, most - above
+            high, ties = cut, most - int(above)
             if ties == 0:
                 break
         cut = (low + high) // 2

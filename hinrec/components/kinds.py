@@ -11,17 +11,8 @@ from hinrec.components.traits import Audience, Degree, Esteem
 from hinrec.components.walk import RandomWalk
 
 PAPER: tuple[type[Component], ...] = (UserKnn, ItemKnn, Cosine, Popularity)
-_LATER = (
-    RandomWalk,
-    Similar,
-    Leaning,
-    Period,
-    Session,
-    Ridge,
-    Factors,
-    Spectral,
-    Degree,
-    Esteem,
-    Audience,
+_LATER: tuple[type[Component], ...] = (
+    *(RandomWalk, Similar, Leaning, Period, Session),
+    *(Ridge, Factors, Spectral, Degree, Esteem, Audience),
 )
-KINDS: dict[str, type[Component]] = {each.kind: each for each in (*PAPER, *_LATER)}
+KINDS = {each.kind: each for each in PAPER + _LATER}

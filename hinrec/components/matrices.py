@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.components import kernels
 from hinrec.components.kernels import Rows
 
 
@@ -31,10 +30,9 @@ def stochastic(matrix: csr_array) -> csr_array:
 
 def pruned(matrix: csr_array, most: int) -> csr_array:
     """The `most` largest entries of each row."""
-    count = matrix.shape[0]
     if np.diff(matrix.indptr).max(initial=0) <= most:
         return matrix
-    return kernels.product(Rows.units(np.arange(count), count), Rows.of(matrix), most).matrix()
+    return Rows.of(matrix).take(np.arange(matrix.shape[0]), most).matrix()
 
 
 def padded(matrix: csr_array, shape: tuple[int, int]) -> csr_array:

@@ -141,4 +141,5 @@ def _block_lengths(shared: tuple[csr_array, list[Rows]], rows: np.ndarray) -> np
 def _without_self(found: csr_array, rows: np.ndarray, k: int) -> csr_array:
     """Drop each row's own entry or, where ties crowded that out, its weakest."""
     found.data[found.indices == np.repeat(rows, np.diff(found.indptr))] = 0
-    return kernels.product(Rows.units(np.arange(len(rows)), len(rows)), Rows.of(found), k).matrix()
+    found.eliminate_zeros()
+    return pruned(found, k)

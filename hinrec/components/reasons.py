@@ -39,7 +39,12 @@ def through_shared(task: Task, source: int, target: int, own: Metapath, its: Met
     shared, walks = _pivots(task.network, own, its.reversed, source, target)
     if not walks:
         return "", ()
-    return f"It shares {own.end} {shared} with {walks[0].nodes[0].name}", walks
+    name = walks[0].nodes[0].name
+    if len(own) == len(its) == 1:
+        return f"It shares {own.end} {shared} with {name}", walks
+    firsts = list(dict.fromkeys(walk.nodes[1].name for walk in walks))
+    way = f" through {own.hops[0].end} {listing(firsts)}" * (len(own) > 1)
+    return f"It is linked to {own.end} {shared}, which {name} reaches{way}", walks
 
 
 def along(task: Task, source: int, target: int, path: Metapath) -> Reason:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from hinrec.components import kernels
 from hinrec.components.kernels import Rows
@@ -31,12 +31,13 @@ class Scorer(Protocol):
 class Chain:
     """A product of sparse matrices. After each but the last, a source keeps its `beam` largest."""
 
-    def __init__(self, factors: Sequence[csr_array], beam: int = 2**31) -> None:
-        *self.steps, self.last = map(Rows.of, factors)
-        self.size, self.beam = factors[0].shape[0], beam
+    def __init__(self, factors: Sequence[csr_array], beam: int = kernels.ALL) -> None:
+        lead = [eye_array(factors[0].shape[0], format="csr")] if len(factors) == 1 else []
+        self.first, *self.steps, self.last = map(Rows.of, [*lead, *factors])
+        self.beam = beam
 
     def vectors(self, sources: np.ndarray) -> Rows:
-        vectors = Rows.units(sources, self.size)
+        vectors = self.first.take(sources, self.beam)
         for step in self.steps:
             vectors = kernels.product(vectors, step, self.beam)
         return vectors
@@ -71,13 +72,17 @@ class Dots:
         return self.sources[sources]
 
     def add(self, vectors: np.ndarray, scales: np.ndarray, out: np.ndarray) -> None:
-        out += np.dot(vectors * scales[:, None], self.targets.T)
+        out += np.dot(vectors * scales[:, None], self._by_factor)
 
     def at(self, vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return kernels.dots_at(vectors, self.targets, targets)
 
     def totals(self, vectors: np.ndarray) -> np.ndarray:
         return vectors @ self._column_sums
+
+    @cached_property
+    def _by_factor(self) -> np.ndarray:
+        return np.ascontiguousarray(self.targets.T)
 
     @cached_property
     def _column_sums(self) -> np.ndarray:

@@ -67,7 +67,7 @@ def _product(left: Rows, tile: np.ndarray) -> np.ndarray:
     out = np.zeros((len(starts) - 1, LANES), np.float32)
     for row in range(len(out)):
         for entry in range(starts[row], starts[row + 1]):
-            _add_scaled(out, row, tile, columns[entry], values[entry])
+            _add_scaled(out, row, tile, columns[entry], values[entry])  # type: ignore[call-arg]
     return out
 
 

@@ -40,11 +40,12 @@ class Period(Component):
 
     def scorer(self, task: Task, learned: Learned) -> Chain:
         times = np.sort(_dated(task, task.target)[2])
-        cuts = times[np.arange(1, self.periods) * len(times) // self.periods] if len(times) else []
+        places = np.arange(1, self.periods) * len(times) // self.periods
+        cuts = times[places[places < len(times)]]
 
         def counts(nodes: np.ndarray, moments: np.ndarray, size: int) -> csr_array:
-            places = nodes, np.searchsorted(cuts, moments)
-            return csr_array((np.ones(len(nodes)), places), (size, self.periods))
+            cells = nodes, np.searchsorted(cuts, moments)
+            return csr_array((np.ones(len(nodes)), cells), (size, self.periods))
 
         dated = [_dated(task, step) for step in task.steps(task.target.start)]
         sources, _, moments = map(np.concatenate, zip(*dated, strict=True))

@@ -67,7 +67,7 @@ class Esteem(_Trait):
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
         side = "above" if self.values(task)[target] > 1 else "no higher than"
-        return f"Those who have it put it {side} their usual", ()
+        return _of_holders(task, target, f"put it {side} their usual")
 
 
 @stored("audience")
@@ -87,7 +87,11 @@ class Audience(_Trait):
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
         side = "more" if self.values(task)[target] > 1 else "no more"
-        return f"Those who have it are {side} active than is usual", ()
+        return _of_holders(task, target, f"are {side} active than is usual")
+
+
+def _of_holders(task: Task, target: int, what: str) -> Reason:
+    return f"Those who have it {what}" if task.popularity[target] else "Nobody has it yet", ()
 
 
 def _damped_mean(task: Task, deviations: np.ndarray) -> np.ndarray:

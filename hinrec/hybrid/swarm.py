@@ -18,6 +18,8 @@ LIST_LENGTH = 10
 CANDIDATES = 200
 MOST_SOURCES = 6000
 PARTICLES, STEPS = 20, 30
+TOP_SPEED = 0.15
+"""Without it, particles pile up on the bounds."""
 CONSTRICTION = {"w": 0.729, "c1": 1.494, "c2": 1.494}
 
 _one_swarm = threading.Lock()
@@ -63,7 +65,13 @@ def swarm_weights(trial: Trial, kept: np.ndarray | None = None, seed: int = 0) -
 
         bounds = np.zeros(size), np.ones(size)
         swarm = GlobalBestPSO(
-            PARTICLES, size, CONSTRICTION, bounds, bh_strategy="nearest", init_pos=start
+            PARTICLES,
+            size,
+            CONSTRICTION,
+            bounds,
+            bh_strategy="nearest",
+            velocity_clamp=(-TOP_SPEED, TOP_SPEED),
+            init_pos=start,
         )
         _, best = swarm.optimize(
             lambda positions: -np.array([trial.recall(normalised(each)) for each in positions]),
