@@ -25,7 +25,7 @@ def features(model: "Mfhlt") -> pd.DataFrame:
             each.feature.label,
             each.feature.kind,
             each.theta.shape[1],
-            each.described,
+            np.count_nonzero(each.theta.sum(axis=1)),
             _strength(model, side, each),
         )
         for side, each in _all(model)
@@ -61,7 +61,7 @@ def matches(
     if word is not None:
         mixture = _mixture(model, first, word)
         rows, vectors, names = (
-            mixture.argmax()[None],
+            np.array([mixture.argmax()]),
             mixture[None] @ first.meanings,
             np.array([word]),
         )

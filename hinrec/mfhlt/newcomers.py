@@ -11,7 +11,8 @@ from hinrec.mfhlt.rows import Regressions, dots
 from hinrec.mfhlt.sides import Side, Site, facing_items, facing_users, linearised
 from hinrec.mfhlt.sites import Ratings, ratings_of
 
-_NEWTON_STEPS = 5
+_STRIDES = (1, 0.5, 0.5, 0.5, 0.5, 0.5)
+"""Of Gauss-Newton steps. Whole ones can swing between the ends of the scale."""
 
 
 def fold_in(network: Network, sites: tuple[Site, ...], old: tuple[Side, ...]) -> tuple[Side, ...]:
@@ -49,14 +50,14 @@ def _solved(
     vectors = means = side.vectors[old:]
     covariance = side.prior_covariance(np.arange(old, len(side.vectors)))
     precision = np.linalg.inv(covariance).astype(np.float32)
-    for _ in range(_NEWTON_STEPS):
+    for stride in _STRIDES:
         latent = dots(vectors, facing[0], ratings.users, ratings.items) + offsets
         responses, weights = linearised(sites, ratings, latent)
         task = Regressions(
             ratings.by_user, responses - offsets, weights * scales[ratings.sites], *facing
         )
         found = task.solve(means, precision)
-        vectors = found.means
+        vectors = vectors + stride * (found.means - vectors)
     variances = (
         None if side.variances is None else np.vstack([side.variances[:old], found.variances])
     )

@@ -5,7 +5,7 @@ themselves. The variances of ε, A and B maximise the evidence, by MacKay's fixe
 squares over the number of parameters that the ratings determine.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
@@ -20,11 +20,10 @@ from hinrec.mfhlt.topics import Detail, Topics, word_design
 
 FACTOR_VARIANCE = 0.1
 BIAS_VARIANCE = 0.15
-LOADING_VARIANCE = 0.005
-"""Where the variances start, for ratings of variance 1."""
+"""What is believed at first, for ratings of variance 1."""
 _NODES_OF_BELIEF = 30
 _LOADINGS_OF_BELIEF = 2
-"""How many observations those starting values are worth."""
+"""How many observations those beliefs are worth, at most."""
 _PARALLEL_WORK = 2_000_000
 
 
@@ -35,22 +34,24 @@ class _Layer:
     design: csr_array
     """Columns × nodes."""
     loadings: np.ndarray
-    penalties: np.ndarray = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.penalties = np.full(self.loadings.shape[1], 1 / LOADING_VARIANCE, dtype=np.float32)
+    penalties: np.ndarray
 
 
 class Prior:
-    def __init__(self, problem: Problem, side: int, factors: int, biases: int) -> None:
+    def __init__(
+        self, problem: Problem, side: int, factors: int, biases: int, loading: float
+    ) -> None:
+        """`loading` is the variance that A and B are first believed to have."""
         self.side, self.factors, width = side, factors, factors + biases
         self.usual = np.diag([FACTOR_VARIANCE] * factors + [BIAS_VARIANCE / 2] * biases)
         self.usual[factors:, factors:] += BIAS_VARIANCE / 2
-        self.covariance = self.usual
+        self.covariance, self.loading = self.usual, loading
         self.topics = problem.side_topics(side, width)
         self.problem = problem
         self.layers = [
-            _Layer(design, np.zeros((design.shape[0], width), np.float32))
+            _Layer(
+                design, np.zeros((design.shape[0], width), np.float32), np.full(width, 1 / loading)
+            )
             for design in self._designs()
         ]
         self.layers[0].penalties[:] = 1
@@ -94,7 +95,7 @@ class Prior:
             both = np.hstack([layers[number] for _, layers in swept])
             layer.loadings = layer.loadings + share * (both[:-1] - layer.loadings)
             if number and strength is None:
-                squares = (layer.loadings**2).sum(axis=0) + _LOADINGS_OF_BELIEF * LOADING_VARIANCE
+                squares = (layer.loadings**2).sum(axis=0) + _LOADINGS_OF_BELIEF * self.loading
                 layer.penalties = (both[-1] + _LOADINGS_OF_BELIEF) / squares
         self.means = self.means + moved
         vectors = np.where(rated[:, None], found.means + left * moved, self.means)
@@ -137,14 +138,15 @@ class Prior:
 
     def _learn_covariance(self, offsets: np.ndarray, unsure: np.ndarray, count: int) -> None:
         """Factors are independent. A user's biases are not, so one site's tells another's."""
+        belief = min(_NODES_OF_BELIEF, 1 + count / 50)
         coupled = np.eye(len(self.usual))
         coupled[self.factors :, self.factors :] = 1
         root = np.linalg.cholesky(self.covariance)
         back = np.linalg.inv(root)
-        squares = back @ (coupled * (offsets.T @ offsets) + _NODES_OF_BELIEF * self.usual) @ back.T
+        squares = back @ (coupled * (offsets.T @ offsets) + belief * self.usual) @ back.T
         determined = count * np.eye(len(root)) - back @ (coupled * unsure) @ back.T
         sizes, axes = np.linalg.eigh(determined)
-        scaling = root @ (axes * (sizes.clip(0) + _NODES_OF_BELIEF) ** -0.5 @ axes.T)
+        scaling = root @ (axes * (sizes.clip(0) + belief) ** -0.5 @ axes.T)
         self.covariance = coupled * (scaling @ squares @ scaling.T)
 
     def _designs(self) -> list[csr_array]:

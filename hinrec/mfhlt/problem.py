@@ -47,8 +47,9 @@ class Problem:
         def site(path: Metapath, given: np.ndarray) -> Site:
             given = given if len(given) else np.zeros(1)
             spread = given.std() if self.standardised and np.ptp(given) else 1
-            numbers = self.gammas[path], given.mean(), spread, given.min(), given.max()
-            return Site(path, *map(float, numbers), self.curved and bool(np.ptp(given)))
+            mean, low, high = float(given.mean()), float(given.min()), float(given.max())
+            curved = self.curved and low < high
+            return Site(path, float(self.gammas[path]), mean, float(spread), low, high, curved)
 
         return tuple(site(path, matrix.data) for path, matrix in self._matrices.items())
 

@@ -33,7 +33,7 @@ class _Term:
     position: int
     topics: Topics | None
     vectors: np.ndarray
-    """What each of the `used` topics gives."""
+    """What each of the `used` topics gives. A node that lacks the feature uses -1."""
     used: np.ndarray
 
     @property
@@ -62,7 +62,10 @@ def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -
     shown = [
         p for p in np.argsort(-abs(values), kind="stable")[:MOST_TERMS] if abs(values[p]) > least
     ]
-    found = [_part(model, *terms[place], float(values[place]), backward) for place in shown]
+    found = [
+        _part(model, terms[place][0], terms[place][1], float(values[place]), backward)
+        for place in shown
+    ]
     if abs(rest := float(values.sum() - values[shown].sum())) > least:
         found.append(Part("smaller terms", rest, "all other features and matches together"))
     if abs(cut := served - site.mean - site.spread * end) > least and served in (
@@ -118,20 +121,16 @@ def _is_content(network: Network, own: Topics) -> bool:
 def _terms(model: "Mfhlt", side: int, position: int) -> list[_Term]:
     own, row = model.sides[side], np.array([position])
     node = Node.at(model.network, own.label, position)
-    terms, rest = [], own.vectors[row] - own.average.astype(float)
+    terms = [_Term(node, position, None, own.vectors[row] - own.from_features(row), row)]
     for each in own.topics:
-        shares = each.proportions(row)[0]
+        shares, whole = each.proportions(row)[0], each.vectors(row) - each.average
         if len(used := np.flatnonzero(shares)):
-            whole, by_topic = (
-                each.vectors(row) - each.average,
-                shares[used, None] * each.transform[used],
-            )
-            by_topic = by_topic + (shares[used] / shares.sum())[:, None] * (
-                whole - by_topic.sum(axis=0)
-            )
-            terms.append(_Term(node, position, each, by_topic, used))
-            rest -= whole
-    return [_Term(node, position, None, rest, row), *terms]
+            by_topic = shares[used, None] * each.transform[used]
+            rest = np.outer(shares[used] / shares.sum(), whole - by_topic.sum(axis=0))
+            terms.append(_Term(node, position, each, by_topic + rest, used))
+        else:
+            terms.append(_Term(node, position, each, whole, np.array([-1])))
+    return terms
 
 
 def _part(
@@ -156,6 +155,8 @@ def _told(model: "Mfhlt", term: _Term, topic: int) -> tuple[str, list[Walk]]:
     own = term.topics
     if own is None:
         return f"the rest of what is known of {term.node.name}", []
+    if topic < 0:
+        return f"having no {own.feature.name}", []
     title = titles(model, own, np.array([topic]))[0]
     text = f"[{title}]" if own.phi is None else f"the topic [{title}]"
     return text, _walks(model.network, term, own, topic)

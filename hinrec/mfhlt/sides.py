@@ -73,7 +73,8 @@ class Side:
 
     @cached_property
     def average(self) -> np.ndarray:
-        return self.vectors.mean(axis=0, dtype=float).astype(np.float32)
+        """A node with average features and no ε."""
+        return sum((each.average for each in self.topics), self.centre).astype(np.float32)
 
     def from_features(self, rows: np.ndarray) -> np.ndarray:
         """The vectors less ε."""

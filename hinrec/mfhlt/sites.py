@@ -82,7 +82,7 @@ class Ratings:
             [m.indices + first for m, first in zip(matrices, bounds[:-1], strict=True)]
         )
         order = np.argsort(users, kind="stable")
-        starts = np.sum([matrix.indptr for matrix in matrices], axis=0, dtype=np.int32)
+        starts = np.vstack([matrix.indptr for matrix in matrices]).sum(axis=0).astype(np.int32)
         values = np.concatenate([scale(m.data) for m, scale in zip(matrices, scales, strict=True)])
         return cls(Pattern(starts, items[order].astype(np.int32)), values[order], bounds)
 

@@ -72,13 +72,8 @@ class Topics:
 
     @cached_property
     def average(self) -> np.ndarray:
-        """Of `vectors`, over the nodes that have the feature."""
-        return self.vectors().sum(axis=0, dtype=float) / max(self.described, 1)
-
-    @cached_property
-    def described(self) -> int:
-        """How many nodes have the feature."""
-        return int(np.count_nonzero(self.theta.sum(axis=1)))
+        """Of `vectors`."""
+        return self.vectors().mean(axis=0, dtype=float)
 
     @property
     def meanings(self) -> np.ndarray:

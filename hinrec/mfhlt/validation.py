@@ -12,7 +12,7 @@ from hinrec.mfhlt.ascent import Ascent, Settings
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.variational import Variational
+from hinrec.mfhlt.variational import BOLD, CAUTIOUS, Variational
 from hinrec.model import splits
 from hinrec.model.metrics import rmse
 
@@ -24,6 +24,8 @@ PENALTIES = (64.0, 32.0, 16.0, 8.0, 4.0, 2.0)
 MOST_ITERATIONS = 20
 FEWEST_ITERATIONS = 4
 FINAL_ITERATIONS = 3
+FEW_RATINGS = 50_000
+"""Below this, where a fit starts matters, and trying twice is cheap."""
 STRENGTHS = (2.0, 4.0, 8.0)
 LEAST_GAIN = 2e-4
 """An iteration that lowers the error by less than this share of it is the last."""
@@ -139,10 +141,15 @@ def inferred(
     then carries on with every rating. Biases alone are served if they did clearly better."""
     validation = Validation.of(problem)
     found: dict[str, str | float] = {}
-    with progress.task("Fitting", MOST_ITERATIONS + FINAL_ITERATIONS) as advance:
+    starts = [CAUTIOUS, BOLD] if len(problem.ratings.values) < FEW_RATINGS else [CAUTIOUS]
+    with progress.task("Fitting", len(starts) * MOST_ITERATIONS + FINAL_ITERATIONS) as advance:
         if validation:
-            solver = Variational(validation.problem, validation.biases, factors, joint)
-            predictions = _tried(solver, validation, advance)
+            trials = [
+                Variational(validation.problem, validation.biases, factors, joint, start)
+                for start in starts
+            ]
+            tried = [(each, _tried(each, validation, advance)) for each in trials]
+            solver, predictions = tried[-1 if validation.beats(tried[-1][1], tried[0][1]) else 0]
             plain = validation.by_biases(validation.biases)
             found["validation RMSE"] = validation.error(predictions)
             found["validation RMSE of biases"] = validation.error(plain)
@@ -157,8 +164,12 @@ def inferred(
             advance(1)
             if watcher:
                 watcher(Iteration(number + 1, np.nan, solver.model()))
-    chosen = {"penalty multiplier": solver.strength or 1, "iterations": solver.steps}
-    return solver.model().noting(found | chosen)
+    found |= {
+        "start": solver.start.name,
+        "penalty multiplier": solver.strength or 1,
+        "iterations": solver.steps,
+    }
+    return solver.model().noting(found)
 
 
 def _tried(

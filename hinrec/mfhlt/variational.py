@@ -4,7 +4,7 @@ Each vector is a Gaussian, not a point, so few ratings move it little and every 
 interval. Biases are part of the vectors, and each user and each site has a noise level of its own.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,15 +17,37 @@ from hinrec.mfhlt.sides import facing_items, facing_users, linearised
 
 _JOINT_STEPS = (3, 6)
 _USUAL_PRECISION = 1.5
+_MOST_PRECISION = 2
+"""As a multiple of the target's. A site of nearly equal ratings would else drown the others."""
 _RATINGS_OF_BELIEF = 16
 """How many ratings it is worth that a user's noise is the usual one."""
 
 
+@dataclass(frozen=True)
+class Start:
+    """Variational Bayes may settle with no factors at all, or with too many. This tips it."""
+
+    name: str
+    loading_variance: float
+    point_steps: int
+    """For how many steps vectors are taken as certain."""
+
+
+CAUTIOUS = Start("cautious", 0.005, 0)
+BOLD = Start("bold", 0.02, 3)
+
+
 class Variational:
-    def __init__(self, problem: Problem, biases: Biases, factors: int, joint: bool) -> None:
+    def __init__(
+        self, problem: Problem, biases: Biases, factors: int, joint: bool, start: Start = CAUTIOUS
+    ) -> None:
+        self.start = start
         self.problem, self.factors, self.joint = problem, factors, joint
         starts = [biases.users, *(biases.items[span, None] for span in problem.ratings.spans)]
-        self.priors = [Prior(problem, k, factors, own.shape[1]) for k, own in enumerate(starts)]
+        self.priors = [
+            Prior(problem, k, factors, own.shape[1], start.loading_variance)
+            for k, own in enumerate(starts)
+        ]
         self.vectors = [np.pad(each, [(0, 0), (factors, 0)]) for each in starts]
         self.variances = [np.zeros_like(each) for each in self.vectors]
         self.vectors[0][:, :factors] = problem.main_tastes(biases, factors)
@@ -85,7 +107,7 @@ class Variational:
         found = regressions.solve(prior.means, prior.precision * np.float32(strength or 1))
         rated = np.diff(regressions.pattern.starts) > 0
         self.vectors[side] = prior.learn(found, rated, strength)
-        self.variances[side] = found.variances
+        self.variances[side] = found.variances * (self.steps >= self.start.point_steps)
         return found.doubts
 
     def _latent(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
@@ -106,7 +128,9 @@ class Variational:
         on_site = ratings.counts
         errors += on_site * (doubts / self.user_precisions / np.maximum(counts, 1))[:, None]
         change = (on_site.sum(axis=0) + 2) / (self.user_precisions @ errors + 2)
-        self.site_precisions = (self.site_precisions * change).astype(np.float32)
+        precisions = self.site_precisions * change
+        precisions = np.minimum(precisions, _MOST_PRECISION * precisions[0]).astype(np.float32)
+        change, self.site_precisions = precisions / self.site_precisions, precisions
         steadiness = (counts + _RATINGS_OF_BELIEF) / (errors @ change + _RATINGS_OF_BELIEF)
         self.user_precisions = steadiness.astype(np.float32)
 

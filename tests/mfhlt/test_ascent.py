@@ -116,7 +116,7 @@ def test_a_and_f_are_updated_as_the_equations_say(feature):
     right = sum(3 * np.outer(f * theta, f * theta) for _, f, theta in rows)
     a = left @ np.linalg.inv(right + 1.5 * np.eye(len(right)))
     solver.update_transform(1, feature)
-    assert solver.topics[1][feature].transform.T == pytest.approx(a, abs=1e-4)
+    assert pytest.approx(a, abs=1e-4) == solver.topics[1][feature].transform.T
     f = [3 * rest @ a @ theta / (3 * (a @ theta) @ (a @ theta) + 2) for rest, _, theta in rows]
     solver.update_weights(1, feature)
     assert solver.topics[1][feature].weights == pytest.approx(f, abs=1e-4)

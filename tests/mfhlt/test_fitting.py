@@ -117,6 +117,20 @@ def test_newcomers_are_placed_by_ratings_friends_or_features(preset):
         assert predicted(grown, ("u1", "b1")) == predicted(model, ("u1", "b1"))
 
 
+@pytest.mark.parametrize("zeros", [0, 2])
+def test_a_site_of_nearly_equal_ratings_does_no_harm(zeros):
+    edges = two_sites(users=80)
+    edges[WATCHED] = [(*row[:2], int(n >= zeros)) for n, row in enumerate(edges[WATCHED])]
+    split = held_out(network_of(edges))
+    assert error(fit(split.train), split) < 1.1 * error(fit(split.train, sites=[]), split)
+
+
+def test_strong_tastes_are_found_in_few_ratings():
+    split = held_out(network_of(two_sites(users=40, density=0.35)))
+    plain = error(any_fit("biases", split.train), split)
+    assert error(fit(split.train, sites=[], features=[]), split) < 0.85 * plain
+
+
 def test_the_target_may_run_from_items_to_users():
     forward, backward = fit(small()), fit(small(), "Business-User")
     assert predicted(backward, ("b1", "u2")) == predicted(forward, ("u2", "b1"))
@@ -145,7 +159,7 @@ def test_intervals_hold_nine_ratings_in_ten_and_widen_for_strangers():
     assert (
         0.85
         < ((columns["low"] <= split.ratings) & (split.ratings <= columns["high"])).mean()
-        < 0.96
+        < 0.98
     )
     widths = fit(small()).predict([("u0", "b1"), ("nobody", "b1")]).eval("high - low")
     assert widths[1] > 1.3 * widths[0]

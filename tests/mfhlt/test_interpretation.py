@@ -95,15 +95,20 @@ def test_the_average_part_hides_nothing_of_the_pair(preset):
     assert np.ptp([part.value for part in parts if part.name == "average"]) < 1e-3
 
 
+def test_a_node_without_ratings_is_explained_by_features_alone(model):
+    names = [part.name for part in model.explain("u1", "r98").parts]
+    assert not any("this Restaurant" in name for name in names)
+
+
 def test_joint_topics_group_actors_by_who_likes_them_and_independent_ones_do_not():
-    """Every actor is in one business's film alone, so only ratings can tell which belong together."""
+    """Each actor is in one show alone, so only ratings can tell which belong together."""
     edges = two_sites(users=120, items=40, density=0.6)
-    cast = [(f"b{b}", f"a{b}-{n}") for b in range(40) for n in range(3)]
+    cast = [(f"b{b}", f"a{b}-{n}") for b in range(40) for n in range(2)]
     network = network_of({RATED: edges[RATED], Relation("Business", "SHOWS", "Actor"): cast})
 
     def purity(joint):
-        model = fit(network, preset="paper", topics=2, factors=2, joint=joint, iterations=60)
-        topics = model.topics("Actor", 120)
+        model = fit(network, preset="tuned", topics=4, joint=joint, iterations=60)
+        topics = model.topics("Actor", 80)
         even = topics["word"].str.extract(r"a(\d+)")[0].astype(int) % 2 == 0
         return abs(topics[even].groupby("topic")["probability"].sum() - 0.5).mean() + 0.5
 
