@@ -17,7 +17,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
 from hinrec.errors import RequestError
-from hinrec.graph.network import Nodes
+from hinrec.graph.network import Nodes, id_text
 
 LEAST_BITS = 24
 """About what `pennystar88` scores, the paper's example of a name that is rare enough."""
@@ -51,7 +51,7 @@ class Accounts:
         links, unknown = [], []
         for row in table[list(columns)].itertuples(index=False):
             cells = zip(columns.values(), row, strict=True)
-            given = [(site, str(cell)) for site, cell in cells if pd.notna(cell) and cell != ""]
+            given = [(site, id_text(cell)) for site, cell in cells if pd.notna(cell) and cell != ""]
             ids = [_qualified(site, cell) for site, cell in given]
             unknown += [id for id in ids if id not in self.site_of]
             found = [id for id in dict.fromkeys(ids) if id in self.site_of]

@@ -39,9 +39,19 @@ def _merged(network: Network, label: str, firsts: np.ndarray) -> Network:
     aliases |= bare_aliases(accounts, accounts.ids[firsts])
     properties = accounts.properties.groupby(positions).first().reset_index(drop=True)
     persons = replace(accounts, ids=accounts.ids[kept], properties=properties, aliases=aliases)
+    edges = {
+        r: _without_new_loops(each, firsts) if r.source == r.target == label else each
+        for r, each in network.edges.items()
+    }
     # Following the nodes leaves a person's edges side by side where two accounts shared an end.
-    moved = network.with_nodes(persons, positions)
+    moved = Network(network.nodes, edges).with_nodes(persons, positions)
     return Network(moved.nodes, {r: _distinct(edges) for r, edges in moved.edges.items()})
+
+
+def _without_new_loops(edges: Edges, firsts: np.ndarray) -> Edges:
+    """Someone whose accounts follow each other is not their own friend."""
+    apart = firsts[edges.sources] != firsts[edges.targets]
+    return edges.keep(apart | (edges.sources == edges.targets))
 
 
 def _distinct(edges: Edges) -> Edges:

@@ -15,6 +15,12 @@ from hinrec.graph.schema import Hop, Relation, Schema
 
 Value = Literal["rating", "weight", "time"]
 VALUES: tuple[Value, ...] = ("rating", "weight", "time")
+_FLOATS = (float, np.floating)
+
+
+def id_text(id: object) -> str:
+    """Ids are text. 7.0 is 7, since pandas makes floats of whole numbers beside a gap."""
+    return str(int(id) if isinstance(id, _FLOATS) and id.is_integer() else id)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +63,13 @@ class Nodes:
 
     def find(self, ids: Iterable[object]) -> np.ndarray:
         """The position of each id, or -1."""
-        return np.array([self._position(text) for text in map(str, ids)], dtype=np.int64)
+        return np.array([self._position(text) for text in map(id_text, ids)], dtype=np.int64)
 
     def locate(self, ids: Iterable[object]) -> np.ndarray:
         """The position of each id. An unknown one is an error."""
         ids = list(ids)
         positions = self.find(ids)
-        missing = [str(ids[i]) for i in np.flatnonzero(positions < 0)]
+        missing = [id_text(ids[i]) for i in np.flatnonzero(positions < 0)]
         if not missing:
             return positions
         hint = self.site_hint(missing[0]) or self._hint(missing[0])

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from hinrec.errors import NotFoundError, RequestError, suggestion
 from hinrec.graph.metapath import parse
-from hinrec.graph.network import Credits, Edges, Network, Nodes
+from hinrec.graph.network import Credits, Edges, Network, Nodes, id_text
 from hinrec.graph.schema import Hop
 
 Neighbours: TypeAlias = Mapping[str, float | None] | Iterable[str]
@@ -67,9 +67,9 @@ def _hop(network: Network, label: str, key: str) -> Hop:
 
 def _valued(neighbours: Neighbours | str | float) -> dict[str, float | None]:
     if isinstance(neighbours, Mapping):
-        return {str(k): None if v is None else _number(v, k) for k, v in neighbours.items()}
+        return {id_text(k): None if v is None else _number(v, k) for k, v in neighbours.items()}
     single = isinstance(neighbours, str) or not isinstance(neighbours, Iterable)
-    return dict.fromkeys(map(str, [neighbours] if single else neighbours))  # type: ignore[arg-type]
+    return dict.fromkeys(map(id_text, [neighbours] if single else neighbours))  # type: ignore[arg-type]
 
 
 def _number(value: object, of: str) -> float:

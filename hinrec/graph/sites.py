@@ -53,7 +53,7 @@ def bare_aliases(nodes: Nodes, owners: pd.Index) -> dict[str, str]:
 
 
 def _joined(parts: list[Rows], keys: list[str]) -> Rows:
-    """Sites share some nodes, such as words. Each of their values is the last one given."""
+    """Sites share some nodes, such as words. Each value is the latest, or last, one given."""
     if len(parts) == 1:
         return parts[0]
     try:
@@ -62,6 +62,8 @@ def _joined(parts: list[Rows], keys: list[str]) -> Rows:
         raise CrawlError(
             f"A property is text on one site and a number on another: {error}"
         ) from None
+    if "source" in keys and "time" in table.column_names:
+        table = table.take(np.argsort(table["time"].fill_null(-np.inf).to_numpy(), kind="stable"))
     places = np.arange(len(table))
     given = {
         name: pa.array(places, mask=table[name].is_null().to_numpy()) for name in table.column_names

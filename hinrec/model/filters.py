@@ -10,7 +10,7 @@ import pandas as pd
 
 from hinrec.errors import NotFoundError, RequestError, suggestion
 from hinrec.graph.metapath import Metapath, parse
-from hinrec.graph.network import Network, Nodes
+from hinrec.graph.network import Network, Nodes, id_text
 
 Where: TypeAlias = str | Iterable[str] | Mapping[str, object]
 """Conditions that must all hold: `"Category=Sushi"`, `"price<=30"` or `{"Category": "Sushi"}`."""
@@ -41,7 +41,7 @@ def eligible(
 def listed(ids: object) -> list[str]:
     """One id or many, as a list of text."""
     many = isinstance(ids, Iterable) and not isinstance(ids, str)
-    return [str(each) for each in ids] if many else [str(ids)]  # type: ignore[attr-defined]
+    return [id_text(each) for each in ids] if many else [id_text(ids)]  # type: ignore[attr-defined]
 
 
 def _conditions(where: Where) -> list[tuple[str, str, str]]:

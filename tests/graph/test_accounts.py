@@ -19,6 +19,12 @@ def test_linked_accounts_become_one_person_who_answers_to_each_id():
     assert SAME not in merged.edges
 
 
+def test_accounts_that_follow_each_other_make_no_one_their_own_followee():
+    follows = [("a:1", "b:1"), ("b:1", "z"), ("z", "z")]
+    merged = merge_accounts(network_of({FOLLOWS: follows, SAME: [("a:1", "b:1")]}))
+    assert set(contents(merged)[FOLLOWS]) == {("a:1", "z"), ("z", "z")}
+
+
 def test_a_pair_that_two_accounts_share_keeps_its_latest_rating():
     network = network_of(
         {

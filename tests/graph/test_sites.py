@@ -1,12 +1,15 @@
+import pandas as pd
 import pytest
 
+from hinrec.crawl.linking import Accounts
 from hinrec.errors import NotFoundError, RequestError
 from hinrec.graph.accounts import merge_accounts
 from hinrec.graph.network import Network
 from hinrec.graph.schema import Relation
-from hinrec.graph.sites import with_bare_ids
-from hinrec.model.filters import eligible
-from tests.networks import LOCATED, RATED, network_of
+from hinrec.graph.sites import joint_network, with_bare_ids
+from hinrec.graph.tables import Dataset
+from hinrec.model.filters import eligible, listed
+from tests.networks import LOCATED, RATED, contents, network_of, tables_of
 
 SAME = Relation("User", "SAME_AS", "User")
 PRICED = Relation("Business", "PRICED", "Price")
@@ -42,3 +45,17 @@ def test_an_order_compares_the_number_and_not_its_band():
     assert eligible(on_sites(bands, prices), "Business", "Price<30").tolist() == [True, False]
     with pytest.raises(RequestError, match="values like 'under 35'"):
         eligible(on_sites(bands), "Business", "Price<30")
+
+
+def test_the_later_rating_wins_in_whichever_folder_it_is():
+    days = [Dataset("day", *tables_of({RATED: [("u", "b", *row)]})) for row in [(5, 20), (2, 10)]]
+    for datasets in days, days[::-1]:
+        assert contents(joint_network(datasets))[RATED]["u", "b"] == {"rating": 5, "time": 20}
+
+
+def test_whole_floats_are_the_ids_that_pandas_made_them_of():
+    assert listed([1.0, 1.5, "1.0"]) == ["1", "1.5", "1.0"]
+    users = on_sites({RATED: [("a:1", "x"), ("b:7", "x")]}).nodes["User"]
+    assert users.find([7.0]).tolist() == [1]
+    links, unknown = Accounts(users, ["a", "b"]).known(pd.DataFrame({"a": [1, 1], "b": [7, None]}))
+    assert ([link[:2] for link in links], unknown) == ([("a:1", "b:7")], [])
