@@ -33,7 +33,8 @@ def link(
     """
     with connect(graph) as opened, ledger.exclusive(opened.connection):
         accounts = _accounts(opened, label)
-        label, found = accounts.nodes.label, []
+        label = accounts.nodes.label
+        found: list[Link] = []
         if known is not None:
             table = known if isinstance(known, pd.DataFrame) else read_table(Path(known))
             found, unknown = accounts.known(table)

@@ -77,7 +77,8 @@ def recommend(
     if new is not None:
         model, sources = _with_node(model, model.target.start, NEWCOMER, new), [NEWCOMER]
     ids = sources or model.sources.ids.tolist()
-    allowed, denied = allow and _ids_in(allow), _ids_in(deny) if deny else ()
+    allowed = _ids_in(allow) if allow else None
+    denied = _ids_in(deny) if deny else ()
     step = max(1, ROWS_AT_ONCE // max(n, 1))
     lists = (
         model.recommend(

@@ -14,7 +14,7 @@ Label = Annotated[str, Option("--label", help="The label of the accounts.")]
 def link(
     known: Annotated[
         Path | None,
-        Argument(metavar="[TABLE]", help="Known links: a row per person and a column per site."),
+        Argument(metavar="TABLE", help="Known links: a row per person and a column per site."),
     ] = None,
     declared: Annotated[bool, Option(help="Trust profiles that point to another site.")] = True,
     names: Annotated[bool, Option(help="Trust user names that are rare.")] = True,
@@ -46,7 +46,7 @@ def links(label: Label = "User", graph: options.Server = None, out: options.Out 
 
 
 def unlink(
-    accounts: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    accounts: Annotated[list[str] | None, Argument(metavar="ID")] = None,
     evidence: Annotated[
         str | None, Option(metavar="known|declared|name", help="Only links made this way.")
     ] = None,

@@ -28,7 +28,7 @@ def schema(open_graph: OpenGraph, out: options.Out = None) -> None:
 @options.computes
 def paths(
     open_graph: OpenGraph,
-    start: Annotated[str | None, Argument(metavar="[LABEL]", help="Default: every label.")] = None,
+    start: Annotated[str | None, Argument(metavar="LABEL", help="Default: every label.")] = None,
     max_hops: Annotated[int, Option(min=1, help="The length of the longest metapath.")] = 3,
     out: options.Out = None,
 ) -> None:

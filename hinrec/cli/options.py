@@ -52,7 +52,7 @@ Out = Annotated[
         help="Write a .csv, .json or .parquet file instead of printing.",
     ),
 ]
-MoreIds = Annotated[list[str] | None, Argument(metavar="[ID]...", help="More ids after --for.")]
+MoreIds = Annotated[list[str] | None, Argument(metavar="ID", help="More ids after --for.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file made by `hinrec fit`.")]
 Seed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Default: all cores.")]

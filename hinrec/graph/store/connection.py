@@ -116,11 +116,6 @@ class Connection:
         self.close()
 
 
-def is_address(where: object) -> bool:
-    """Whether `where` is meant as a server's address rather than a folder."""
-    return isinstance(where, str) and "://" in where
-
-
 def _driver(address: str, username: str, password: str | None) -> neo4j.Driver:
     if "@" in address:
         raise GraphError(
@@ -157,7 +152,9 @@ def _explained(error: exceptions.Neo4jError | exceptions.DriverError, address: s
             f"Neo4j at {address} refused the user name or password. "
             "Set NEO4J_USERNAME and NEO4J_PASSWORD."
         )
-    if re.search("No space left|not enough space|quota exceeded|too large", error.message or ""):
+    if re.search(
+        "No space left|not enough space|quota exceeded|File too large", error.message or ""
+    ):
         return f"The disk of Neo4j at {address} is full. Free space, restart it, and try again."
     if isinstance(error, exceptions.DatabaseError) and "Transaction" in code:
         return (

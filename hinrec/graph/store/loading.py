@@ -64,8 +64,12 @@ def load(
                 transaction.run(cypher.constrain(table.label)).consume()
         change = ledger.Change(connection, entry, placement.signature(dataset))
         total = sum(t.rows.count for t in dataset.nodes) + sum(t.rows.count for t in dataset.edges)
-        with progress.task(f"Loading {dataset.name}", total) as advance:
-            loaded = _Load(change, advance).run(dataset)
+        try:
+            with progress.task(f"Loading {dataset.name}", total) as advance:
+                loaded = _Load(change, advance).run(dataset)
+        except KeyboardInterrupt:
+            progress.note(str(ledger.unfinished_error(change.entry)))
+            raise
         changed = loaded.changed or entry.unfinished is not None
         change.finish(replace(entry, revision=entry.revision + changed))
     return loaded

@@ -1,5 +1,6 @@
 """A user's own Cypher as a table. It may only read, unless the user says otherwise."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -19,6 +20,9 @@ CELL_BYTES = 150
 
 _NOT_READING = {"LoadCSV", "TerminateTransactions"}
 """Neo4j lets a read transaction do these."""
+
+# The driver logs each warning of the server as a raw record. `table` words those that matter.
+logging.getLogger("neo4j.notifications").addHandler(logging.NullHandler())
 
 
 def table(

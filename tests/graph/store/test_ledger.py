@@ -39,3 +39,13 @@ def test_another_crawl_does_not_pass_for_the_unfinished_one(connection):
         load(connection, dataset_of(TINY))
     load(connection, dataset_of(TINY), merge=True)
     assert ledger.require_whole(connection).entry("crawl").revision == 2
+
+
+def test_an_interrupted_load_says_how_to_finish_it(connection, monkeypatch, caplog):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(ledger.Change, "_write", interrupt)
+    with caplog.at_level("INFO", logger="hinrec"), pytest.raises(KeyboardInterrupt):
+        load(connection, dataset_of(TINY))
+    assert "is unfinished" in caplog.text
