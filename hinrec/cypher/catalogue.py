@@ -31,9 +31,12 @@ def end_labels(type: str) -> str:
 
 
 def is_mirrored(hop: "Hop") -> str:
-    """Whether the hop joins two nodes somewhere, and each of its edges has one coming back."""
-    edge, back = whole_pattern(hop), f"(b){link(hop, '')}(a)"
-    return f"RETURN NOT EXISTS {{ {edge} WHERE NOT {back} }} AND EXISTS {{ {edge} WHERE a <> b }}"
+    """Whether nine in ten of the hop's edges, in a sample, have one coming back."""
+    return (
+        f"MATCH {whole_pattern(hop)} WHERE a <> b WITH a, b LIMIT 20000 "
+        f"WITH toInteger(EXISTS {{ (b){link(hop, '')}(a) }}) AS back "
+        "RETURN coalesce(avg(back) >= 0.9, false)"
+    )
 
 
 def fan_out(hop: "Hop") -> str:

@@ -1,5 +1,6 @@
 """A graph as clean tables: what a crawl yields, what Neo4j takes in and gives back."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -81,6 +82,8 @@ def build_edges(table: EdgeTable, nodes: dict[str, Nodes]) -> Edges:
         for name in VALUES
         if name in rows.column_names and rows[name].null_count < len(rows)
     }
+    if table.credited:
+        values.pop("time", None)  # it is one giver's, and would stay when their pair is held out
     return Edges.of(
         _positions(rows["source"], start),
         _positions(rows["target"], end),
@@ -90,12 +93,16 @@ def build_edges(table: EdgeTable, nodes: dict[str, Nodes]) -> Edges:
     )
 
 
+def is_secret(key: str) -> bool:
+    """Whether a property looks like one that must not reach a model file."""
+    return bool(re.search(r"passw|pwd|secret|token$|apikey", re.sub(r"[\W_]", "", key).casefold()))
+
+
 def _nodes(table: NodeTable) -> Nodes:
     rows = table.rows.read().sort_by("id")
     filled = sorted(n for n in rows.column_names if n != "id" and rows[n].null_count < len(rows))
-    properties = pd.DataFrame(
-        {name: rows[name].to_pandas() for name in filled}, index=pd.RangeIndex(len(rows))
-    )
+    columns = {name: rows[name].to_pandas() for name in filled if not is_secret(name)}
+    properties = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
     return Nodes(table.label, pd.Index(rows["id"].to_pandas(), dtype="str", name=None), properties)
 
 

@@ -3,7 +3,7 @@
 A target of several hops is split on its first: the test pairs are those it then no longer joins.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -64,10 +64,18 @@ def leave_last_out(network: Network, target: Metapath) -> Split:
 
 
 def by_time(network: Network, target: Metapath, share: float = 0.2) -> Split:
-    """Hold out the latest `share` of all pairs. Pairs of one moment stay on one side."""
+    """Hold out the latest `share` of all pairs. Pairs of one moment stay on one side.
+
+    Later edges of the other relations leave training too.
+    """
     times = _times(network, target)
     cut = np.quantile(times[np.isfinite(times)], 1 - _checked(share), method="lower")
-    return hold_out(network, target, times > cut)
+    split = hold_out(network, target, times > cut)
+    past = {
+        relation: edges if edges.time is None else edges.keep(~(edges.time > cut))
+        for relation, edges in split.train.edges.items()
+    }
+    return replace(split, train=Network(split.train.nodes, past))
 
 
 def _random_ranks(network: Network, target: Metapath, seed: int) -> np.ndarray:

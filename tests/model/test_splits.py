@@ -6,6 +6,7 @@ import pytest
 from hinrec.errors import RequestError
 from hinrec.graph.metapath import parse
 from hinrec.graph.projection import pairs
+from hinrec.graph.schema import Relation
 from hinrec.model import splits
 from tests.networks import FRIEND, LOCATED, RATED, network_of
 
@@ -48,6 +49,12 @@ def test_partitions_are_equal_in_size():
 
 def test_each_source_keeps_a_pair():
     assert pairs(splits.per_source(NETWORK, UB, 0.9).train, UB).sum(axis=1).min() == 1
+
+
+def test_a_split_by_time_hides_the_future_of_other_relations():
+    other = Relation("User", "RATED", "Movie")
+    network = network_of({**EDGES, other: [("u1", "old", 3, 0), ("u1", "new", 3, 999)]})
+    assert splits.by_time(network, UB).train.edges[other].time.tolist() == [0]
 
 
 def test_splits_by_time_hold_out_the_latest():

@@ -11,16 +11,16 @@ from typing import Any
 import neo4j
 
 from hinrec.cypher import catalogue as cypher
-from hinrec.cypher.names import is_bookkeeping
+from hinrec.cypher.names import LINK, is_bookkeeping
 from hinrec.cypher.patterns import EDGE, REVIEW, Property
 from hinrec.errors import GraphError
-from hinrec.graph.accounts import LINK
 from hinrec.graph.network import VALUES, Value
 from hinrec.graph.schema import Hop, Relation, Schema
 from hinrec.graph.store import ledger
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.naming import Naming, called, folded, is_secret
+from hinrec.graph.store.naming import Naming, called, folded
 from hinrec.graph.store.reviews import Collapsed, collapse
+from hinrec.graph.tables import is_secret
 
 MOST_LABELS = 2000
 
@@ -94,8 +94,7 @@ class Catalogue:
             self._columns[label] = {
                 key: Column(filled, numeric=numbers == filled)
                 for key, filled, numbers in sorted(self.rows(cypher.node_properties(label)))
-                if filled and not is_bookkeeping(key)
-                if label in self.loaded.labels or not is_secret(key)
+                if filled and not is_bookkeeping(key) and not is_secret(key)
             }
         return self._columns[label]
 

@@ -64,11 +64,6 @@ def folded(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
-def is_secret(key: str) -> bool:
-    """Whether a property looks like one that must not be copied into a model file."""
-    return bool(re.search(r"passw|pwd|secret|token$|apikey", folded(key)))
-
-
 def _require(name: str, known: Collection[str], kind: str) -> None:
     if name not in known:
         raise NotFoundError(f"The graph has no {kind} {name!r}.{suggestion(name, known)}")

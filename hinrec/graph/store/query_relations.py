@@ -12,6 +12,8 @@ from scipy.sparse import csr_array
 
 from hinrec import compute
 from hinrec.cypher import queries as cypher
+from hinrec.cypher.loading import count_nodes
+from hinrec.cypher.names import LISTS, RECOMMENDS
 from hinrec.errors import GraphError, NotFoundError, RequestError
 from hinrec.graph.metapath import QUERY_TYPE
 from hinrec.graph.network import Edges, Network, Nodes
@@ -52,6 +54,11 @@ class Answer:
 def answer(catalogue: Catalogue, query: str, relation: Relation | None = None) -> Answer:
     """Run the query. Its ends' labels are those of `relation`, or else are worked out."""
     columns = require_reading(catalogue.transaction, query, {})
+    if cypher.may_use(query, [RECOMMENDS]) and catalogue.one(count_nodes(LISTS))[0]:
+        raise RequestError(
+            "This query could read the recommendations that were written to the graph, and no "
+            "model may learn from those. Give each relationship a plain type, as in -[:RATED]->."
+        )
     others = [name for name in columns if name not in ("source", "target")]
     weight = next((name for name in ("weight", "count") if name in others), None)
     if len(columns) - len(others) < 2 or (others and not weight):

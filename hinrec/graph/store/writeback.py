@@ -19,6 +19,7 @@ from hinrec.graph.tables import Rows
 EDGES_AT_ONCE = 200_000
 """In one transaction, which the server holds in its heap."""
 
+_NUMBERED = r"~node\d+$"
 _COLUMNS = pa.schema(
     {"source": pa.string(), "target": pa.string(), "score": pa.float64(), "rank": pa.int64()}
 )
@@ -42,6 +43,7 @@ def write_back(
         raise RequestError("Give the recommendations a name.")
     if not set(_COLUMNS.names) <= set(lists.columns):
         raise RequestError(f"Recommendations need the columns {', '.join(_COLUMNS.names)}.")
+    lists = _with_own_ids(lists)
     table = pa.Table.from_pandas(lists[_COLUMNS.names], preserve_index=False).cast(_COLUMNS)
     starts = range(0, max(len(table), 1), EDGES_AT_ONCE)
     with ledger.exclusive(connection), _only_current_version(connection, model) as current:
@@ -58,6 +60,15 @@ def write_back(
                 if small:
                     transaction.run(cypher.DELETE_OTHER_VERSIONS, marks)
     return len(table)
+
+
+def _with_own_ids(lists: pd.DataFrame) -> pd.DataFrame:
+    """A node with no id of its own went by Neo4j's number, which may be another's by now."""
+    ends = lists[["source", "target"]].astype("str")
+    numbered = ends["source"].str.contains(_NUMBERED) | ends["target"].str.contains(_NUMBERED)
+    if numbered.any():
+        progress.note(f"Left out {numbered.sum():,} rows about nodes that have no id of their own.")
+    return lists[~numbered]
 
 
 @contextmanager

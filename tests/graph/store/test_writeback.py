@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from hinrec.api.graph import connect
-from hinrec.errors import GraphError
+from hinrec.errors import GraphError, RequestError
 from hinrec.graph.store import writeback
 from hinrec.graph.store.loading import load
 from hinrec.graph.store.writeback import write_back
@@ -77,6 +77,17 @@ def test_readers_see_the_old_lists_or_the_new(connection, write, monkeypatch, at
     write("best", top("b4", "b2", "b1"))
     assert [each for each, _ in groupby(seen)] == [["b3", "7"], ["b4", "b2", "b1"]]
     assert len(written(connection, "best")) == 3
+
+
+def test_a_query_that_could_read_them_cannot_be_a_path(neo4j_env):
+    load(neo4j_env, dataset_of(networks.TINY))
+    query = "MATCH (u:User)-{}->(b:Business) RETURN u AS source, b AS target"
+    lists = pd.DataFrame({"source": ["ann", "~node9"], "target": "b3", "score": 1.0, "rank": 1})
+    assert write_back(neo4j_env, "model", "User", "Business", lists) == 1
+    with connect() as graph:
+        assert len(graph.path(query.format("[:RATED]"))) == 5
+        with pytest.raises(RequestError, match="plain type"):
+            graph.path(query.format(""))
 
 
 def test_an_unknown_id_keeps_the_old_lists(connection, write, monkeypatch):
