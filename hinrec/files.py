@@ -1,4 +1,4 @@
-"""Writing a file so that readers see the old one or the new one, never a part."""
+"""Where hinrec's files go, and writing one so that readers never see a part of it."""
 
 import os
 import secrets
@@ -7,7 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from platformdirs import user_cache_path
+
 from hinrec.errors import RequestError
+
+
+def cache_root() -> Path:
+    """The user's own folder for what hinrec can fetch or work out again."""
+    return Path(os.environ.get("HINREC_CACHE") or user_cache_path("hinrec"))
 
 
 def check_writable(path: Path) -> None:
@@ -21,8 +28,13 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """Yield a new file that takes the place of `path` if the block ends well."""
+    """Yield a new file that takes the place of `path` if the block ends well.
+
+    It is never more open to others than the file that it replaces.
+    """
     check_writable(path)
+    path = path.resolve()
+    mode &= path.stat().st_mode if path.exists() else mode
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:

@@ -1,14 +1,13 @@
 """Networks read from Neo4j, kept on disk for as long as the graph is provably unchanged."""
 
 import hashlib
-import os
+import shutil
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from hinrec.errors import ModelFileError
+from hinrec.files import cache_root
 from hinrec.graph.network import Network
 from hinrec.graph.store.stamp import Stamp
 from hinrec.model import file
@@ -21,7 +20,7 @@ class DiskCache:
     """A file's name says which state of which graph it holds. The cache may always be deleted."""
 
     def __init__(self) -> None:
-        self.folder = Path(os.environ.get("HINREC_CACHE") or user_cache_path("hinrec")) / "networks"
+        self.folder = cache_root() / "networks"
 
     def get(self, stamp: Stamp, request: str) -> Network | None:
         path = self._path(stamp, request)
@@ -42,6 +41,9 @@ class DiskCache:
                 if stale or place >= MOST_FILES:
                     path.unlink()
             file.save(network, self._path(stamp, request))
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _path(self, stamp: Stamp, request: str) -> Path:
         parts = stamp.database, stamp.state, f"{FORMAT} {version('hinrec')} {request}"

@@ -81,6 +81,7 @@ def remove(
     Example: hinrec remove yelp
     """
     from hinrec import progress
+    from hinrec.api.cache import DiskCache
     from hinrec.graph.store import datasets, ledger
 
     with _connect(graph) as connection:
@@ -91,6 +92,7 @@ def remove(
         if not yes:
             typer.confirm(f"Remove {what}?", abort=True, err=True)
         kept = datasets.remove(connection, name)
+    DiskCache().clear()
     progress.note(f"Removed the data set {name!r}.")
     if kept.nodes or kept.edges:
         progress.note(f"Kept {kept} that other tools or data sets have added to.")

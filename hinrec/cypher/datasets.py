@@ -46,6 +46,13 @@ def delete_edges(own: str) -> str:
     return delete_in_batches(f"{own} AND {_UNTOUCHED}")
 
 
+def hand_over_shared(own: str) -> str:
+    """Give the data set `$heir` those edges that have no end on the site `$site`."""
+    ends = "[startNode(x), endNode(x)]"
+    shared = f"none(n IN {ends} WHERE n.id STARTS WITH $site + ':')"
+    return f"{own} AND {shared} SET x.{OWNER} = $heir"
+
+
 def delete_derived_edges(label: str) -> str:
     """The recommendations and account links at the nodes that are about to go."""
     return delete_in_batches(f"{_removable(label)} MATCH (x)-[r]-() WITH DISTINCT r AS x")

@@ -58,8 +58,7 @@ def create_edges(
     """
     properties = ", ".join([*_properties(keys), *(f"{mark}: ${mark}" for mark in marks)])
     return (
-        f"CALL () {{ UNWIND $sources AS id MATCH {source} RETURN collect(n) AS sources }} "
-        f"CALL () {{ UNWIND $targets AS id MATCH {target} RETURN collect(n) AS targets }} "
+        f"{_in_order('sources', source)} {_in_order('targets', target)} "
         "WITH * WHERE size(sources) = size($sources) AND size(targets) = size($targets) "
         "UNWIND range(0, size($from) - 1) AS i "
         "WITH i, sources[$from[i]] AS s, targets[$to[i]] AS t "
@@ -90,7 +89,35 @@ def update_edges(stored: str, keys: Sequence[str]) -> str:
         f"{_value(keys, key)}, x.{quote(key)})"
         for key in keys
     }
+    if "by" in keys:
+        new |= _with_earlier_credits(*(_value(keys, key) for key in ("weight", "by", "shares")))
     return f"{stored} {_set_changed(new)} RETURN changed, found"
+
+
+def _in_order(ids: str, pattern: str) -> str:
+    """The nodes that the parameter `ids` names, in its order, which UNWIND alone does not keep."""
+    return (
+        f"CALL () {{ UNWIND range(0, size(${ids}) - 1) AS k WITH k, ${ids}[k] AS id "
+        f"MATCH {pattern} WITH k, n ORDER BY k RETURN collect(n) AS {ids} }}"
+    )
+
+
+def _with_earlier_credits(weight: str, by: str, shares: str) -> dict[str, str]:
+    """A giver's share is replaced, and stored givers that the row lacks keep theirs."""
+    stored = "range(0, size(x.by) - 1)"
+    given = f"range(0, size({by}) - 1)"
+    kept = f"[k IN {stored} WHERE NOT x.by[k] IN {by} | x.shares[k]]"
+    renewed = f"coalesce(head([j IN {given} WHERE {by}[j] = x.by[k] | {shares}[j]]), x.shares[k])"
+    added = f"[j IN {given} WHERE NOT {by}[j] IN x.by | {shares}[j]]"
+    merged = {
+        "weight": (weight, f"reduce(sum = {weight}, share IN {kept} | sum + share)"),
+        "by": (by, f"x.by + [giver IN {by} WHERE NOT giver IN x.by]"),
+        "shares": (shares, f"[k IN {stored} | {renewed}] + {added}"),
+    }
+    return {
+        key: f"coalesce(CASE WHEN x.by <> {by} THEN {both} ELSE {own} END, x.{key})"
+        for key, (own, both) in merged.items()
+    }
 
 
 def _set_changed(new: dict[str, str]) -> str:

@@ -36,6 +36,19 @@ def test_a_model_comes_back_whole_and_saves_to_the_same_bytes(saved, tmp_path):
     assert (tmp_path / "again").read_bytes() == saved.read_bytes()
 
 
+def test_secrets_never_reach_a_network():
+    network = network_of(TINY, {"User": {"ann": {"password_hash": "x", "apiKey": "y", "age": 3.0}}})
+    assert list(network.nodes["User"].properties) == ["age"]
+
+
+def test_saving_again_keeps_a_file_private_and_follows_a_link(tmp_path):
+    (tmp_path / "model").touch(mode=0o600)
+    (tmp_path / "latest").symlink_to(tmp_path / "model")
+    MODEL.save(tmp_path / "latest")
+    assert (tmp_path / "model").stat().st_mode & 0o777 == 0o600
+    assert file.load(tmp_path / "model").recommend().equals(MODEL.recommend())
+
+
 def test_a_newer_file_asks_for_an_upgrade(saved, tmp_path):
     def newer(name, data):
         return json.dumps({**json.loads(data), "version": 99}) if name == "model.json" else data

@@ -1,7 +1,6 @@
 """The server's jars: fetched by Maven coordinates, checked against `jars.lock`, cached per user."""
 
 import hashlib
-import os
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +11,10 @@ from xml.etree import ElementTree
 
 import truststore
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from hinrec import progress
 from hinrec.errors import GraphError
+from hinrec.files import cache_root
 
 if TYPE_CHECKING:
     from jgo.maven import MavenContext
@@ -49,7 +48,7 @@ def pinned() -> list[Jar]:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("HINREC_CACHE") or user_cache_path("hinrec")) / f"neo4j-{VERSION}"
+    return cache_root() / f"neo4j-{VERSION}"
 
 
 def fetch(jars: list[Jar], folder: Path) -> list[Path]:

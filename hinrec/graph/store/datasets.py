@@ -52,13 +52,18 @@ def remove(connection: Connection, name: str) -> Size:
     """Delete what the data set's loads made, and return what had to stay.
 
     A node or edge stays if another tool has given it a property or a label, and a node stays
-    while other edges meet at it.
+    while other edges meet at it. An edge between shared nodes stays while another site has its
+    relation.
     """
     with ledger.exclusive(connection):
         book = ledger.read(connection)
         entry = book.entry(name)
         others = [each.name for each in book.entries if each is not entry]
         change = ledger.Change(connection, entry, ledger.REMOVAL)
+        for heir in (each for each in book.entries if each is not entry and entry.site):
+            for relation in entry.relations.keys() & heir.relations.keys():
+                query = cypher.hand_over_shared(_own_edges(relation))
+                change.write(query, name=name, site=entry.site, heir=heir.name)
         steps = [(cypher.delete_edges(_own_edges(r)), each) for r, each in entry.relations.items()]
         for delete in (cypher.delete_derived_edges, cypher.delete_nodes):
             steps += [(delete(label), each) for label, each in entry.labels.items()]

@@ -42,6 +42,15 @@ def test_shared_nodes_go_with_the_last_site_that_uses_them(connection):
     assert not connection.read("SHOW CONSTRAINTS WHERE labelsOrTypes = ['Location']")
 
 
+def test_an_edge_that_two_sites_share_goes_with_the_last(connection):
+    for site in "ab":
+        load(connection, dataset_of({LOCATED: [("chain", "Leeds")]}, site=site))
+    datasets.remove(connection, "a")
+    assert set(pairs(connection, "LOCATED_IN")) == {("chain", "Leeds")}
+    datasets.remove(connection, "b")
+    assert not contents(connection)
+
+
 def test_a_removal_that_was_cut_short_must_be_finished(connection):
     load(connection, dataset_of(TINY))
     ledger.Change(connection, ledger.read(connection).entry("crawl"), ledger.REMOVAL)

@@ -57,17 +57,18 @@ def test_a_later_crawl_updates_properties_and_erases_none(connection):
     assert list(map(tuple, rows)) == [("New", 2), ("Other", 1)]
 
 
-def test_weights_and_credits_are_replaced_not_added(connection):
+def test_a_later_crawl_replaces_a_givers_share_and_keeps_the_other_givers(connection):
     def crawl(by, shares):
         row = {"source": "b1", "target": "Leeds", "weight": sum(shares), "by": by, "shares": shares}
         table = EdgeTable(LOCATED, Rows.of(pa.Table.from_pylist([row])), credited="User")
         return replace(dataset_of(TINY), edges=[table])
 
-    load(connection, crawl(["ann"], [2.0]))
-    assert load(connection, crawl(["ann", "7"], [2.0, 1.0])).updated_edges == 1
-    (stored,) = connection.read("MATCH ()-[r:LOCATED_IN]->() RETURN r.weight, r.by, r.shares")
-    assert tuple(stored) == (3, ["ann", "7"], [2, 1])
-    assert ledger.read(connection).relations == {LOCATED: "User"}
+    load(connection, dataset_of(TINY))
+    load(connection, crawl(["007", "ann"], [1.0, 2.0]), merge=True)
+    load(connection, crawl(["7", "ann"], [4.0, 3.0]), merge=True)
+    query = "MATCH ({id: 'b1'})-[r:LOCATED_IN]->() RETURN r.weight, r.by, r.shares"
+    assert connection.read(query)[0].values() == [8, ["007", "ann", "7"], [1, 3, 4]]
+    assert not load(connection, crawl(["7", "ann"], [4.0, 3.0]), merge=True).changed
 
 
 def test_an_undirected_pair_is_one_relationship(connection):
