@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -61,7 +60,7 @@ class Times:
         try:
             when = datetime.strptime(cell, self._pattern) if self._pattern else self._parse(cell)
             return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
-        except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):
+        except (ValueError, ArithmeticError):
             raise Unreadable("is not a time") from None
 
     def _parse(self, cell: str) -> datetime:
@@ -74,11 +73,18 @@ class Times:
             if int(month) > 12:
                 raise ValueError("day and month are the other way round")
             text = f"{month}/{day}/{parts[4]}{text[parts.end() :]}"
-        with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
-            when = parser.parse(text, default=_NO_YEAR)
+        text = re.sub(r"(?:GMT|UTC)(?=[+-])|\s\(.*\)$", "", text)  # GMT+0800 (Singapore Time)
+        when = parser.parse(text, default=_NO_YEAR, tzinfos=_zone)
         if when.year == _NO_YEAR.year:
             raise ValueError("no year")
         return when
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    """A name such as CST stands for several zones."""
+    if name and offset is None:
+        raise ValueError("no offset")
+    return offset
 
 
 def _seconds(counts: pa.Array) -> pa.Array:

@@ -204,3 +204,8 @@ def test_a_bad_row_of_a_single_table_is_an_error(tmp_path, rows, message):
     path = write(tmp_path, {"pairs.csv": rows}) / "pairs.csv"
     with pytest.raises(CrawlError, match=message):
         read_table(path, ["source", "target"], ["rating"], ["rating"])
+
+
+def test_a_lone_cell_is_a_repeated_header_only_in_the_same_spelling(tmp_path):
+    (tmp_path / "ids.csv").write_text("id\nID\nid\nb1\n")
+    assert read_table(tmp_path / "ids.csv", ["id"])["id"].tolist() == ["ID", "b1"]

@@ -97,6 +97,8 @@ def _batch(
 
 
 def _headers(rows: pa.ListArray, names: list[str]) -> np.ndarray:
+    if len(names) == 1:  # one cell is too little to pass over a difference in case
+        return pc.equal(_column(rows, 0), names[0]).fill_null(False).to_numpy(zero_copy_only=False)
     same = (
         pc.equal(pc.utf8_lower(tidy(_column(rows, n))), name.lower()).fill_null(False)
         for n, name in [(n, name) for n, name in enumerate(names) if name][:2]
