@@ -15,6 +15,7 @@ from hinrec.crawl.formats.opening import File
 from hinrec.crawl.manifest import Format, Keys
 from hinrec.crawl.numbers import Numbers
 from hinrec.crawl.times import Times
+from hinrec.graph.tables import is_secret
 
 MOST_COLUMNS = 60
 FEW_VALUES = 12
@@ -43,7 +44,11 @@ class Guesser:
         self._guess = Guess(remarks=[f"Columns: {', '.join(self._left)}."])
 
     def guess(self) -> Guess:
-        self._left = [name for name in self._left if len(self._values(name))]
+        if secrets := [name for name in self._left if is_secret(name)]:
+            self._guess.remarks.append(f"Not used, as they look secret: {', '.join(secrets)}.")
+        self._left = [
+            name for name in self._left if name not in secrets and len(self._values(name))
+        ]
         keys = [name for name in self._left if self._is_key(name)]
         if pair := self._pair(keys):
             self._pairs(*pair)

@@ -81,3 +81,9 @@ def test_a_draft_keeps_user_names_for_linking_and_banded_numbers_for_filters(tmp
     text = draft(write(tmp_path, {"users.csv": "user_id,username,age\n" + rows}))
     assert 'name = "username"\nnumbers = ["age"]' in text
     assert "bands = [25, 30, 35]" in text
+
+
+def test_a_draft_uses_no_password(tmp_path):
+    text = draft(write(tmp_path, {"users.csv": "user_id,password\n1,abc\n2,abc\n3,xyz\n"}))
+    assert "look secret: password" in text
+    assert '"password"' not in text
