@@ -22,6 +22,9 @@ from hinrec.model.base import Model
 from hinrec.model.metrics import rmse
 from hinrec.model.splits import Split
 
+MOST_ITEMS_FOR_EASE = 12_000
+"""Each point of its grid inverts an items × items matrix."""
+
 Row = tuple[str, float, float, float]
 
 
@@ -36,6 +39,8 @@ def lists(split: Split, target: Metapath, groups: set[str]) -> Iterator[Row]:
 
     if "peers" in groups:
         for name in peers.GRIDS:
+            if name == "EASE" and len(cold_items) > MOST_ITEMS_FOR_EASE:
+                continue
             model = peers.tune_irspack(name, split.train, target, whole_grid=False)
             yield row(f"{name} {model.settings or ''}", model)
     for name, fit in _ours(hybrid.fit, split.train, target, groups, HYBRID_ABLATIONS):
