@@ -13,6 +13,7 @@ from hinrec.mfhlt import interpretation, reasons
 from hinrec.mfhlt.newcomers import fold_in
 from hinrec.mfhlt.rows import dots
 from hinrec.mfhlt.sides import NOISE_POWER, Side, Site
+from hinrec.mfhlt.sites import ratings_of
 from hinrec.model.base import Model, pair_ids
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored
@@ -141,6 +142,12 @@ class Mfhlt(Model):
 
     def noting(self, notes: Mapping[str, str | float]) -> Self:
         return replace(self, notes={**notes, **self.notes})
+
+    @cached_property
+    def _degrees(self) -> tuple[np.ndarray, np.ndarray]:
+        """A blank rating is no history."""
+        rated = ratings_of(self.network, self.target)
+        return np.diff(rated.indptr), np.bincount(rated.indices, minlength=rated.shape[1])
 
     @cached_property
     def _operands(self) -> tuple[np.ndarray, np.ndarray]:

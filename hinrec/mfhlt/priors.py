@@ -91,11 +91,13 @@ class Prior:
         moved = wanted - np.hstack([missed for missed, _ in swept])
         share = _safe_share(moved * told**0.5, precision, found.covariance, int(rated.sum()))
         moved *= share
+        # Where ε is large, much is left for features to tell, and a small belief would stick.
+        believed = self.loading * (variances / BIAS_VARIANCE).clip(1, 10) ** 2
         for number, layer in enumerate(self.layers):
             both = np.hstack([layers[number] for _, layers in swept])
             layer.loadings = layer.loadings + share * (both[:-1] - layer.loadings)
             if number and strength is None:
-                squares = (layer.loadings**2).sum(axis=0) + _LOADINGS_OF_BELIEF * self.loading
+                squares = (layer.loadings**2).sum(axis=0) + _LOADINGS_OF_BELIEF * believed
                 layer.penalties = (both[-1] + _LOADINGS_OF_BELIEF) / squares
         self.means = self.means + moved
         vectors = np.where(rated[:, None], found.means + left * moved, self.means)

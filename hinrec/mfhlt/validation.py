@@ -17,6 +17,7 @@ from hinrec.model import splits
 from hinrec.model.metrics import rmse
 
 SHARE = 0.1
+MOST_SHARE = 0.25
 MOST_HELD = 30_000
 FEWEST_HELD = 20
 DAMPINGS = (2.0, 4.0, 8.0, 16.0, 32.0)
@@ -56,7 +57,8 @@ class Validation:
     def of(cls, problem: Problem) -> Self | None:
         """None if there are too few ratings to tell anything from."""
         network, site = problem.network, next(iter(problem.gammas))
-        share = min(SHARE, MOST_HELD / len(network[site.hops[0]]))
+        count = len(network[site.hops[0]])
+        share = min(max(SHARE, 2 * FEWEST_HELD / count), MOST_SHARE, MOST_HELD / count)
         split = splits.at_random(network, site, share, problem.seed)
         assert split.ratings is not None
         given, train = np.isfinite(split.ratings), split.train

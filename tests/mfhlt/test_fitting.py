@@ -75,6 +75,7 @@ def test_zero_is_a_rating_and_a_blank_is_none():
     given = {"x": 0, "y": 2, "z": None}
     network = network_of({RATED: [(f"u{u}", *each) for u in range(30) for each in given.items()]})
     assert predicted(any_fit("mean", network), ("u0", "z")) == pytest.approx(1)
+    assert fit(network).predict([("u0", "x"), ("u0", "z")])["cold"].tolist() == [False, True]
     low, high = predicted(fit(network), ("new", "x"), ("new", "y"))
     assert low < 0.3 and high > 1.7
 
