@@ -68,13 +68,27 @@ class RandomWalk(Component):
         return self if self.within(useful) else None
 
     def scorer(self, task: Task, learned: Learned) -> Chain:
+        """Steps that compacting leaves alone are pruned once, for all the walks that take them."""
         first, *rest = self.steps
-        onward = factored.compacted([task.shared(_chances, step) for step in rest])
-        start = stochastic(task.strengths(first))
-        return Chain([start, *(pruned(factor, MOST_EXITS) for factor in onward)], BEAM)
+        steps = {id(task.shared(_chances, step)): step for step in rest}
+        onward = [
+            task.shared(_main_exits, steps[id(factor)])
+            if id(factor) in steps
+            else pruned(factor, MOST_EXITS)
+            for factor in factored.compacted([task.shared(_chances, step) for step in rest])
+        ]
+        return Chain([task.shared(_setting_out, first), *onward], BEAM)
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
         return reasons.along(task, source, target, self.paths[0])
+
+
+def _setting_out(task: Task, step: Metapath) -> csr_array:
+    return stochastic(task.strengths(step))
+
+
+def _main_exits(task: Task, step: Metapath) -> csr_array:
+    return pruned(task.shared(_chances, step), MOST_EXITS)
 
 
 def _chances(task: Task, step: Metapath) -> csr_array:
