@@ -68,10 +68,7 @@ def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -
     ]
     if abs(rest := float(values.sum() - values[shown].sum())) > least:
         found.append(Part("smaller terms", rest, "all other features and matches together"))
-    if abs(cut := served - site.mean - site.spread * end) > least and served in (
-        site.low,
-        site.high,
-    ):
+    if abs(cut := served - site.mean - site.spread * end) > 10 * least:
         found.append(Part("scale", float(cut), f"ratings run from {site.low:g} to {site.high:g}"))
     reason = f"what an average {users[0].node.label} gives an average {items[0].node.label}"
     return [Part("average", served - sum(part.value for part in found), reason), *found]

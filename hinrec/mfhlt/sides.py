@@ -16,8 +16,11 @@ from hinrec.mfhlt.sites import Ratings
 from hinrec.mfhlt.topics import Topics
 from hinrec.model.file import stored
 
+MARGIN = 0.06
+"""How far past each end of the scale the curve levels off, as a share of the scale."""
 NOISE_POWER = 0.75
 """A rating's variance goes with this power of the curve's slope: it is least at the ends."""
+_EASING = 0.04
 _LEAST_SLOPE = 0.05
 
 
@@ -42,13 +45,17 @@ class Site:
 
     def rating(self, latent: np.ndarray) -> np.ndarray:
         rating = self.mean + self.spread * self.curve(latent)[0].astype(float)
+        if self.curved:  # eased into the scale, for clipped ratings would tie
+            room = _EASING * (self.high - self.low)
+            inside = rating.clip(self.low + room, self.high - room)
+            rating = inside + room * np.tanh((rating - inside) / room)
         return rating.clip(self.low, self.high, out=rating)
 
     def curve(self, latent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The standardised rating that is expected, and its slope."""
         if not self.curved:
             return latent, np.ones_like(latent)
-        half = (self.high - self.low) / self.spread / 2
+        half = (0.5 + MARGIN) * (self.high - self.low) / self.spread
         start = (self.mean - (self.low + self.high) / 2) / self.spread / half
         place = np.tanh(latent / (half * (1 - start**2)) + float(np.arctanh(start)))
         return half * (place - start), np.maximum((1 - place**2) / (1 - start**2), _LEAST_SLOPE)

@@ -27,7 +27,8 @@ FEWEST_ITERATIONS = 4
 FINAL_ITERATIONS = 3
 FEW_RATINGS = 50_000
 """Below this, where a fit starts matters, and trying twice is cheap."""
-STRENGTHS = (2.0, 4.0, 8.0)
+STRENGTHS = (0.8, 2.0, 4.0, 8.0)
+"""Multipliers of the learned penalties. Variational Bayes shrinks a little too much."""
 LEAST_GAIN = 2e-4
 """An iteration that lowers the error by less than this share of it is the last."""
 
@@ -185,8 +186,8 @@ def _tried(
         best = solver.predict(validation.users, validation.items)
         errors.append(validation.error(best))
     advance(MOST_ITERATIONS - len(errors))
-    chosen = 1.0
-    for solver.strength in STRENGTHS:
+    chosen = STRENGTHS[0]
+    for solver.strength in STRENGTHS[1:]:
         solver.step()
         predictions = solver.predict(validation.users, validation.items)
         if not validation.beats(predictions, best):
