@@ -21,13 +21,15 @@ def fit_hybrid(
     paths: str | Iterable[str] = (),
     kinds: str | Iterable[str] = (),
     threshold: float = 0.0,
+    budget: float = 1.0,
     seed: int = 0,
 ) -> hybrid.Hybrid:
     """Fit a WHyLDR hybrid that ranks the end of `target`, such as User-Business, for its start.
 
     `graph` is anything that `connect` takes. `weights` is `learned`, or the paper's `pso` or
     `gain`. `paths` (metapaths or your own Cypher) and `kinds` replace the components that the
-    schema suggests, and `threshold` drops those of low information gain.
+    schema suggests, and `threshold` drops those of low information gain. `budget` multiplies the
+    work that `learned` may spend on trying metapaths.
     """
     from hinrec.api.graph import connect
 
@@ -40,6 +42,7 @@ def fit_hybrid(
             paths=named or None,
             kinds=listed(kinds) or None,
             threshold=threshold,
+            budget=budget,
             seed=seed,
         )
 

@@ -50,6 +50,9 @@ def hybrid(
     threshold: Annotated[
         float, Option(help="Leave out components whose relative gain is lower.")
     ] = 0.0,
+    budget: Annotated[
+        float, Option(help="How much work to spend on trying metapaths, as a multiple.")
+    ] = 1.0,
     seed: options.Seed = 0,
 ) -> None:
     """Fit a WHyLDR hybrid, which makes top-n lists.
@@ -67,6 +70,7 @@ def hybrid(
             paths=path or (),
             kinds=kind or (),
             threshold=threshold,
+            budget=budget,
             seed=seed,
         )
     _deliver(model, out)

@@ -31,6 +31,8 @@ class Task:
     network: Network
     target: Metapath
     seed: int = 0
+    budget: float = 1.0
+    """How much work the search for metapaths may take, as a multiple of the usual."""
     _shared: dict[tuple, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -46,9 +47,10 @@ class RandomWalk(Component):
     def propose(cls, task: Task) -> Iterator[Self]:
         """The shortest and cheapest routes first, for as long as the budget lasts."""
         work = {route: _work(task, route) for route in _routes(task)}
-        routes = sorted(work, key=lambda route: (len(route), work[route]))[:MOST_WALKS]
+        routes = sorted(work, key=lambda route: (len(route), work[route]))
+        routes = routes[: ceil(MOST_WALKS * task.budget)]
         spent = np.cumsum([work[route] for route in routes])
-        for route in routes[: max(1, int(np.searchsorted(spent, WORK_PER_SOURCE)))]:
+        for route in routes[: max(1, int(np.searchsorted(spent, WORK_PER_SOURCE * task.budget)))]:
             yield cls((sum(route[1:], route[0]),), route)
 
     @classmethod

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from hinrec import progress
 from hinrec.components.base import Component, Task
@@ -18,6 +19,7 @@ from hinrec.model import splits
 
 WEIGHTINGS = ("learned", "pso", "gain")
 MAX_COMPONENTS = 100
+MAX_BUDGET = 10
 
 
 def fit(
@@ -28,6 +30,7 @@ def fit(
     paths: Sequence[Metapath] | None = None,
     kinds: Sequence[str] | None = None,
     threshold: float = 0.0,
+    budget: float = 1.0,
     seed: int = 0,
 ) -> Hybrid:
     """Fit a hybrid that recommends the end of `target` to its start.
@@ -35,22 +38,29 @@ def fit(
     `weights` is `learned` (a ranking loss), or the paper's `pso` (HM-1) or `gain` (HM-IGW).
     `paths` replaces the metapaths that the schema suggests, and `kinds` the kinds of component.
     Components whose gain over H(A) is under `threshold` are never built (HM-T0.1, HM-T0.2).
+    `budget` multiplies the work that `learned` may spend on trying metapaths.
     """
-    task = Task(network, target, seed)
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be controlled)
+
+    task = Task(network, target, seed, budget)
     _check(task, weights, threshold)
-    components = propose(task, kinds, paths, paper=weights != "learned")
-    if weights == "learned" and not threshold:
+    with threadpool_limits(1):  # BLAS rounds differently on each number of threads
+        components = propose(task, kinds, paths, paper=weights != "learned")
+        if weights != "learned":
+            return _papers(task, components, threshold, swarm=weights == "pso")
+        if threshold and (personal := [each for each in components if each.paths]):
+            components, _ = _passing(task, personal, threshold)
         return training.train(task, components, choose=not paths)
-    measured = weighted.gains(task, components)
-    kept = _passing(task, components, measured[1], threshold)
-    components, measured = [components[place] for place in kept], measured[:, kept]
-    if weights == "learned":
-        return training.train(task, components, choose=not paths)
-    if weights == "gain":
+
+
+def _papers(task: Task, components: list[Component], threshold: float, swarm: bool) -> Hybrid:
+    components, measured = _passing(task, components, threshold)
+    if not swarm:
         return weighted.build(task, components, measured)
-    split = splits.at_random(network, target, seed=seed)
-    trial = Trial.of(weighted.build(Task(split.train, target, seed), components), split, seed)
-    found = swarm_weights(trial, seed=seed)
+    split = splits.at_random(task.network, task.target, seed=task.seed)
+    fold = Task(split.train, task.target, task.seed)
+    trial = Trial.of(weighted.build(fold, components), split, task.seed)
+    found = swarm_weights(trial, seed=task.seed)
     return replace(weighted.build(task, components, measured), weights=found)
 
 
@@ -96,9 +106,11 @@ def _kinds(names: Sequence[str]) -> list[type[Component]]:
 
 def _check(task: Task, weights: str, threshold: float) -> None:
     if weights not in WEIGHTINGS:
-        raise RequestError(f"Weights are {', '.join(WEIGHTINGS)}, not {weights!r}.")
+        raise RequestError(f"{weights!r} is no way to weight. Choose from {', '.join(WEIGHTINGS)}.")
     if not 0 <= threshold <= 1:
         raise RequestError(f"A threshold is a share of H(A) from 0 to 1, not {threshold}.")
+    if not 0 < task.budget <= MAX_BUDGET:
+        raise RequestError(f"A budget is above 0 and at most {MAX_BUDGET}, not {task.budget}.")
     if task.seed < 0:
         raise RequestError(f"A seed is 0 or more, not {task.seed}.")
     if not task.history.nnz:
@@ -107,8 +119,11 @@ def _check(task: Task, weights: str, threshold: float) -> None:
 
 
 def _passing(
-    task: Task, components: list[Component], shares: np.ndarray, threshold: float
-) -> np.ndarray:
+    task: Task, components: list[Component], threshold: float
+) -> tuple[list[Component], np.ndarray]:
+    """The components that reach the threshold, and their gains."""
+    measured = weighted.gains(task, components)
+    shares = measured[1]
     kept = np.flatnonzero(shares >= threshold)
     if not len(kept):
         raise RequestError(
@@ -116,4 +131,4 @@ def _passing(
         )
     for place in np.flatnonzero(shares < threshold):
         progress.note(f"Left out {components[place].name(task)}: its gain is {shares[place]:.3f}.")
-    return kept
+    return [components[place] for place in kept], measured[:, kept]

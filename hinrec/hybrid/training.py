@@ -80,7 +80,7 @@ def train(task: Task, components: Sequence[Component], choose: bool) -> RankedHy
     return RankedHybrid(
         task.network,
         task.target,
-        weighted.built(task, chosen, weighted.gains(task, chosen, GAIN_WORK)),
+        weighted.build_members(task, chosen, weighted.gains(task, chosen, GAIN_WORK)),
         _influence(learned, lists, mixed),
         mixture,
         learned,

@@ -1,7 +1,7 @@
 """The paper's hybrid: a weighted sum of component scores, and the stages that make one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -55,13 +55,6 @@ class WeightedHybrid(Hybrid):
         scores = [each[0, target] for each in self.component_scores(np.array([source]))]
         return self.weights * scores, []
 
-    def reweighted(self, weights: np.ndarray) -> "WeightedHybrid":
-        """The members that have a weight here, with nothing rebuilt."""
-        kept = np.flatnonzero(weights)
-        members = tuple(self.members[place] for place in kept)
-        weights, peaks = normalised(weights[kept]), self.usual_peaks[kept]
-        return replace(self, members=members, weights=weights, usual_peaks=peaks)
-
     def _raw(self, sources: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each member's scores, and their peaks over each source's unseen targets."""
         seen = self.unwanted(sources)
@@ -102,11 +95,13 @@ def build(
 ) -> WeightedHybrid:
     """Build the components, weighted by their `measured` gains (HM-IGW), or equally."""
     measured = np.zeros((2, len(components))) if measured is None else measured
-    members = built(task, components, measured)
+    members = build_members(task, components, measured)
     return WeightedHybrid(task.network, task.target, members, normalised(measured[0]))
 
 
-def built(task: Task, components: Sequence[Component], measured: np.ndarray) -> tuple[Member, ...]:
+def build_members(
+    task: Task, components: Sequence[Component], measured: np.ndarray
+) -> tuple[Member, ...]:
     return tuple(
         Member(component, component.learn(task), *measured[:, place])
         for place, component in enumerate(progress.track(components, "Building components"))

@@ -117,6 +117,19 @@ def test_kinds_and_paths_choose_the_components():
     }
 
 
+def test_a_small_budget_tries_only_the_shortest_walk():
+    table = fitted(town(), kinds=["walk"], budget=0.01).summary()
+    assert set(table["component"]) == {"walk User-User-Business", "popularity"}
+
+
+def test_the_default_keeps_popularity_under_any_threshold(caplog):
+    with caplog.at_level("INFO", "hinrec"):
+        table = fitted(TINY, threshold=0.9).summary().set_index("component")
+    assert table.drop("popularity")["relative_gain"].min() >= 0.9
+    assert "Left out" in caplog.text
+    assert "popularity" not in caplog.text
+
+
 def test_a_querys_weights_stand_for_path_counts():
     query = Relation("User", "QUERY", "Category")
     edges = {RATED: [("ann", "a")], CATEGORY: [("b", "Bar"), ("c", "Cafe")]}
@@ -135,6 +148,7 @@ def test_a_querys_weights_stand_for_path_counts():
         ({"kinds": ["period"]}, "no component of those kinds"),
         ({"paths": ["Location-Business"]}, "must start at User or Business"),
         ({"threshold": float("nan")}, "from 0 to 1"),
+        ({"budget": 0}, "above 0"),
         ({"seed": -1}, "seed"),
         ({"target": "User-[FOLLOWS]->User"}, "nothing to learn from"),
     ],

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tracemalloc
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -89,7 +90,7 @@ def test_the_swarm_improves_the_true_recall_on_its_held_out_pairs():
     trial = Trial.of(equal, split)
     weights = swarm_weights(trial)
     sources, truth = metrics.relevant(split.sources, split.targets, len(equal.targets))
-    found = metrics.hits(equal.reweighted(weights).rank(sources, 10)[0], truth)
+    found = metrics.hits(replace(equal, weights=weights).rank(sources, 10)[0], truth)
     assert trial.recall(weights) == pytest.approx(metrics.recall(found, truth, 10).mean())
     assert trial.recall(weights) > trial.recall(equal.weights)
     only = swarm_weights(trial, kept=np.arange(len(weights)) == 2)
