@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from hinrec.api.graph import connect
-from hinrec.cypher.queries import is_query
+from hinrec.api.models import with_features
 from hinrec.evaluation import pairs
 from hinrec.evaluation.comparison import Comparison
 from hinrec.evaluation.experiment import Experiment
 from hinrec.evaluation.own import Models, entrants
 from hinrec.evaluation.pairs import Pairs
 from hinrec.evaluation.protocol import Protocol
-from hinrec.graph.metapath import Metapath
+from hinrec.graph.metapath import Metapath, parse
 
 THRESHOLDS = (0.1, 0.2)
 FINISHED = ".finished"
@@ -98,16 +98,11 @@ def compare_mfhlt(
     from hinrec.evaluation.mfhlt.runs import Bench, Variant
     from hinrec.mfhlt.baselines import NAMES
 
-    own, named = entrants(models), _several(features or ())
-    queries = [each for each in named if is_query(each)]
+    own = entrants(models)
     with connect(graph) as opened:
-        network, (path, *others) = opened.resolve([target, *queries, *_several(sites or ())])
-        asked = dict(zip(queries, others, strict=False))
-        base = Variant(
-            preset,
-            None if features is None else tuple(asked.get(each, each) for each in named),
-            None if sites is None else tuple(others[len(queries) :]),
-        )
+        network, path, named = with_features(opened, target, features)
+        others = tuple(parse(site, network.schema) for site in _several(sites or ()))
+        base = Variant(preset, named, None if sites is None else others)
         held = None if test is None else pairs.test_set(test, network, path, rated=True)
         usual = Protocol("random", (0.9, 0.8), repeats=repeats, seed=seed)
         protocol = usual.changed(split, _several(train), folds, held)

@@ -3,14 +3,19 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hinrec import hybrid, mfhlt
 from hinrec.cypher.queries import is_query
 from hinrec.errors import ModelFileError
+from hinrec.graph.metapath import Metapath
+from hinrec.graph.network import Network
 from hinrec.model import file
 from hinrec.model.base import Model
 from hinrec.model.filters import listed
+
+if TYPE_CHECKING:
+    from hinrec.api.graph import Graph
 
 
 def fit_hybrid(
@@ -68,21 +73,29 @@ def fit_mfhlt(
     from hinrec.api.graph import connect
 
     with connect(graph) as opened:
-        named = [] if features is None else listed(features)
-        queries = [text for text in named if is_query(text)]
-        network, (path, *made) = opened.resolve([target, *queries])
-        resolved = dict(zip(queries, made, strict=True))
+        network, path, named = with_features(opened, target, features)
         return mfhlt.fit(
             network,
             path,
             preset=preset,
-            features=None if features is None else [resolved.get(text, text) for text in named],
+            features=named,
             sites=None if sites is None else listed(sites),
             gamma=gamma,
             factors=factors,
             topics=topics,
             seed=seed,
         )
+
+
+def with_features(
+    graph: "Graph", target: str, features: str | Iterable[str] | None
+) -> tuple[Network, Metapath, tuple[Metapath | str, ...] | None]:
+    """Run the features that are queries. The others may be properties, which MFHLT reads itself."""
+    named = [] if features is None else listed(features)
+    queries = [text for text in named if is_query(text)]
+    network, (path, *made) = graph.resolve([target, *queries])
+    run: dict[str, Metapath | str] = dict(zip(queries, made, strict=True))
+    return network, path, None if features is None else tuple(run.get(t, t) for t in named)
 
 
 def load_model(path: str | PathLike[str]) -> Model:

@@ -48,10 +48,9 @@ def crawl_of(subgraph: py2neo.Subgraph, id_property: str = "id") -> dict[str, An
         nodes[label].append({**node, "id": id})
     for edge in subgraph.relationships:
         (start, source), (end, target) = identity(edge.start_node), identity(edge.end_node)
-        values = {name: edge[name] for name in VALUES if name in edge}
-        edges[start, type(edge).__name__, end].append(
-            {"source": source, "target": target, **values}
-        )
+        row = {"source": source, "target": target}
+        row.update((name, edge[name]) for name in VALUES if name in edge)
+        edges[start, type(edge).__name__, end].append(row)
     return {
         "name": "py2neo",
         "nodes": [_node_entry(label, pd.DataFrame(rows)) for label, rows in nodes.items()],

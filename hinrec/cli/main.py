@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -18,7 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     demo.demo,
     init.init, load.load, load.datasets, load.remove,
     link.link, link.links, link.unlink,
