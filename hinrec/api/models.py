@@ -88,7 +88,7 @@ def fit_mfhlt(
 
 
 def with_features(
-    graph: "Graph", target: str, features: str | Iterable[str] | None
+    graph: "Graph", target: str | Metapath, features: Iterable[str | Metapath] | None
 ) -> tuple[Network, Metapath, tuple[Metapath | str, ...] | None]:
     """Run the features that are queries. The others may be properties, which MFHLT reads itself."""
     named = [] if features is None else listed(features)

@@ -21,7 +21,7 @@ from hinrec.mfhlt.variational import factors_for
 
 Features: TypeAlias = Iterable[Feature | Metapath | str] | None
 Sites: TypeAlias = Iterable[Metapath | str] | None
-Gamma: TypeAlias = float | Mapping[str, float] | Mapping[Metapath, float]
+Gamma: TypeAlias = float | Mapping[str, float] | Mapping[Metapath | str, float]
 
 PRESETS = ("default", "tuned", "paper")
 MAX_FACTORS = 256
