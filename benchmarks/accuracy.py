@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.holdout import hashed_split, ndcg
 from hinrec import hybrid, mfhlt
-from hinrec.components.kinds import KINDS
+from hinrec.components.kinds import KINDS, PAPER
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model.base import Model
@@ -70,15 +70,14 @@ def ratings(split: Split, target: Metapath, groups: set[str]) -> Iterator[Row]:
 
 
 def _without(*kinds: str) -> dict:
-    return {"kinds": [kind for kind in KINDS if kind not in kinds]}
+    """The default never builds the paper's item kNN or cosine unless they are named."""
+    return {"kinds": [kind for kind in KINDS if kind not in (*kinds, "item-knn", "cosine")]}
 
 
 HYBRID_ABLATIONS: dict[str, dict] = {
-    "the paper's hybrid, by gain": {"weights": "gain"},
-    "the paper's hybrid, by PSO": {"weights": "pso"},
-    "without factorisations": _without("factors", "spectral"),
-    "without ridge": _without("ridge"),
-    "without time": _without("period", "session"),
+    "the paper's four kinds only": {"kinds": [kind.kind for kind in PAPER]},
+    "without factorisations and ridge": _without("factors", "spectral", "ridge"),
+    "without walks": _without("walk"),
 }
 MFHLT_ABLATIONS: dict[str, dict] = {
     "the paper's model and settings": {"preset": "paper"},
@@ -103,6 +102,9 @@ def _ours(
         edges = {relation: e for relation, e in network.edges.items() if relation not in sites}
         yield "without other sites", partial(fit, replace(network, edges=edges), target)
     relation = target.hops[0].relation
+    if fit is hybrid.fit and network.edges[relation].time is not None:
+        timeless = {each: replace(edges, time=None) for each, edges in network.edges.items()}
+        yield "without times", partial(fit, replace(network, edges=timeless), target)
     alone = replace(network, edges={relation: network.edges[relation]})
     yield "target relation alone", partial(fit, alone, target)
     for name, settings in ablations.items():
