@@ -108,6 +108,18 @@ def product_at(left: Rows, right: Rows, wanted: np.ndarray) -> np.ndarray:
     return out
 
 
+@njit(nogil=True, cache=True)
+def times_vector(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, vector: np.ndarray
+) -> np.ndarray:
+    """`Rows` times a dense vector. Plain arrays make the call several times cheaper."""
+    out = np.zeros(len(starts) - 1, np.float32)
+    for row in range(len(out)):
+        for entry in range(starts[row], starts[row + 1]):
+            out[row] += values[entry] * vector[columns[entry]]
+    return out
+
+
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
 def dots_at(left: np.ndarray, right: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """`left @ right.T` at each row's own `wanted` columns."""

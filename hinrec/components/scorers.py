@@ -49,12 +49,11 @@ class Chain:
         return kernels.product_at(vectors, self.last, targets)
 
     def totals(self, vectors: Rows) -> np.ndarray:
-        count = len(vectors.starts) - 1
-        return kernels.product_at(vectors, self._row_sums, np.zeros((count, 1), np.int32))[:, 0]
+        return kernels.times_vector(vectors.starts, vectors.columns, vectors.values, self._row_sums)
 
     @cached_property
-    def _row_sums(self) -> Rows:
-        return Rows.of(csr_array(self.last.matrix().sum(axis=1)[:, None]))
+    def _row_sums(self) -> np.ndarray:
+        return self.last.matrix().sum(axis=1).astype(np.float32)
 
 
 class Dots:
