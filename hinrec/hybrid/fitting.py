@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hinrec import progress
+from hinrec import compute, progress
 from hinrec.components.base import Component, Task
 from hinrec.components.kinds import KINDS, PAPER
 from hinrec.errors import RequestError, suggestion
@@ -19,6 +19,8 @@ from hinrec.model import splits
 
 WEIGHTINGS = ("learned", "pso", "gain")
 MAX_COMPONENTS = 100
+BYTES_PER_EDGE = 300
+"""About how a fit's peak memory grows with the network."""
 MAX_BUDGET = 10
 
 
@@ -44,6 +46,8 @@ def fit(
 
     task = Task(network, target, seed, budget)
     _check(task, weights, threshold)
+    edges = sum(map(len, network.edges.values()))
+    compute.require(BYTES_PER_EDGE * edges, "Fitting a hybrid")
     with threadpool_limits(1):  # BLAS rounds differently on each number of threads
         components = propose(task, kinds, paths, paper=weights != "learned")
         if weights != "learned":

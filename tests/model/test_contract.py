@@ -10,7 +10,7 @@ import pytest
 
 import hinrec
 from hinrec import hybrid, mfhlt
-from hinrec.errors import NotFoundError
+from hinrec.errors import BudgetError, NotFoundError
 from hinrec.graph.metapath import parse
 from hinrec.mfhlt import baselines
 from tests.networks import CATEGORY, FRIEND, RATED, TINY, network_of
@@ -151,3 +151,9 @@ def test_a_new_process_answers_the_same_without_the_driver(name, tmp_path):
     model = fitted(name)
     expected = f"{model.recommend().to_csv()} {model.explain('u1', 'b2')} False"
     assert printed.decode().split() == expected.split()
+
+
+@pytest.mark.parametrize("name", DEFAULTS)
+def test_a_fit_over_the_budget_is_refused_with_its_estimate(name):
+    with hinrec.using(memory="10kB"), pytest.raises(BudgetError, match=r"Fitting .* needs about"):
+        fit(name, town())
