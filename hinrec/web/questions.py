@@ -133,6 +133,10 @@ class Similar(Question):
     where: Conditions = []
 
 
+class SimilarToNew(Similar, WithNewNodes):
+    pass
+
+
 class Search(Question):
     q: Text = Field("", description="Part of a name, or an id. Empty: the best connected nodes.")
     label: Text | None = Field(None, description="Any label. Default: the sources'.")

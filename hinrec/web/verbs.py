@@ -65,7 +65,16 @@ def explain_new(request: Request, question: questions.OneNewPair) -> Json:
 @router.get("/similar", response_model=list[answers.Entry])
 def similar(request: Request, question: Annotated[questions.Similar, Query()]) -> Json:
     """The targets most like one target, or the sources most like one source."""
-    model = served(request, question).model
+    return _alike(served(request, question).model, question)
+
+
+@router.post("/similar", response_model=list[answers.Entry])
+def similar_new(request: Request, question: questions.SimilarToNew) -> Json:
+    """The same for a `new` user or item."""
+    return _alike(_with_new_nodes(request, question)[0], question)
+
+
+def _alike(model: Model, question: questions.Similar) -> Json:
     alike = model.similar(question.id, question.n, label=question.label, where=question.where)
     return Json(rows(alike))
 

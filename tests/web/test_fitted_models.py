@@ -41,6 +41,10 @@ def test_answers_are_the_librarys(client, fitted_files, which):
     best = lists["target"][0]
     assert get("/recommend", source="u1")["recommendations"] == lists.to_dict("records")
     assert get("/similar", id=best) == model.similar(best).to_dict("records")
+    twin = {"label": "User", "id": "twin", "profile": {model.target.end: [best]}}
+    asked = {"model": name, "id": "twin", "label": "User", "new": [twin]}
+    alike = model.add(**twin)[0].similar("twin", label="User")
+    assert client.post("/similar", json=asked).json() == alike.to_dict("records")
     assert len(get("/summary")) == len(model.summary())
     reasons = get("/explain", source="u1", target=best)
     assert sum(p["value"] for p in reasons["parts"]) == pytest.approx(lists["score"][0], abs=1e-4)
