@@ -59,7 +59,7 @@ class Hybrid(Model):
 
     def unwanted(self, sources: np.ndarray) -> np.ndarray:
         """Where, in a flattened block of sources × targets, are the pairs never to recommend."""
-        starts, columns, width = self._unwanted.indptr, self._unwanted.indices, len(self.targets)
+        starts, columns, width = self.excluded.indptr, self.excluded.indices, len(self.targets)
         rows = enumerate(sources.tolist())
         places = [columns[starts[own] : starts[own + 1]] + row * width for row, own in rows]
         return np.concatenate([columns[:0], *places])

@@ -208,7 +208,7 @@ class Model(ABC):
         return self.history.sum(axis=1), self.history.sum(axis=0)
 
     @cached_property
-    def _unwanted(self) -> csr_array:
+    def excluded(self) -> csr_array:
         """What a source has already, and itself."""
         same = self.target.start == self.target.end
         return self.history + eye_array(len(self.sources), format="csr") if same else self.history
@@ -233,7 +233,7 @@ def _rank_block(
     model: Model, block: tuple[np.ndarray, int, np.ndarray | None]
 ) -> tuple[np.ndarray, np.ndarray]:
     sources, n, allowed = block
-    return top(model.score(sources), n, model._unwanted, allowed, sources)
+    return top(model.score(sources), n, model.excluded, allowed, sources)
 
 
 def _columns(

@@ -158,5 +158,5 @@ def _one_pass(
     scores, seconds = zip(*(timed(next, members) for _ in built.members), strict=True)
     blended = np.tensordot(weights, np.stack(scores), axes=1)
     singles = (np.where(each > 0, each, -np.inf) for each in scores)  # no padding in id order
-    lists = [top(each, n, built._unwanted, rows=sources)[0] for each in (*blended, *singles)]
+    lists = [top(each, n, built.excluded, rows=sources)[0] for each in (*blended, *singles)]
     return np.stack(lists), list(seconds)
