@@ -11,8 +11,8 @@ from hinrec.components import reasons
 from hinrec.components.base import Component, Learned, Reason, Task
 from hinrec.components.matrices import scaled
 from hinrec.components.scorers import Dots
-from hinrec.components.solvers import leading
 from hinrec.model.file import stored
+from hinrec.model.spectrum import leading
 
 TRAITS = 8
 DAMPING = 15

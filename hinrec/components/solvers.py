@@ -1,4 +1,4 @@
-"""Low-rank fits of a sparse matrix: its leading singular vectors, and weighted least squares."""
+"""The weighted least squares of implicit factorisation."""
 
 import numpy as np
 from numba import njit
@@ -6,18 +6,6 @@ from scipy.sparse import csr_array
 
 from hinrec import compute
 from hinrec.components.kernels import Rows
-
-
-def leading(matrix: csr_array, rank: int, seed: int, passes: int) -> tuple[np.ndarray, np.ndarray]:
-    """The largest singular values, falling, and their right vectors, by subspace iteration."""
-    back = matrix.T.tocsr()
-    basis = np.random.default_rng(seed).standard_normal((matrix.shape[1], rank + 8), np.float32)
-    for _ in range(passes):
-        basis = _times(back, _times(matrix, basis))
-        squares, axes = _principal_axes(basis)
-        basis = basis @ (axes / np.sqrt(squares)).astype(np.float32)
-    squares, axes = _principal_axes(_times(matrix, basis))
-    return np.sqrt(squares[:rank]), basis @ axes[:, :rank].astype(np.float32)
 
 
 def least_squares(
@@ -33,22 +21,6 @@ def least_squares(
     shared = extra, other @ axes, start @ axes, (squares + penalty).astype(np.float32), steps
     blocks = compute.row_blocks(len(start), 4 * len(axes))
     return np.concatenate([start[:0], *compute.map_blocks(_solve_block, shared, blocks)]) @ axes.T
-
-
-def _principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sums of squares, falling, and their axes. Those lost in rounding are left out."""
-    squares, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
-    kept = np.flatnonzero(squares > 1e-6 * squares.max(initial=0))[::-1]
-    return squares[kept], axes[:, kept]
-
-
-def _times(matrix: csr_array, dense: np.ndarray) -> np.ndarray:
-    blocks = compute.row_blocks(matrix.shape[0], 4 * dense.shape[1], most=8192)
-    return np.concatenate(list(compute.map_blocks(_times_block, (matrix, dense), blocks)))
-
-
-def _times_block(shared: tuple[csr_array, np.ndarray], block: slice) -> np.ndarray:
-    return shared[0][block] @ shared[1]
 
 
 def _solve_block(

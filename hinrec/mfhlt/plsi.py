@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import xlogy
 
 from hinrec.mfhlt.rows import dots
-from hinrec.mfhlt.spectral import main_directions
+from hinrec.model.spectrum import main_directions
 
 _HALVINGS = 8
 _TINY = 1e-30

@@ -15,8 +15,8 @@ from hinrec.mfhlt.features import Feature
 from hinrec.mfhlt.plsi import Corpus
 from hinrec.mfhlt.sides import Site
 from hinrec.mfhlt.sites import Ratings, ratings_of
-from hinrec.mfhlt.spectral import main_directions
 from hinrec.mfhlt.topics import Topics, counts_of
+from hinrec.model.spectrum import main_directions
 
 
 @dataclass(frozen=True, eq=False)
