@@ -1,12 +1,12 @@
-"""Finding the walks that join a pair, and putting them in words."""
+"""The walks that join a pair, put in words."""
 
 import numpy as np
 
 from hinrec.components.base import Reason, Task
-from hinrec.components.matrices import inverse
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model.explanation import Node, Walk
+from hinrec.model.walks import likeliest, reach
 
 SHOWN = 3
 
@@ -51,7 +51,7 @@ def along(task: Task, source: int, target: int, path: Metapath) -> Reason:
     """Walks along a path from the source to the target, told in whichever way fits it."""
     size, hops = len(task.target), path.hops
     if len(path) == 1:
-        nodes = _likeliest(task.network, path, _reach(task.network, path, source), target)
+        nodes = likeliest(task.network, path, reach(task.network, path, source), target)
         walks = (Walk(path, nodes),) if nodes else ()
         return f"{hops[0].relation.type} joins them directly" * len(walks), walks
     if len(path) > size and hops[-size:] == task.target.hops:
@@ -70,7 +70,7 @@ def _pivots(
     strengths: np.ndarray | None = None,
 ) -> tuple[str, tuple[Walk, ...]]:
     """The nodes where `first` from the source meets `second` to the target: names, and walks."""
-    ahead, behind = _reach(network, first, source), _reach(network, second.reversed, target)
+    ahead, behind = reach(network, first, source), reach(network, second.reversed, target)
     flow = ahead[-1] * behind[-1]
     if strengths is not None:
         flow = (flow > 0) * strengths
@@ -82,8 +82,8 @@ def _pivots(
     walks = tuple(
         Walk(
             first + second,
-            _likeliest(network, first, ahead, pivot)
-            + _likeliest(network, second.reversed, behind, pivot)[-2::-1],
+            likeliest(network, first, ahead, pivot)
+            + likeliest(network, second.reversed, behind, pivot)[-2::-1],
         )
         for pivot in shown
     )
@@ -104,27 +104,3 @@ def _ties(link: Metapath, stretches: list[tuple[Node, ...]]) -> str:
         return "by " + listing(list(dict.fromkeys(hop.relation.type for hop in link.hops)))
     middles = list(dict.fromkeys(nodes[len(link) // 2] for nodes in stretches))
     return f"through {middles[0].label} {listing([node.name for node in middles])}"
-
-
-def _reach(network: Network, path: Metapath, start: int) -> list[np.ndarray]:
-    """Where a random walk from `start` may be after each number of hops."""
-    chances = [(np.arange(len(network.nodes[path.start])) == start).astype(float)]
-    for hop in path.hops:
-        matrix, here = network[hop].matrix, np.flatnonzero(chances[-1])
-        chances.append((chances[-1] * inverse(np.diff(matrix.indptr)))[here] @ matrix[here])
-    return chances
-
-
-def _likeliest(
-    network: Network, path: Metapath, chances: list[np.ndarray], end: int
-) -> tuple[Node, ...]:
-    """Trace a walk back from `end`, or none if it was not reached."""
-    if chances[-1][end] <= 0:
-        return ()
-    nodes = [Node.at(network, path.end, end)]
-    for hop, before in zip(path.hops[::-1], chances[-2::-1], strict=True):
-        back = network[hop.reversed].matrix
-        choices = back.indices[back.indptr[end] : back.indptr[end + 1]]
-        end = choices[np.argmax(before[choices])]
-        nodes.append(Node.at(network, hop.start, end))
-    return tuple(nodes[::-1])

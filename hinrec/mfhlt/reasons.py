@@ -16,6 +16,7 @@ from hinrec.mfhlt.sites import is_rated
 from hinrec.mfhlt.topics import Topics, counts_of
 from hinrec.model.explanation import Node, Part, Walk
 from hinrec.model.ranking import top
+from hinrec.model.walks import likeliest, reach
 
 if TYPE_CHECKING:
     from hinrec.mfhlt.model import Mfhlt
@@ -81,8 +82,8 @@ def strongest(model: "Mfhlt", users: np.ndarray, items: np.ndarray) -> pd.DataFr
     tastes = (model.sides[0].vectors - model.sides[0].average)[:, : model.factors]
     for own in filter(lambda each: _is_content(model.network, each), model.sides[1].topics):
         words = own.feature.words(model.network)
-        likeliest = own.top_words(np.arange(own.theta.shape[1]), 1)[0][:, 0]
-        for rows in compute.row_blocks(len(users), 8 * len(likeliest), most=1 << 16):
+        top_words = own.top_words(np.arange(own.theta.shape[1]), 1)[0][:, 0]
+        for rows in compute.row_blocks(len(users), 8 * len(top_words), most=1 << 16):
             shares = own.proportions(items[rows])
             amounts = shares * (tastes[users[rows]] @ own.meanings[:, : model.factors].T)
             amounts = np.where(shares != 0, model.sites[0].spread * amounts.astype(float), -np.inf)
@@ -90,7 +91,7 @@ def strongest(model: "Mfhlt", users: np.ndarray, items: np.ndarray) -> pd.DataFr
             if len(better):
                 topics = amounts[better].argmax(axis=1)
                 word = _belonging(model.network, own, items[rows][better], topics).argmax(axis=1)
-                told = own.feature.name, topics + 1, words[word], words[likeliest[topics]]
+                told = own.feature.name, topics + 1, words[word], words[top_words[topics]]
                 for key, value in zip(blank, (*told, amounts[better, topics]), strict=True):
                     found.loc[rows.start + better, key] = value
     return found.replace({"strength": -np.inf}, np.nan)
@@ -165,16 +166,5 @@ def _walks(network: Network, term: _Term, own: Topics, topic: int) -> list[Walk]
         return []
     owed = _belonging(network, own, np.array([term.position]), np.array([topic]))
     words = top(owed.toarray(), WALKS_PER_FEATURE, csr_array(owed.shape))[0][0]
-    return [_walk(network, feature, term.position, word) for word in words if owed[0, word] > 0]
-
-
-def _walk(network: Network, feature: Neighbours, start: int, end: int) -> Walk:
-    """The first walk between two nodes that the feature's path joins."""
-    hops, reached = feature.path.hops, [np.array([start])]
-    for hop in hops[:-1]:
-        reached.append(np.unique(network[hop].matrix[reached[-1]].indices))
-    nodes = [Node.at(network, hops[-1].end, end)]
-    for hop, candidates in zip(hops[::-1], reached[::-1], strict=True):
-        end = candidates[network[hop].matrix[candidates][:, [end]].nonzero()[0][0]]
-        nodes.append(Node.at(network, hop.start, end))
-    return Walk(feature.path, tuple(nodes[::-1]))
+    path, chances = feature.path, reach(network, feature.path, term.position)
+    return [Walk(path, likeliest(network, path, chances, w)) for w in words if owed[0, w] > 0]
