@@ -80,8 +80,16 @@ class Mfhlt(Model):
     # What every model provides.
 
     def score(self, sources: np.ndarray) -> np.ndarray:
+        """Ratings not yet clipped to the scale, at whose top the best would tie."""
         left, right = self._ends(*self._operands)
-        return self.sites[0].rating(left[sources] @ right.T)
+        return self.sites[0].unclipped(left[sources] @ right.T)
+
+    def rank(
+        self, sources: np.ndarray, n: int, allowed: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        columns, scores = super().rank(sources, n, allowed)
+        rated = (sources >= 0)[:, None] & (columns >= 0)
+        return columns, scores.clip(self.sites[0].low, self.sites[0].high, out=scores, where=rated)
 
     def score_pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return self.sites[0].rating(dots(*self._operands, *self._ends(sources, targets)))

@@ -44,12 +44,16 @@ class Site:
         return ((ratings.clip(self.low, self.high) - self.mean) / self.spread).astype(np.float32)
 
     def rating(self, latent: np.ndarray) -> np.ndarray:
+        return self.unclipped(latent).clip(self.low, self.high)
+
+    def unclipped(self, latent: np.ndarray) -> np.ndarray:
+        """The rating, which a straight line can take past the ends of the scale."""
         rating = self.mean + self.spread * self.curve(latent)[0].astype(float)
-        if self.curved:  # eased into the scale, for clipped ratings would tie
+        if self.curved:  # eased into the scale
             room = _EASING * (self.high - self.low)
             inside = rating.clip(self.low + room, self.high - room)
             rating = inside + room * np.tanh((rating - inside) / room)
-        return rating.clip(self.low, self.high, out=rating)
+        return rating
 
     def curve(self, latent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The standardised rating that is expected, and its slope."""

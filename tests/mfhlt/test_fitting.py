@@ -153,6 +153,18 @@ def test_one_lucky_rating_does_not_top_the_list():
     assert lists["target"].str.startswith("once").mean() < 0.05
 
 
+@pytest.mark.parametrize("preset", ["tuned", "paper"])
+def test_the_best_keep_their_order_at_the_top_of_the_scale(preset):
+    means = {"a": 4.4, "b": 4.7, "c": 5, "x": 1, "y": 1, "z": 1}
+    ratings = [(f"u{u}", *each) for u in range(13) for each in means.items()]
+    generous = [("fan", item, 5) for item in "xyz"]
+    model = fit(network_of({RATED: ratings + generous}), preset=preset, gamma=0.01)
+    best = model.recommend("fan")
+    assert (best["target"].tolist(), best["score"].tolist()) == (["c", "b", "a"], [5, 5, 5])
+    assert sum(part.value for part in model.explain("fan", "c").parts) == pytest.approx(5)
+    assert model.recommend("nobody", 1, popular_if_unknown=True)["score"][0] == 14
+
+
 def test_intervals_hold_nine_ratings_in_ten_and_widen_for_strangers():
     split = held_out(sample(), "User-Restaurant")
     model = fit(split.train, "User-Restaurant")
