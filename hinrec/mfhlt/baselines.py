@@ -1,7 +1,7 @@
 """The paper's eight baselines (section 6.2.2), the global mean and biases.
 
 Like MFHLT (section 4.1), each factorisation fits r, the rating less its biases, and so has no
-logistic function around its predictions. `validation.tuned` chooses λ and when to stop.
+logistic function around its predictions. `training.tuned` chooses λ and when to stop.
 """
 
 from collections.abc import Callable
@@ -16,11 +16,12 @@ from hinrec.graph.network import Network
 from hinrec.mfhlt.ascent import Ascent
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.features import Feature, Pooled
-from hinrec.mfhlt.fitting import TUNED_FACTORS, Features, Sites, posed, settings_for
+from hinrec.mfhlt.fitting import TUNED_FACTORS, Features, Sites, posed, settings_for, starter
 from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.problem import Problem
 from hinrec.mfhlt.social import SocialAscent, implied_ties, stated_ties
-from hinrec.mfhlt.validation import DAMPINGS, Validation, biases_only, tuned
+from hinrec.mfhlt.training import biases_only, tuned
+from hinrec.mfhlt.validation import USUAL_DAMPING, Validation
 
 OWN_TASTE = 0.4
 """The α of the trust ensemble, as its authors set it."""
@@ -35,7 +36,7 @@ def mean(problem: Problem) -> Mfhlt:
 def biases(problem: Problem) -> Mfhlt:
     """Damped user and item means: Σ (rating − b₀ − b_i − b_j)² + λ (Σ b_i² + Σ b_j²)."""
     validation = Validation.of(_alone(problem))
-    return biases_only(_alone(problem), validation.biases.damping if validation else DAMPINGS[1])
+    return biases_only(_alone(problem), validation.biases.damping if validation else USUAL_DAMPING)
 
 
 def pmf(problem: Problem) -> Mfhlt:
@@ -133,15 +134,12 @@ def fit(
             f"There is no baseline {name!r}.{suggestion(name, NAMES)} "
             f"Choose from {', '.join(NAMES)}."
         )
-    problem = posed(network, target, features, sites, 1.0, seed, history=False)
+    problem = posed(network, target, features, sites, seed=seed)
     return BASELINES[name](problem).noting({"baseline": name})
 
 
 def _configured(problem: Problem, **changes: bool) -> Mfhlt:
-    def start(problem: Problem, biases: Biases, penalty: float) -> Ascent:
-        return Ascent(problem, biases, replace(settings_for(penalty), **changes))
-
-    return tuned(problem, start)
+    return tuned(problem, starter(**changes))
 
 
 def _social(

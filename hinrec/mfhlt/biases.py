@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hinrec.mfhlt.sites import Ratings
+from hinrec.mfhlt.ratings import Ratings
 
 _SWEEPS = 8
 

@@ -16,7 +16,7 @@ from hinrec.mfhlt.features import Feature
 from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.problem import Problem
 from hinrec.mfhlt.sites import find_sites
-from hinrec.mfhlt.validation import Watcher, climbed, inferred, tuned
+from hinrec.mfhlt.training import Starter, Watcher, climbed, inferred, tuned
 from hinrec.mfhlt.variational import factors_for
 
 Features: TypeAlias = Iterable[Feature | Metapath | str] | None
@@ -72,39 +72,35 @@ def fit(
     problem = posed(network, target, features, sites, gamma, seed, history=preset == "default")
     problem = replace(problem, topic_count=topics or problem.topic_count)
     _require_memory(problem, factors or PAPER.factors)
-    problem = replace(problem, curved=preset == "default")
-    if preset == "paper":
-        problem = replace(problem, alpha=1, beta=1, standardised=False)
     _note_strangers(problem)
-    if preset == "paper":
+    if preset == "default":
+        problem = replace(problem, curved=True)
+        model = inferred(problem, factors or factors_for(problem), joint, on_iteration, iterations)
+    elif preset == "tuned":
+        model = tuned(problem, starter(factors, joint=joint), on_iteration, iterations)
+    else:
+        problem = replace(problem, alpha=1, beta=1, standardised=False)
         settings = replace(PAPER, factors=factors or PAPER.factors, joint=joint)
         solver = Ascent(problem, Biases.fit(problem.ratings, PAPER_DAMPING), settings)
         model = climbed(solver, iterations or PAPER_ITERATIONS, on_iteration)
-    elif preset == "default":
-        model = inferred(problem, factors or factors_for(problem), joint, on_iteration, iterations)
-    else:
-
-        def start(problem: Problem, biases: Biases, penalty: float) -> Ascent:
-            return Ascent(problem, biases, replace(settings_for(penalty, factors), joint=joint))
-
-        model = tuned(problem, start, on_iteration, iterations)
     return model.noting({"preset": preset})
 
 
 def find_features(network: Network, target: Metapath, history: bool = False) -> list[Feature]:
     """The content features that a fit finds and, with `history`, those the default preset adds."""
-    return posed(network, target, None, None, 1.0, 0, history).features
+    return posed(network, target, history=history).features
 
 
 def posed(
     network: Network,
     target: Metapath,
-    features: Features,
-    sites: Sites,
-    gamma: Gamma,
-    seed: int,
-    history: bool,
+    features: Features = None,
+    sites: Sites = None,
+    gamma: Gamma = 1.0,
+    seed: int = 0,
+    history: bool = False,
 ) -> Problem:
+    """The problem that these choices of `fit` stand for."""
     paths = find_sites(network, target, [sites] if isinstance(sites, str | Metapath) else sites)
     if features is None:
         chosen = content_features(network, paths)
@@ -118,6 +114,15 @@ def posed(
 def settings_for(penalty: float, factors: int | None = None) -> Settings:
     """One λ for ε, f and A, with f centred on 1."""
     return Settings(factors or TUNED_FACTORS, penalty, penalty, penalty)
+
+
+def starter(factors: int | None = None, **changes: bool) -> Starter:
+    """The paper's solver for any λ, with these changes to its settings."""
+
+    def start(problem: Problem, biases: Biases, penalty: float) -> Ascent:
+        return Ascent(problem, biases, replace(settings_for(penalty, factors), **changes))
+
+    return start
 
 
 def _gammas(network: Network, sites: list[Metapath], gamma: Gamma) -> dict[Metapath, float]:
@@ -136,12 +141,10 @@ def _note_strangers(problem: Problem) -> None:
     raters = problem.ratings.counts > 0
     for site, shared in zip(problem.sites, raters.T @ raters[:, 0], strict=True):
         if not shared:
-            names = (each.name(problem.network.schema) for each in (site.path, problem.target))
+            other, own = (each.name(problem.network.schema) for each in (site.path, problem.target))
             progress.note(
-                "No user has ratings on both {} and {}, so one tells little of the other. "
-                "If accounts belong to the same people, join them with `hinrec link`.".format(
-                    *names
-                )
+                f"No user has ratings on both {other} and {own}, so one tells little of the other. "
+                "If accounts belong to the same people, join them with `hinrec link`."
             )
 
 

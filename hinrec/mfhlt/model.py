@@ -11,9 +11,10 @@ import pandas as pd
 from hinrec.graph.network import Network
 from hinrec.mfhlt import interpretation, reasons
 from hinrec.mfhlt.newcomers import fold_in
+from hinrec.mfhlt.ratings import NOISE_POWER
 from hinrec.mfhlt.rows import dots
-from hinrec.mfhlt.sides import NOISE_POWER, Side, Site
-from hinrec.mfhlt.sites import ratings_of
+from hinrec.mfhlt.sides import Side
+from hinrec.mfhlt.sites import Site, ratings_of
 from hinrec.model.base import Model, pair_ids
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec.graph.network import Network
+from hinrec.mfhlt.ratings import Ratings, linearised
 from hinrec.mfhlt.rows import Regressions, dots
-from hinrec.mfhlt.sides import Side, Site, facing_items, facing_users, linearised
-from hinrec.mfhlt.sites import Ratings, ratings_of
+from hinrec.mfhlt.sides import Side, facing_items, facing_users
+from hinrec.mfhlt.sites import Site, ratings_of
 
 _STRIDES = (1, 0.5, 0.5, 0.5, 0.5, 0.5)
 """Of Gauss-Newton steps. Whole ones can swing between the ends of the scale."""
@@ -42,7 +43,7 @@ def _solved(
     biases: np.ndarray,
 ) -> Side:
     """The side with its last rows moved toward their ratings."""
-    ratings = Ratings.of(rated, [site.standardised for site in sites])
+    ratings = Ratings.of(rated, sites)
     if not len(ratings.values):
         return side
     old, offsets = len(side.vectors) - ratings.shape[0], biases[ratings.items]

@@ -166,8 +166,8 @@ class Prior:
         That is also how nodes with one rating teach what to expect of nodes with none.
         """
         feature, site = own.feature, self.problem.sites[0].path
-        counted = isinstance(feature, Number) and feature.measure == "degree"
-        if isinstance(feature, Number) and counted and feature.of in (site, site.reversed):
+        own_degrees = ("degree", site), ("degree", site.reversed)
+        if isinstance(feature, Number) and (feature.measure, feature.of) in own_degrees:
             return feature.shares(feature.values(self.problem.network) - 1)
         return own.theta
 

@@ -13,8 +13,8 @@ from hinrec.graph.network import Network
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.features import Feature
 from hinrec.mfhlt.plsi import Corpus
-from hinrec.mfhlt.sides import Site
-from hinrec.mfhlt.sites import Ratings, ratings_of
+from hinrec.mfhlt.ratings import Ratings
+from hinrec.mfhlt.sites import Site, ratings_of
 from hinrec.mfhlt.topics import Topics, counts_of
 from hinrec.model.spectrum import main_directions
 
@@ -56,7 +56,7 @@ class Problem:
     @cached_property
     def ratings(self) -> Ratings:
         """On the latent scale."""
-        return Ratings.of(list(self._matrices.values()), [site.standardised for site in self.sites])
+        return Ratings.of(list(self._matrices.values()), self.sites)
 
     @cached_property
     def item_gammas(self) -> np.ndarray:

@@ -1,9 +1,7 @@
-"""Sites: the rated relations that leave the same users, and their ratings as one matrix."""
+"""Sites: the rated relations that leave the same users, each with its rating scale."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,9 +10,53 @@ from hinrec.errors import RequestError
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import Network
 from hinrec.graph.schema import Hop
-from hinrec.mfhlt.rows import Pattern
+from hinrec.model.file import stored
 
-Rescale: TypeAlias = Callable[[np.ndarray], np.ndarray]
+MARGIN = 0.06
+"""How far past each end of the scale the curve levels off, as a share of the scale."""
+_EASING = 0.04
+_LEAST_SLOPE = 0.05
+
+
+@stored("mfhlt.site")
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A rated relation. A latent score of 0 is its mean rating, and 1 is a `spread` more."""
+
+    path: Metapath
+    gamma: float
+    mean: float
+    spread: float
+    low: float
+    high: float
+    curved: bool = False
+    """Whether ratings follow latent scores along a logistic curve, and not a straight line."""
+    precision: float = 1.0
+    """Of the noise."""
+
+    def standardised(self, ratings: np.ndarray) -> np.ndarray:
+        return ((ratings.clip(self.low, self.high) - self.mean) / self.spread).astype(np.float32)
+
+    def rating(self, latent: np.ndarray) -> np.ndarray:
+        return self.unclipped(latent).clip(self.low, self.high)
+
+    def unclipped(self, latent: np.ndarray) -> np.ndarray:
+        """The rating, which a straight line can take past the ends of the scale."""
+        rating = self.mean + self.spread * self.curve(latent)[0].astype(float)
+        if self.curved:  # eased into the scale
+            room = _EASING * (self.high - self.low)
+            inside = rating.clip(self.low + room, self.high - room)
+            rating = inside + room * np.tanh((rating - inside) / room)
+        return rating
+
+    def curve(self, latent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The standardised rating that is expected, and its slope."""
+        if not self.curved:
+            return latent, np.ones_like(latent)
+        half = (0.5 + MARGIN) * (self.high - self.low) / self.spread
+        start = (self.mean - (self.low + self.high) / 2) / self.spread / half
+        place = np.tanh(latent / (half * (1 - start**2)) + float(np.arctanh(start)))
+        return half * (place - start), np.maximum((1 - place**2) / (1 - start**2), _LEAST_SLOPE)
 
 
 def find_sites(
@@ -63,91 +105,3 @@ def ratings_of(network: Network, site: Metapath) -> csr_array:
     assert edges.rating is not None
     given = np.isfinite(edges.rating)
     return (edges if given.all() else edges.keep(given)).valued("rating")
-
-
-@dataclass(frozen=True, eq=False)
-class Ratings:
-    """The ratings of every site, by user. Items are numbered through all the sites."""
-
-    by_user: Pattern
-    values: np.ndarray
-    bounds: np.ndarray
-    """The first item of each site, and then the number of items."""
-
-    @classmethod
-    def of(cls, matrices: list[csr_array], scales: list[Rescale]) -> "Ratings":
-        bounds = np.cumsum([0, *(matrix.shape[1] for matrix in matrices)])
-        users = np.concatenate([_rows(matrix.indptr) for matrix in matrices])
-        items = np.concatenate(
-            [m.indices + first for m, first in zip(matrices, bounds[:-1], strict=True)]
-        )
-        order = np.argsort(users, kind="stable")
-        starts = np.vstack([matrix.indptr for matrix in matrices]).sum(axis=0).astype(np.int32)
-        values = np.concatenate([scale(m.data) for m, scale in zip(matrices, scales, strict=True)])
-        return cls(Pattern(starts, items[order].astype(np.int32)), values[order], bounds)
-
-    @cached_property
-    def users(self) -> np.ndarray:
-        return _rows(self.by_user.starts)
-
-    @property
-    def items(self) -> np.ndarray:
-        return self.by_user.columns
-
-    @cached_property
-    def item_sites(self) -> np.ndarray:
-        return _rows(self.bounds)
-
-    @cached_property
-    def sites(self) -> np.ndarray:
-        return self.item_sites[self.items]
-
-    @cached_property
-    def of_sites(self) -> list[np.ndarray | slice]:
-        """Where each site's ratings are."""
-        if len(self.spans) == 1:
-            return [slice(None)]
-        return [np.flatnonzero(self.sites == site) for site in range(len(self.spans))]
-
-    @cached_property
-    def counts(self) -> np.ndarray:
-        return self.sums(np.ones_like(self.values))
-
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """Users × sites, from one value per rating."""
-        return self.matrix(values) @ np.eye(len(self.spans), dtype=np.float32)[self.item_sites]
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.by_user.starts) - 1, int(self.bounds[-1])
-
-    @property
-    def item_order(self) -> np.ndarray:
-        """Puts per-rating values in the order that `by_item` reads them."""
-        return self._transposed.data
-
-    @cached_property
-    def by_item(self) -> list[Pattern]:
-        """A pattern per site."""
-        starts, users = self._transposed.indptr.astype(np.int32), self._transposed.indices
-        return [
-            Pattern(starts[span.start : span.stop + 1], users.astype(np.int32, copy=False))
-            for span in self.spans
-        ]
-
-    @property
-    def spans(self) -> list[slice]:
-        """The items of each site."""
-        return [slice(*self.bounds[site : site + 2]) for site in range(len(self.bounds) - 1)]
-
-    def matrix(self, values: np.ndarray) -> csr_array:
-        """Users × items, with one value per rating."""
-        return csr_array((values, self.items, self.by_user.starts), shape=self.shape)
-
-    @cached_property
-    def _transposed(self) -> csr_array:
-        return self.matrix(np.arange(len(self.values))).T.tocsr()
-
-
-def _rows(starts: np.ndarray) -> np.ndarray:
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))

@@ -9,8 +9,9 @@ from hinrec.graph.network import Network
 from hinrec.mfhlt.ascent import Ascent, Settings
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.problem import Problem
+from hinrec.mfhlt.ratings import Ratings
 from hinrec.mfhlt.rows import dots
-from hinrec.mfhlt.sites import Ratings, is_rated
+from hinrec.mfhlt.sites import is_rated
 from hinrec.model.ranking import top
 
 _CONJUGATE_STEPS = 4

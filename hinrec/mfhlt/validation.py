@@ -1,18 +1,13 @@
 """Choosing by validation: a tenth of the target's ratings are held out of a trial fit."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
-from hinrec import progress
-from hinrec.mfhlt.ascent import Ascent, Settings
 from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.variational import BOLD, CAUTIOUS, Variational
 from hinrec.model import splits
 from hinrec.model.metrics import rmse
 
@@ -21,29 +16,8 @@ MOST_SHARE = 0.25
 MOST_HELD = 30_000
 FEWEST_HELD = 20
 DAMPINGS = (2.0, 4.0, 8.0, 16.0, 32.0)
-PENALTIES = (64.0, 32.0, 16.0, 8.0, 4.0, 2.0)
-MOST_ITERATIONS = 20
-FEWEST_ITERATIONS = 4
-FINAL_ITERATIONS = 3
-FEW_RATINGS = 50_000
-"""Below this, where a fit starts matters, and trying twice is cheap."""
-STRENGTHS = (0.8, 2.0, 4.0, 8.0)
-"""Multipliers of the learned penalties. Variational Bayes shrinks a little too much."""
-LEAST_GAIN = 2e-4
-"""An iteration that lowers the error by less than this share of it is the last."""
-
-
-@dataclass(frozen=True)
-class Iteration:
-    number: int
-    objective: float
-    """Minus the log posterior, up to a constant. Lower is better. NaN in the default preset."""
-    model: Mfhlt
-
-
-Watcher: TypeAlias = Callable[[Iteration], None]
-Starter: TypeAlias = Callable[[Problem, Biases, float], Ascent]
-"""Makes a solver with a given λ."""
+USUAL_DAMPING = 4.0
+"""Where the ratings are too few to choose one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,115 +61,3 @@ class Validation:
 
     def by_biases(self, biases: Biases) -> np.ndarray:
         return self.problem.sites[0].rating(biases.of(self.users, self.items))
-
-    def best_run(self, start: Starter, penalties: Iterable[float]) -> tuple[float, int, float]:
-        """The error, iterations and λ of the best run. No iterations at all is biases alone."""
-        best = plain = (self.error(self.by_biases(self.biases)), 0, PENALTIES[0])
-        for penalty in penalties:
-            run = (*self._run(start(self.problem, self.biases, penalty)), penalty)
-            if run[0] > max(best[0], (best[0] + plain[0]) / 2) * (1 + LEAST_GAIN):
-                break
-            best = min(best, run)
-        return best
-
-    def _run(self, solver: Ascent) -> tuple[float, int]:
-        errors: list[float] = []
-        while len(errors) < MOST_ITERATIONS:
-            solver.step()
-            errors.append(self.error(solver.predict(self.users, self.items)))
-            if _stalled(errors, FEWEST_ITERATIONS):
-                break
-        return min((error, n) for n, error in enumerate(errors, 1) if n >= FEWEST_ITERATIONS)
-
-
-def tuned(
-    problem: Problem, start: Starter, watcher: Watcher | None = None, exactly: int | None = None
-) -> Mfhlt:
-    """Choose the damping, λ and the number of iterations, then fit on every rating."""
-    damping, iterations, penalty, found = DAMPINGS[1], MOST_ITERATIONS, PENALTIES[3], {}
-    if validation := Validation.of(problem):
-        error, iterations, penalty = validation.best_run(
-            start, progress.track(PENALTIES, "Choosing λ")
-        )
-        damping, problem = validation.biases.damping, replace(problem, part=validation.problem)
-        found = {"validation RMSE": error}
-    solver = start(problem, Biases.fit(problem.ratings, damping), penalty)
-    return climbed(solver, exactly or iterations, watcher).noting(found)
-
-
-def climbed(solver: Ascent, iterations: int, watcher: Watcher | None = None) -> Mfhlt:
-    for number in progress.track(range(1, iterations + 1), "Fitting"):
-        solver.step()
-        if watcher:
-            watcher(Iteration(number, solver.objective(), solver.model()))
-    chosen = {"λ": solver.settings.penalty, "bias damping": solver.biases.damping}
-    return solver.model().noting({**chosen, "iterations": iterations})
-
-
-def biases_only(problem: Problem, damping: float) -> Mfhlt:
-    problem = replace(problem, curved=False)
-    return Ascent(problem, Biases.fit(problem.ratings, damping), Settings(1, 1, 1, 1)).model()
-
-
-def inferred(
-    problem: Problem, factors: int, joint: bool, watcher: Watcher | None, exactly: int | None
-) -> Mfhlt:
-    """The default preset. The trial fit runs until its error stalls, tries stronger penalties, and
-    then carries on with every rating. Biases alone are served if they did clearly better."""
-    validation = Validation.of(problem)
-    found: dict[str, str | float] = {}
-    starts = [CAUTIOUS, BOLD] if len(problem.ratings.values) < FEW_RATINGS else [CAUTIOUS]
-    with progress.task("Fitting", len(starts) * MOST_ITERATIONS + FINAL_ITERATIONS) as advance:
-        if validation:
-            trials = [
-                Variational(validation.problem, validation.biases, factors, joint, start)
-                for start in starts
-            ]
-            tried = [(each, _tried(each, validation, advance)) for each in trials]
-            solver, predictions = tried[-1 if validation.beats(tried[-1][1], tried[0][1]) else 0]
-            plain = validation.by_biases(validation.biases)
-            found["validation RMSE"] = validation.error(predictions)
-            found["validation RMSE of biases"] = validation.error(plain)
-            if validation.beats(plain, predictions):
-                progress.note("Plain biases did better on held-out ratings, so the model is those.")
-                return biases_only(problem, validation.biases.damping).noting(found)
-            solver.turn_to(problem)
-        else:
-            solver = Variational(problem, Biases.fit(problem.ratings, DAMPINGS[1]), factors, joint)
-        for number in range(exactly or (FINAL_ITERATIONS if validation else MOST_ITERATIONS // 2)):
-            solver.step()
-            advance(1)
-            if watcher:
-                watcher(Iteration(number + 1, np.nan, solver.model()))
-    found |= {
-        "start": solver.start.name,
-        "penalty multiplier": solver.strength or 1,
-        "iterations": solver.steps,
-    }
-    return solver.model().noting(found)
-
-
-def _tried(
-    solver: Variational, validation: Validation, advance: Callable[[float], None]
-) -> np.ndarray:
-    """Run the trial fit and set its strength. Returns its predictions of the held-out ratings."""
-    errors: list[float] = []
-    while len(errors) < MOST_ITERATIONS and not _stalled(errors, 2 * FEWEST_ITERATIONS):
-        solver.step()
-        advance(1)
-        best = solver.predict(validation.users, validation.items)
-        errors.append(validation.error(best))
-    advance(MOST_ITERATIONS - len(errors))
-    chosen = STRENGTHS[0]
-    for solver.strength in STRENGTHS[1:]:
-        solver.step()
-        predictions = solver.predict(validation.users, validation.items)
-        if not validation.beats(predictions, best):
-            break
-        best, chosen = predictions, solver.strength
-    solver.strength = chosen
-    return best
-
-
-def _stalled(errors: list[float], fewest: int) -> bool:
-    return len(errors) >= fewest and errors[-1] >= errors[-2] * (1 - LEAST_GAIN)

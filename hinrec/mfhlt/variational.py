@@ -12,8 +12,9 @@ from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.model import Mfhlt
 from hinrec.mfhlt.priors import Prior
 from hinrec.mfhlt.problem import Problem
+from hinrec.mfhlt.ratings import linearised
 from hinrec.mfhlt.rows import Regressions, dots
-from hinrec.mfhlt.sides import facing_items, facing_users, linearised
+from hinrec.mfhlt.sides import facing_items, facing_users
 
 _JOINT_STEPS = (3, 6)
 _USUAL_PRECISION = 1.5

@@ -8,6 +8,7 @@ from hinrec.errors import BudgetError, RequestError
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Relation
 from hinrec.mfhlt import baselines, rows
+from hinrec.mfhlt.validation import Validation
 from tests.mfhlt.worlds import WATCHED, error, fit, held_out, sample, small, two_sites
 from tests.networks import CATEGORY, RATED, network_of
 
@@ -176,6 +177,19 @@ def test_intervals_hold_nine_ratings_in_ten_and_widen_for_strangers():
     )
     widths = fit(small()).predict([("u0", "b1"), ("nobody", "b1")]).eval("high - low")
     assert widths[1] > 1.3 * widths[0]
+
+
+def test_intervals_remain_where_plain_biases_are_served(monkeypatch):
+    monkeypatch.setattr(Validation, "beats", lambda *_: True)
+    split = held_out(sample(), "User-Restaurant")
+    model = fit(split.train, "User-Restaurant", features=[])
+    assert "start" not in model.notes
+    columns = model.pair_columns(split.sources, split.targets)
+    inside = (columns["low"] <= split.ratings) & (split.ratings <= columns["high"])
+    assert 0.85 < inside.mean() < 0.98
+    grown, _ = model.add("User", "zoe", {"Restaurant": {"r1": 5}})
+    answers = grown.predict([("zoe", "r2"), ("nobody", "nowhere")])
+    assert answers.eval("low < prediction < high").all()
 
 
 def test_threads_do_not_change_a_fit_of_many_blocks(monkeypatch):
