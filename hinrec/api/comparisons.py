@@ -87,7 +87,7 @@ def compare_mfhlt(
     split: `random` by default. With `out`, `folds` and `repeats`, as in `compare_hybrid`.
     train: the shares to train on, 0.9 and 0.8 by default. Studies other than `main` use the first.
     test: a file or frame of source, target and rating, in place of a split.
-    baselines: which to run. Default: all ten.
+    baselines: which to run. Default: all.
     features, sites: what the models may learn from, as in `fit_mfhlt`.
     preset: the model that the studies take apart, `tuned` or `paper`.
     tags: for `reasons`, a file or frame of source, target and tag. No model ever sees it.

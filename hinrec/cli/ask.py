@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from hinrec.cli import options
-from hinrec.cli.graph_options import Texts
+from hinrec.cli.options import Texts
 from hinrec.errors import RequestError
 
 if TYPE_CHECKING:
@@ -140,12 +140,12 @@ def explain(
     source: Annotated[str, Argument(metavar="SOURCE")],
     target: Annotated[str, Argument(metavar="TARGET")],
     cypher: Annotated[
-        bool, Option("--cypher", help="Print the query that shows the paths in Neo4j Browser.")
+        bool, Option("--cypher", help="Print the query that shows the walks in Neo4j Browser.")
     ] = False,
     add: Additions = None,
     out: options.Out = None,
 ) -> None:
-    """Split one pair's score into parts, with the paths behind them.
+    """Split one pair's score into parts, with the walks behind them.
 
     \b
     Example: hinrec explain lists.model ann b3
@@ -156,7 +156,7 @@ def explain(
     if out:
         emit(explanation.to_frame(), out)
     if cypher:
-        print(printable(explanation.cypher or "// This explanation cites no paths."))
+        print(printable(explanation.cypher or "// This explanation cites no walks."))
     elif not out:
         print(printable(str(explanation)))
 

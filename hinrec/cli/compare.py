@@ -8,6 +8,7 @@ from typer import Option, Typer
 
 from hinrec.cli import options
 from hinrec.cli.graph_options import OpenGraph, reads_graph
+from hinrec.cli.options import Texts, repeatable
 
 if TYPE_CHECKING:
     from hinrec.evaluation.comparison import Comparison
@@ -40,10 +41,6 @@ Test = Annotated[
 ]
 
 
-def _repeatable(flag: str, metavar: str, meaning: str) -> object:
-    return Option(flag, metavar=metavar, help=f"{meaning} May be repeated.")
-
-
 @app.command()
 @reads_graph
 @options.computes
@@ -57,11 +54,9 @@ def hybrid(
     train: Annotated[float | None, Option(help="Train on this share, in place of folds.")] = None,
     repeats: Repeats = None,
     test: Test = None,
-    path: Annotated[
-        list[str] | None, _repeatable("--path", "METAPATH", "Make components from this path.")
-    ] = None,
+    path: options.Paths = None,
     threshold: Annotated[
-        list[float] | None, _repeatable("--threshold", "GAIN", "Prune here. Default: 0.1 and 0.2.")
+        list[float] | None, repeatable("--threshold", "GAIN", "Prune here. Default: 0.1 and 0.2.")
     ] = None,
     n: Annotated[int, Option("-n", help="The length of the lists.")] = 10,
     seed: options.Seed = 0,
@@ -89,7 +84,7 @@ def hybrid(
             n=n,
             seed=seed,
         )
-    present(comparison)
+    _present(comparison)
 
 
 @app.command()
@@ -101,8 +96,8 @@ def mfhlt(
     out: Folder = DEFAULT_FOLDER,
     model: Models = None,
     study: Annotated[
-        list[str] | None,
-        _repeatable(
+        Texts,
+        repeatable(
             "--study",
             "NAME",
             "main (the default), activity, sites, features, topics, gamma, convergence, "
@@ -112,21 +107,17 @@ def mfhlt(
     split: Split = None,
     folds: Folds = None,
     train: Annotated[
-        list[float] | None, _repeatable("--train", "SHARE", "Train on this. Default: 0.9 and 0.8.")
+        list[float] | None, repeatable("--train", "SHARE", "Train on this. Default: 0.9 and 0.8.")
     ] = None,
     repeats: Repeats = None,
     test: Test = None,
     baseline: Annotated[
-        list[str] | None, _repeatable("--baseline", "NAME", "Run this one. Default: all ten.")
+        Texts, repeatable("--baseline", "NAME", "Run this one. Default: all.")
     ] = None,
-    feature: Annotated[
-        list[str] | None, _repeatable("--feature", "METAPATH", "Use this feature. Default: all.")
-    ] = None,
-    site: Annotated[
-        list[str] | None, _repeatable("--site", "METAPATH", "Use these ratings. Default: all.")
-    ] = None,
+    feature: options.Features = None,
+    site: options.Sites = None,
     preset: Annotated[
-        str, Option(metavar="NAME", help="What the studies take apart: tuned or paper.")
+        str, Option(metavar="tuned|paper", help="What the studies take apart.")
     ] = "tuned",
     tags: Annotated[
         Path | None, Option(metavar="FILE", help="For --study reasons: source, target and tag.")
@@ -153,16 +144,16 @@ def mfhlt(
             repeats=repeats,
             test=test,
             baselines=baseline or None,
-            features=feature or None,
-            sites=site or None,
+            features=options.named(feature),
+            sites=options.named(site),
             preset=preset,
             tags=tags,
             seed=seed,
         )
-    present(comparison)
+    _present(comparison)
 
 
-def present(comparison: "Comparison") -> None:
+def _present(comparison: "Comparison") -> None:
     """The main table, for people or as CSV in a pipe; then the findings and the report's path."""
     from hinrec import progress
     from hinrec.cli import output

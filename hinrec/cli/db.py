@@ -2,11 +2,7 @@
 
 import typer
 
-app = typer.Typer(
-    help="Start, stop or find the local Neo4j in ./.hinrec.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = typer.Typer(help="Start, stop or find the local Neo4j in ./.hinrec.", no_args_is_help=True)
 
 
 @app.command()

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from hinrec.cli import options
-from hinrec.cli.graph_options import OpenGraph, Texts, reads_graph
+from hinrec.cli.graph_options import OpenGraph, reads_graph
+from hinrec.cli.options import Texts, repeatable
 from hinrec.errors import RequestError
 from hinrec.files import check_writable
 
@@ -41,11 +42,9 @@ def hybrid(
         str,
         Option(metavar="learned|pso|gain", help="By a ranking loss, or in the paper's two ways."),
     ] = "learned",
-    path: Annotated[
-        Texts, Option(metavar="METAPATH|CYPHER", help="Build on these paths. Default: chosen.")
-    ] = None,
+    path: options.Paths = None,
     kind: Annotated[
-        Texts, Option("--kind", metavar="KIND", help="Build only these kinds of component.")
+        Texts, repeatable("--kind", "KIND", "Build this kind of component. Default: chosen.")
     ] = None,
     threshold: Annotated[
         float, Option(help="Leave out components whose relative gain is lower.")
@@ -87,15 +86,10 @@ def mfhlt(
         str,
         Option(metavar="default|tuned|paper", help="paper is its exact model and settings."),
     ] = "default",
-    feature: Annotated[
-        Texts,
-        Option(metavar="METAPATH|CYPHER", help="Use these features, or none. Default: all found."),
-    ] = None,
-    site: Annotated[
-        Texts, Option(metavar="METAPATH", help="Use these other sites, or none. Default: all.")
-    ] = None,
+    feature: options.Features = None,
+    site: options.Sites = None,
     gamma: Annotated[
-        Texts, Option(metavar="[SITE=]NUMBER", help="The weight of a site's ratings.")
+        Texts, repeatable("--gamma", "[SITE=]NUMBER", "The weight of a site's ratings.")
     ] = None,
     factors: Annotated[int | None, Option(min=1, help="The length of latent vectors.")] = None,
     topics: Annotated[int | None, Option(min=1, help="Topics per word-like feature.")] = None,
@@ -113,18 +107,14 @@ def mfhlt(
             graph,
             target,
             preset=preset,
-            features=_named(feature),
-            sites=_named(site),
+            features=options.named(feature),
+            sites=options.named(site),
             gamma=_gammas(gamma),
             factors=factors,
             topics=topics,
             seed=seed,
         )
     _deliver(model, out)
-
-
-def _named(texts: Texts) -> Texts:
-    return [text for text in texts if text != "none"] if texts else None
 
 
 def _gammas(texts: Texts) -> float | dict[str, float]:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 from typer import Option
 
 from hinrec.cli import options
+from hinrec.cli.options import Texts
 from hinrec.errors import RequestError
 
 if TYPE_CHECKING:
     from hinrec.api.graph import Graph
 
 OpenGraph: TypeAlias = Callable[[], "Graph"]
-Texts: TypeAlias = list[str] | None
 
 
 def _key(role: str, owner: str) -> Any:
@@ -55,7 +55,7 @@ def open_graph(
         weight_property=_keys(weight_property),
         time_property=_keys(time_property),
         undirected=undirected or (),
-        reviews=[text for text in reviews if text != "none"] if reviews else None,
+        reviews=options.named(reviews),
     )
 
 

@@ -4,11 +4,19 @@ from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, BadParameter, Option
 
 from hinrec.files import check_writable
+
+Texts: TypeAlias = list[str] | None
+"""An option that may be repeated."""
+
+
+def repeatable(flag: str, metavar: str, meaning: str) -> object:
+    return Option(flag, metavar=metavar, help=f"{meaning} May be repeated.")
+
 
 Graph = Annotated[
     str | None,
@@ -31,6 +39,15 @@ Server = Annotated[
 Target = Annotated[
     str, Option("--target", metavar="METAPATH", help="What to recommend to whom: User-Business.")
 ]
+Paths = Annotated[
+    Texts, repeatable("--path", "METAPATH|CYPHER", "Build on this path. Default: chosen.")
+]
+Features = Annotated[
+    Texts, repeatable("--feature", "METAPATH|CYPHER", "Use this feature, or none. Default: all.")
+]
+Sites = Annotated[
+    Texts, repeatable("--site", "METAPATH", "Use this other site, or none. Default: all.")
+]
 
 
 def _writable_table(path: Path | None) -> Path | None:
@@ -52,7 +69,7 @@ Out = Annotated[
         help="Write a .csv, .json or .parquet file instead of printing.",
     ),
 ]
-MoreIds = Annotated[list[str] | None, Argument(metavar="ID", help="More ids after --for.")]
+MoreIds = Annotated[Texts, Argument(metavar="ID", help="More ids after --for.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file made by `hinrec fit`.")]
 Seed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Default: all cores.")]
@@ -65,22 +82,27 @@ Scheduler = Annotated[
 ]
 
 
-def ids(after_for: list[str] | None, more: list[str] | None) -> list[str] | None:
+def ids(after_for: Texts, more: Texts) -> Texts:
     """The ids of `--for a --for b`, or of `--for a b`."""
     if more and not after_for:
         raise BadParameter(f"Did you mean --for {more[0]}? Quote an argument that has blanks.")
     return list(dict.fromkeys([*after_for, *(more or ())])) if after_for else None
 
 
+def named(texts: Texts) -> Texts:
+    """What an option names in place of its default. `none` names nothing."""
+    return [text for text in texts if text != "none"] if texts else None
+
+
 def computes(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command `--threads`, `--memory` and `--scheduler`, and run it within them."""
 
     @wraps(command)
-    def run(*given: Any, threads: int, memory: str, scheduler: str, **named: Any) -> None:
+    def run(*given: Any, threads: int, memory: str, scheduler: str, **others: Any) -> None:
         from hinrec.compute import using
 
         with using(threads=threads, memory=memory, scheduler=scheduler):
-            command(*given, **named)
+            command(*given, **others)
 
     shared = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)

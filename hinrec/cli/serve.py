@@ -23,7 +23,7 @@ def serve(
     It needs no Neo4j. A model file that is replaced is picked up without a restart.
 
     \b
-    Example: hinrec serve movies.hinrec restaurants.hinrec --port 8000
+    Example: hinrec serve movies.model restaurants.model --port 8000
     """
     from hinrec.web import server
 

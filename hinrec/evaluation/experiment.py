@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from hinrec import compute, progress
 from hinrec.errors import ModelFileError
 from hinrec.evaluation import fingerprint
-from hinrec.evaluation.protocol import Fold, Protocol, Trial
+from hinrec.evaluation.protocol import Fold, Holdout, Protocol
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model import file
@@ -27,7 +27,7 @@ def timed(function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[
 
 @dataclass(frozen=True)
 class Job:
-    """`function(trial, *arguments)` on one fold. It returns frames, arrays and plain values."""
+    """`function(holdout, *arguments)` on one fold. It returns frames, arrays and plain values."""
 
     function: Callable[..., Any]
     fold: Fold
@@ -35,11 +35,13 @@ class Job:
     foreign: bool = False
     """It runs the user's code: on this thread, and every time, as it may have changed unseen."""
 
-    def __call__(self, trial: Trial) -> Any:
-        return compute.run_block(Job._result, self, trial) if self.foreign else self._result(trial)
+    def __call__(self, holdout: Holdout) -> Any:
+        return (
+            compute.run_block(Job._result, self, holdout) if self.foreign else self._result(holdout)
+        )
 
-    def _result(self, trial: Trial) -> Any:
-        return self.function(trial, *self.arguments)
+    def _result(self, holdout: Holdout) -> Any:
+        return self.function(holdout, *self.arguments)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ class Experiment:
         return fingerprint.of_network(self.network)
 
     def run(self, jobs: Iterable[Job], description: str) -> Mapping[Job, Any]:
-        """The result of each job. Equal jobs run once, and the jobs of a fold share its trial."""
+        """The result of each job. Equal jobs run once, and the jobs of a fold share its holdout."""
         wanted = [job for job in dict.fromkeys(jobs) if job not in self._done]
         self._done.update(self._finished(wanted))
         left = [job for job in wanted if job not in self._done]
@@ -70,8 +72,8 @@ class Experiment:
                 advance(1)
         return self._done
 
-    def trial(self, fold: Fold) -> Trial:
-        return self.protocol.trial(self.network, self.target, fold)
+    def holdout(self, fold: Fold) -> Holdout:
+        return self.protocol.holdout(self.network, self.target, fold)
 
     def _results(self, jobs: list[Job]) -> Iterator[tuple[Job, Any]]:
         queried = any(edges.recount for edges in self.network.edges.values())
@@ -82,8 +84,8 @@ class Experiment:
                 yield from zip(block, results, strict=True)
             jobs = [job for job in jobs if job.foreign]
         for block in _by_fold(jobs):
-            trial = self.trial(block[0].fold)
-            yield from ((job, job(trial)) for job in block)
+            holdout = self.holdout(block[0].fold)
+            yield from ((job, job(holdout)) for job in block)
 
     def _finished(self, jobs: list[Job]) -> Iterator[tuple[Job, Any]]:
         for job in jobs:
@@ -113,5 +115,5 @@ def _by_fold(jobs: Iterable[Job]) -> list[list[Job]]:
 
 
 def _run(experiment: Experiment, jobs: list[Job]) -> list[Any]:
-    trial = experiment.trial(jobs[0].fold)
-    return [job(trial) for job in jobs]
+    holdout = experiment.holdout(jobs[0].fold)
+    return [job(holdout) for job in jobs]

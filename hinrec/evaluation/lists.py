@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec import compute
-from hinrec.evaluation.protocol import Trial
+from hinrec.evaluation.protocol import Holdout
 from hinrec.graph.projection import pairs
 from hinrec.model import metrics
 
@@ -36,9 +36,9 @@ class Judge:
     truth: csr_array
 
     @classmethod
-    def of(cls, trial: Trial) -> "Judge":
-        split = trial.split
-        history = pairs(split.train, trial.target)
+    def of(cls, holdout: Holdout) -> "Judge":
+        split = holdout.split
+        history = pairs(split.train, holdout.target)
         width = max(history.shape[1], split.targets.max() + 1)
         return cls(history, *metrics.relevant(split.sources, split.targets, width))
 

@@ -42,7 +42,7 @@ class Fold:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Holdout:
     """What the models of one fold share.
 
     A held-out position past the end of its label stands for an id that the graph does not have.
@@ -131,7 +131,7 @@ class Protocol:
             for number, (seed, part) in runs
         ]
 
-    def trial(self, network: Network, target: Metapath, fold: Fold) -> Trial:
+    def holdout(self, network: Network, target: Metapath, fold: Fold) -> Holdout:
         split = self._split(network, target, fold)
         if not len(split.sources) or not len(split.train[target.hops[0]]):
             raise RequestError(
@@ -139,9 +139,9 @@ class Protocol:
                 f"to {'train' if len(split.sources) else 'test'} on. Choose another split."
             )
         if not (self.split == "folds" and self.spare):
-            return Trial(split, target, fold.seed)
+            return Holdout(split, target, fold.seed)
         parts = self._parts(network, target, fold)
-        return Trial(split, target, fold.seed, parts[parts != fold.part] == self.folds)
+        return Holdout(split, target, fold.seed, parts[parts != fold.part] == self.folds)
 
     def describe(self) -> str:
         plan, settings = self.plan(), self._settings()

@@ -17,9 +17,9 @@ def no_calls_yet():
     calls.clear()
 
 
-def held(trial, scale):
+def held(holdout, scale):
     calls.append(scale)
-    return {"targets": trial.split.targets * scale}
+    return {"targets": holdout.split.targets * scale}
 
 
 def run(folder, rows=ROWS, protocol=FOLDS, scale=1, foreign=False):
@@ -31,16 +31,16 @@ def run(folder, rows=ROWS, protocol=FOLDS, scale=1, foreign=False):
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(tmp_path, monkeypatch):
-    whole, trial = run(None), Experiment.trial
+    whole, holdout = run(None), Experiment.holdout
 
     def stopping(self, fold):
         if fold.number == 3:
             raise KeyboardInterrupt
-        return trial(self, fold)
+        return holdout(self, fold)
 
     calls.clear()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Experiment, "trial", stopping)
+        patch.setattr(Experiment, "holdout", stopping)
         run(tmp_path)
     assert len(calls) == 2
     assert run(tmp_path) == whole

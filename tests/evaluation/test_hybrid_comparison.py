@@ -42,18 +42,18 @@ def test_a_threshold_drops_the_components_below_it(comparison):
 def test_shared_work_gives_what_each_variant_gives_when_fitted_alone(network):
     table = small.hybrid(network, train=0.8, repeats=1, thresholds=[]).table.set_index("model")
     target, protocol = parse("User-Movie", network.schema), Protocol("random")
-    trial = protocol.trial(network, target, protocol.plan()[0])
-    split, paths = trial.split, [parse(path, network.schema) for path in small.PATHS]
+    holdout = protocol.holdout(network, target, protocol.plan()[0])
+    split, paths = holdout.split, [parse(path, network.schema) for path in small.PATHS]
     sources, truth = metrics.relevant(split.sources, split.targets, len(network.nodes["Movie"]))
     for name, weights in ("HM-1", "pso"), ("HM-IGW", "gain"):
-        model = hybrid.fit(split.train, target, weights=weights, paths=paths, seed=trial.seed)
+        model = hybrid.fit(split.train, target, weights=weights, paths=paths, seed=holdout.seed)
         found = metrics.hits(model.rank(sources, 10)[0], truth)
         assert table.loc[name, "NDCG@10"] == pytest.approx(metrics.ndcg(found, truth, 10).mean())
 
 
 def test_the_spare_partition_learns_the_weights_of_every_fold(network):
     target, protocol = parse("User-Movie", network.schema), Protocol("folds", spare=True)
-    held = [protocol.trial(network, target, fold).validation() for fold in protocol.plan()]
+    held = [protocol.holdout(network, target, fold).validation() for fold in protocol.plan()]
     assert all(np.array_equal(each.targets, held[0].targets) for each in held)
     assert len(held[0].targets) == pytest.approx(len(network[target.hops[0]]) / 5, abs=1)
 

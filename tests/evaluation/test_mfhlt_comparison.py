@@ -23,15 +23,15 @@ def tables(network):
     return comparison.tables
 
 
-def trial_of(network):
+def holdout_of(network):
     protocol = Protocol("random")
-    return protocol.trial(network, parse("User-Movie", network.schema), protocol.plan()[0])
+    return protocol.holdout(network, parse("User-Movie", network.schema), protocol.plan()[0])
 
 
 def test_the_main_table_has_the_errors_of_a_model_fitted_alone(network, tables):
-    trial = trial_of(network)
-    split = trial.split
-    model = Variant("FMF", tuple(small.FEATURES)).fit(split.train, trial.target, trial.seed)
+    holdout = holdout_of(network)
+    split = holdout.split
+    model = Variant("FMF", tuple(small.FEATURES)).fit(split.train, holdout.target, holdout.seed)
     errors = model.score_pairs(split.sources, split.targets) - split.ratings
     table = tables["results"].query("users == 'all users'").set_index("model")
     assert table.loc["FMF", "RMSE"] == pytest.approx((errors**2).mean() ** 0.5)
@@ -41,15 +41,15 @@ def test_the_main_table_has_the_errors_of_a_model_fitted_alone(network, tables):
 
 
 def test_the_sparse_group_is_the_fifth_of_tested_users_with_the_fewest_ratings(network):
-    users = Exam.of(trial_of(network)).truth.drop_duplicates("source")
+    users = Exam.of(holdout_of(network)).truth.drop_duplicates("source")
     assert users["sparse"].mean() == pytest.approx(0.2, abs=0.02)
     assert users.query("sparse")["history"].max() <= users.query("~sparse")["history"].min()
 
 
 def test_bins_of_ratings_come_back_from_one_side_at_a_time(network, tables):
-    trial = trial_of(network)
-    whole = trial.split.train
-    thinned = Variant("mean", bins=(4, 0)).fit(whole, trial.target, 0).network
+    holdout = holdout_of(network)
+    whole = holdout.split.train
+    thinned = Variant("mean", bins=(4, 0)).fit(whole, holdout.target, 0).network
     for site, share in ("User-Movie", 1), ("User-Restaurant", 0.5):
         hop = parse(site, network.schema).hops[0]
         assert len(thinned[hop]) == pytest.approx(share * len(whole[hop]), abs=1)
@@ -74,7 +74,7 @@ def test_the_qualitative_studies_speak_in_the_graph_s_names(network, tables):
 
 
 def test_reasons_are_scored_on_the_held_out_pairs_that_have_tags(network):
-    split = trial_of(network).split
+    split = holdout_of(network).split
     users, movies = network.nodes["User"].ids, network.nodes["Movie"].ids
     tags = pd.DataFrame({"source": users[split.sources[:4]], "target": movies[split.targets[:4]]})
     every_genre = " ".join(network.nodes["Genre"].names).upper()

@@ -12,7 +12,7 @@ TARGET = parse("User-Business", NETWORK.schema)
 
 
 def held_out(protocol):
-    made = (protocol.trial(NETWORK, TARGET, fold).split for fold in protocol.plan())
+    made = (protocol.holdout(NETWORK, TARGET, fold).split for fold in protocol.plan())
     return [frozenset(zip(split.sources, split.targets, strict=True)) for split in made]
 
 

@@ -71,6 +71,13 @@ def test_from_neo4j_the_report_has_the_files_fingerprint_and_no_address(
         assert secret not in page
 
 
+def test_none_means_no_feature_and_no_other_site(crawl, tmp_path):
+    options = ["--feature", "none", "--site", "none", "--baseline", "mean", "--split", "last"]
+    run("mfhlt", "--graph", crawl, "--target", "User-Movie", *options, "--out", tmp_path)
+    record = pd.read_csv(tmp_path / "mfhlt-record.csv", index_col="setting")["value"]
+    assert (record["Features"], record["Sites"]) == ("none", "User-Movie")
+
+
 def test_the_hybrid_command_takes_a_model_file(crawl, tmp_path):
     options = ["--path", "User-Movie", "--split", "last", "--threshold", 0.3, "-n", 5]
     mine = ["--model", small.__file__, "--out", tmp_path]

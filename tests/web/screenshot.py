@@ -9,7 +9,7 @@ from tests.web.running import running
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        path = Path(folder, "movies.hinrec")
+        path = Path(folder, "movies.model")
         with hinrec.connect(hinrec.write_sample(Path(folder, "sample"))) as graph:
             hinrec.fit_hybrid(graph, "User-Movie").save(path)
         with running(path) as url, chromium() as browser:

@@ -12,7 +12,7 @@ from hinrec.components.base import Component, Task
 from hinrec.evaluation.experiment import timed
 from hinrec.evaluation.lists import Judge, Judgement
 from hinrec.evaluation.own import Entrant
-from hinrec.evaluation.protocol import Trial
+from hinrec.evaluation.protocol import Holdout
 from hinrec.graph.metapath import Metapath
 from hinrec.hybrid import fitting, swarm, weighted
 from hinrec.hybrid.model import Member
@@ -47,29 +47,29 @@ def pruned(threshold: float) -> str:
     return f"HM-T{threshold:g}"
 
 
-def default(trial: Trial, paths: tuple[Metapath, ...], n: int) -> list[Outcome]:
+def default(holdout: Holdout, paths: tuple[Metapath, ...], n: int) -> list[Outcome]:
     fit = partial(hybrid.fit, paths=paths or None)
-    return [_whole(trial, DEFAULT, "default", fit, n)]
+    return [_whole(holdout, DEFAULT, "default", fit, n)]
 
 
-def own(trial: Trial, entrant: Entrant, n: int) -> list[Outcome]:
-    return [_whole(trial, entrant.name, entrant.role, entrant.fit, n)]
+def own(holdout: Holdout, entrant: Entrant, n: int) -> list[Outcome]:
+    return [_whole(holdout, entrant.name, entrant.role, entrant.fit, n)]
 
 
 def paper(
-    trial: Trial, paths: tuple[Metapath, ...], thresholds: tuple[float, ...], n: int
+    holdout: Holdout, paths: tuple[Metapath, ...], thresholds: tuple[float, ...], n: int
 ) -> list[Outcome]:
     """HM-1, HM-IGW, each HM-T and every single component, each charged for the work it needs."""
-    task = Task(trial.split.train, trial.target, trial.seed)
+    task = Task(holdout.split.train, holdout.target, holdout.seed)
     components = fitting.propose(task, paths=paths)
     gains, measuring = timed(weighted.gains, task, components)
-    blends = _blends(trial, components, gains, measuring, thresholds)
+    blends = _blends(holdout, components, gains, measuring, thresholds)
     singles = {
         component.name(task): _Blend(alone.astype(float), alone, 0)
         for component, alone in zip(components, np.eye(len(components), dtype=bool), strict=True)
     }
     built, building = _built(task, components)
-    judge = trial.once(Judge.of)
+    judge = holdout.once(Judge.of)
     weights = np.array([blend.weights for blend in blends.values()], dtype=np.float32)
     lists, listing = _lists(built, weights, judge.sources, n)
     outcomes = [
@@ -91,9 +91,9 @@ def paper(
     return outcomes
 
 
-def _whole(trial: Trial, name: str, role: str, fit: Callable[..., Model], n: int) -> Outcome:
-    judge = trial.once(Judge.of)
-    model, fitting_seconds = timed(fit, trial.split.train, trial.target, seed=trial.seed)
+def _whole(holdout: Holdout, name: str, role: str, fit: Callable[..., Model], n: int) -> Outcome:
+    judge = holdout.once(Judge.of)
+    model, fitting_seconds = timed(fit, holdout.split.train, holdout.target, seed=holdout.seed)
     (lists, _), listing = timed(model.rank, judge.sources, n)
     cost = _cost(fitting_seconds, listing)
     return Outcome(model=name, role=role, judgement=judge(lists, n), cost=cost)
@@ -104,21 +104,21 @@ def _cost(fit: float, lists: float) -> dict[str, float]:
 
 
 def _blends(
-    trial: Trial,
+    holdout: Holdout,
     components: list[Component],
     gains: np.ndarray,
     measuring: float,
     thresholds: Sequence[float],
 ) -> dict[str, _Blend]:
     """The weights of each variant. A threshold that no component reaches has none."""
-    validation = trial.validation()
-    built, building = _built(Task(validation.train, trial.target, trial.seed), components)
-    cached, scoring = timed(swarm.Trial.of, built, validation, trial.seed)
+    validation = holdout.validation()
+    built, building = _built(Task(validation.train, holdout.target, holdout.seed), components)
+    cached, scoring = timed(swarm.Trial.of, built, validation, holdout.seed)
     found: dict[bytes, tuple[np.ndarray, float]] = {}
 
     def learned(kept: np.ndarray, extra: float) -> _Blend:
         if kept.tobytes() not in found:
-            found[kept.tobytes()] = timed(swarm.swarm_weights, cached, kept, trial.seed)
+            found[kept.tobytes()] = timed(swarm.swarm_weights, cached, kept, holdout.seed)
         weights, searching = found[kept.tobytes()]
         preparing = building[kept].sum() + scoring * kept.mean()
         return _Blend(weights, kept, extra + preparing + searching)

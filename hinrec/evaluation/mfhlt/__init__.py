@@ -7,7 +7,7 @@ from hinrec.errors import RequestError, suggestion
 from hinrec.evaluation import fingerprint
 from hinrec.evaluation.comparison import Comparison
 from hinrec.evaluation.mfhlt import ablations, accuracy, meaning, reasons
-from hinrec.evaluation.mfhlt.runs import Bench
+from hinrec.evaluation.mfhlt.runs import STUDIED_PRESETS, Bench
 from hinrec.evaluation.tables import Section
 from hinrec.mfhlt import baselines
 
@@ -22,7 +22,6 @@ STUDIES: dict[str, Callable[[Bench], Iterator[Section]]] = {
     "interpretation": meaning.interpretation,
     "reasons": reasons.reasons,
 }
-PRESETS = ("tuned", "paper")
 PAPER = (
     "Xin, Lin, Wei and Huang (2015). When factorization meets heterogeneous latent topics: "
     "an interpretable cross-site recommendation framework."
@@ -32,7 +31,7 @@ PAPER = (
 def compare(bench: Bench, studies: Sequence[str]) -> Comparison:
     _check("study", studies, ["all", *STUDIES])
     _check("baseline", bench.baselines, baselines.NAMES)
-    _check("preset for the studies", [bench.base.method], PRESETS)
+    _check("preset for the studies", [bench.base.method], STUDIED_PRESETS)
     if len({model.name for model in bench.models}) < len(bench.models):
         raise RequestError("One of your models is named like a built-in one. Rename it.")
     chosen = [name for name in STUDIES if name in studies or "all" in studies]

@@ -7,8 +7,8 @@ import pandas as pd
 
 from hinrec.evaluation import plots, tables
 from hinrec.evaluation.experiment import Job
-from hinrec.evaluation.mfhlt.runs import BINS, ERRORS, Bench, Exam, Variant, errors
-from hinrec.evaluation.protocol import Trial
+from hinrec.evaluation.mfhlt.runs import BINS, ERRORS, STUDIED_PRESETS, Bench, Exam, Variant, errors
+from hinrec.evaluation.protocol import Holdout
 from hinrec.evaluation.tables import Section
 from hinrec.mfhlt import Iteration
 from hinrec.mfhlt.sites import ratings_of
@@ -20,7 +20,7 @@ CLAIMED = 10
 
 
 def sites(bench: Bench) -> Iterator[Section]:
-    train = bench.experiment.trial(bench.folds[0]).split.train
+    train = bench.experiment.holdout(bench.folds[0]).split.train
     own, *others = (ratings_of(train, site).nnz for site in bench.sites)
     cases = [
         (
@@ -106,7 +106,7 @@ def gamma(bench: Bench) -> Iterator[Section]:
 
 
 def convergence(bench: Bench) -> Iterator[Section]:
-    variants = [replace(bench.base, method=preset) for preset in ("tuned", "paper")]
+    variants = [replace(bench.base, method=preset) for preset in STUDIED_PRESETS]
     jobs = [Job(_trace, fold, (variant,)) for fold in bench.folds for variant in variants]
     results = bench.experiment.run(jobs, "Convergence")
     runs = pd.concat(results[job] for job in jobs)
@@ -130,14 +130,14 @@ def convergence(bench: Bench) -> Iterator[Section]:
     )
 
 
-def _trace(trial: Trial, variant: Variant) -> pd.DataFrame:
-    exam, rows = trial.once(Exam.of), []
+def _trace(holdout: Holdout, variant: Variant) -> pd.DataFrame:
+    exam, rows = holdout.once(Exam.of), []
 
     def watch(step: Iteration) -> None:
         pairs = exam.truth.assign(prediction=step.model.score_pairs(exam.sources, exam.targets))
         rows.append({"iteration": step.number, "objective": step.objective, **errors(pairs)})
 
-    variant.fit(exam.train, trial.target, trial.seed, iterations=ITERATIONS, on_iteration=watch)
+    variant.fit(exam.train, holdout.target, holdout.seed, iterations=ITERATIONS, on_iteration=watch)
     trace = pd.DataFrame(rows).assign(model=variant.name)
     above = trace["objective"] - trace["objective"].iloc[-1]
     return trace.assign(**{"fall to come %": 100 * above / (above.iloc[0] or 1)})

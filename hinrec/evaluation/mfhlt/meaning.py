@@ -1,6 +1,6 @@
 """The paper's qualitative studies, on the first run: topics (Table 9) and matches (10 and 11)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from hinrec.evaluation.experiment import Job
 from hinrec.evaluation.mfhlt.runs import Bench, Variant
-from hinrec.evaluation.protocol import Trial
+from hinrec.evaluation.protocol import Holdout
 from hinrec.evaluation.tables import Section
 from hinrec.mfhlt import Mfhlt
 from hinrec.mfhlt.sites import ratings_of
@@ -59,12 +59,12 @@ def interpretation(bench: Bench) -> Iterator[Section]:
     )
 
 
-def _fitted(trial: Trial, variant: Variant) -> Mfhlt:
-    return variant.fit(trial.split.train, trial.target, trial.seed)
+def _fitted(holdout: Holdout, variant: Variant) -> Mfhlt:
+    return variant.fit(holdout.split.train, holdout.target, holdout.seed)
 
 
-def _topics(trial: Trial, *variants: Variant) -> pd.DataFrame:
-    models = [_fitted(trial, variant) for variant in variants]
+def _topics(holdout: Holdout, *variants: Variant) -> pd.DataFrame:
+    models = [_fitted(holdout, variant) for variant in variants]
     rows = []
     for feature in models[0].features().query("kind == 'words'")["feature"]:
         both = [model.topics(feature, n=100) for model in models]
@@ -81,11 +81,11 @@ def _topic_of(word: str, topics: pd.DataFrame) -> str:
     return ", ".join(words["word"][words["probability"] >= words["probability"].max() / 20])
 
 
-def _matches(trial: Trial, ours: Variant, rival: Variant) -> tuple[pd.DataFrame, pd.DataFrame]:
-    models = {variant.name: _fitted(trial, variant) for variant in (ours, rival)}
+def _matches(holdout: Holdout, ours: Variant, rival: Variant) -> tuple[pd.DataFrame, pd.DataFrame]:
+    models = {variant.name: _fitted(holdout, variant) for variant in (ours, rival)}
     model = models[ours.name]
     columns = ["group", "item feature", "best match", "strength"]
-    return pd.DataFrame(_groups(model), columns=columns), _individuals(model, models, trial.seed)
+    return pd.DataFrame(_groups(model), columns=columns), _individuals(model, models, holdout.seed)
 
 
 def _groups(model: Mfhlt) -> Iterator[tuple[str, str, str, float]]:
@@ -111,16 +111,12 @@ def _individuals(model: Mfhlt, models: dict[str, Mfhlt], seed: int) -> pd.DataFr
         rows.append(
             {
                 "user": model.sources.names[user],
-                "rated": _lines(f"{name} ({rating:g})" for name, rating in liked.items()),
-                "matches": _lines(f"{row.feature}: {row.words}" for row in tastes.itertuples()),
+                "rated": "\n".join(f"{name} ({rating:g})" for name, rating in liked.items()),
+                "matches": "\n".join(f"{row.feature}: {row.words}" for row in tastes.itertuples()),
                 **{
-                    f"{name} recommends": _lines(each.recommend(id, LISTED)["target_name"])
+                    f"{name} recommends": "\n".join(each.recommend(id, LISTED)["target_name"])
                     for name, each in models.items()
                 },
             }
         )
     return pd.DataFrame(rows)
-
-
-def _lines(texts: Iterable[str]) -> str:
-    return "\n".join(texts)

@@ -10,7 +10,7 @@ import pandas as pd
 from hinrec.evaluation import plots, tables
 from hinrec.evaluation.experiment import Job
 from hinrec.evaluation.mfhlt.runs import Bench, Exam, Variant
-from hinrec.evaluation.protocol import Trial
+from hinrec.evaluation.protocol import Holdout
 from hinrec.evaluation.tables import Section
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
@@ -104,9 +104,9 @@ def _said(exam: Exam, model: str, role: str, words: np.ndarray) -> pd.DataFrame:
     )
 
 
-def _reasons(trial: Trial, variant: Variant) -> pd.DataFrame:
-    exam = trial.once(Exam.of)
-    model = variant.fit(exam.train, trial.target, trial.seed)
+def _reasons(holdout: Holdout, variant: Variant) -> pd.DataFrame:
+    exam = holdout.once(Exam.of)
+    model = variant.fit(exam.train, holdout.target, holdout.seed)
     pairs = zip(model.sources.ids[exam.sources], model.targets.ids[exam.targets], strict=True)
     found = model.reasons(pairs)
     return pd.concat(
@@ -117,15 +117,13 @@ def _reasons(trial: Trial, variant: Variant) -> pd.DataFrame:
     )
 
 
-def _guesses(trial: Trial, variant: Variant) -> pd.DataFrame:
-    exam = trial.once(Exam.of)
-    features = posed(
-        exam.train, trial.target, variant.features, variant.sites, 1.0, 0, False
-    ).features
+def _guesses(holdout: Holdout, variant: Variant) -> pd.DataFrame:
+    exam = holdout.once(Exam.of)
+    features = posed(exam.train, holdout.target, variant.features, variant.sites).features
     return pd.concat(
         _said(exam, each.name, "baseline", _main_words(exam.train, each)[exam.targets])
         for each in features
-        if each.label == trial.target.end
+        if each.label == holdout.target.end
     )
 
 

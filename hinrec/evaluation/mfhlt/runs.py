@@ -13,7 +13,7 @@ from hinrec.errors import RequestError
 from hinrec.evaluation import tables
 from hinrec.evaluation.experiment import Experiment, Job, timed
 from hinrec.evaluation.own import Entrant
-from hinrec.evaluation.protocol import Fold, Trial
+from hinrec.evaluation.protocol import Fold, Holdout
 from hinrec.graph.masking import without
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
@@ -25,6 +25,8 @@ from hinrec.mfhlt.sites import ratings_of
 from hinrec.model import metrics, splits
 
 ERRORS = ["RMSE", "MAE"]
+STUDIED_PRESETS = ("tuned", "paper")
+"""Those with the paper's model, which its studies take apart."""
 SPARSE_SHARE = 0.2
 BINS = 4
 """Fig. 4 starts from half of the training ratings, and adds the rest in this many bins."""
@@ -79,8 +81,8 @@ class Exam:
     """Per pair: its source, its rating, the source's training ratings, and if those are few."""
 
     @classmethod
-    def of(cls, trial: Trial) -> "Exam":
-        split, target, train = trial.split, trial.target, trial.split.train
+    def of(cls, holdout: Holdout) -> "Exam":
+        split, target, train = holdout.split, holdout.target, holdout.split.train
         if split.ratings is None or not (rated := np.isfinite(split.ratings)).any():
             raise RequestError("No held-out pair has a rating. Choose another split.")
         ends = []
@@ -117,7 +119,7 @@ class Bench:
     def features(self) -> list[Feature]:
         """The content features. Only their names and kinds reach a fit."""
         network, target = self.experiment.network, self.experiment.target
-        return posed(network, target, self.base.features, self.base.sites, 1.0, 0, False).features
+        return posed(network, target, self.base.features, self.base.sites).features
 
     @property
     def folds(self) -> list[Fold]:
@@ -163,13 +165,13 @@ def errors(pairs: pd.DataFrame) -> dict[str, float]:
     return {"RMSE": metrics.rmse(*both), "MAE": metrics.mae(*both)}
 
 
-def _truth(trial: Trial) -> pd.DataFrame:
-    return trial.once(Exam.of).truth
+def _truth(holdout: Holdout) -> pd.DataFrame:
+    return holdout.once(Exam.of).truth
 
 
-def _predictions(trial: Trial, model: Variant | Entrant) -> tuple[np.ndarray, float]:
-    exam = trial.once(Exam.of)
-    fitted, seconds = timed(model.fit, exam.train, trial.target, trial.seed)
+def _predictions(holdout: Holdout, model: Variant | Entrant) -> tuple[np.ndarray, float]:
+    exam = holdout.once(Exam.of)
+    fitted, seconds = timed(model.fit, exam.train, holdout.target, holdout.seed)
     predictions = fitted.score_pairs(exam.sources, exam.targets)
     if missing := np.count_nonzero(~np.isfinite(predictions)):
         raise RequestError(
