@@ -3,13 +3,17 @@
 python examples/compare_hybrid.py CRAWL User-Business
 """
 
-import sys
+from argparse import ArgumentParser
 
 import hinrec
 
-where, target = sys.argv[1:]
-with hinrec.connect(where) as graph:
-    comparison = hinrec.compare_hybrid(graph, target, out="comparison")
+parser = ArgumentParser(description=__doc__)
+parser.add_argument("graph", help="a crawl folder or a Neo4j address")
+parser.add_argument("target", help="what to recommend to whom")
+given = parser.parse_args()
+
+with hinrec.connect(given.graph) as graph:
+    comparison = hinrec.compare_hybrid(graph, given.target, out="comparison")
 
 print(comparison)
 print(comparison.tables["gain"].to_string(index=False))

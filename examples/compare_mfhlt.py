@@ -3,13 +3,19 @@
 python examples/compare_mfhlt.py CRAWL User-Restaurant
 """
 
-import sys
+from argparse import ArgumentParser
 
 import hinrec
 
-where, target = sys.argv[1:]
-with hinrec.connect(where) as graph:
-    comparison = hinrec.compare_mfhlt(graph, target, studies=["main", "activity"], out="comparison")
+parser = ArgumentParser(description=__doc__)
+parser.add_argument("graph", help="a crawl folder or a Neo4j address")
+parser.add_argument("target", help="what to recommend to whom")
+given = parser.parse_args()
+
+with hinrec.connect(given.graph) as graph:
+    comparison = hinrec.compare_mfhlt(
+        graph, given.target, studies=["main", "activity"], out="comparison"
+    )
 
 print(comparison)
 print("Report:", comparison.report)

@@ -1,3 +1,4 @@
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,14 @@ from hinrec.graph.metapath import parse
 from tests.evaluation import small
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.mark.parametrize("name", ["compare_hybrid.py", "compare_mfhlt.py"])
+def test_an_example_with_no_arguments_says_what_it_needs(name, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", [name])
+    with pytest.raises(SystemExit, match="2"):
+        runpy.run_path(str(EXAMPLES / name))
+    assert "required: graph, target" in capsys.readouterr().err
 
 
 def test_the_example_that_wraps_implicit_recommends(network):
