@@ -12,7 +12,7 @@ from hinrec.graph.network import Network
 from hinrec.graph.store.stamp import Stamp
 from hinrec.model import file
 
-FORMAT = 1
+FORMAT = 2
 MOST_FILES = 8
 
 

@@ -27,14 +27,14 @@ class Database:
     cache: DiskCache | None
 
     @classmethod
-    def open(cls, where: Any, naming: dict[str, Any], cache: bool, **login: Any) -> "Database":
+    def open(cls, where: Any, naming: Naming, cache: bool, **login: Any) -> "Database":
         if type(where).__module__.startswith("py2neo"):
             from hinrec.api.py2neo import connection_of
 
             connection = connection_of(where)
         else:
             connection = Connection.open(where, **login)
-        return cls(connection, Naming(**naming), DiskCache() if cache else None)
+        return cls(connection, naming, DiskCache() if cache else None)
 
     def schema(self) -> Schema:
         try:

@@ -11,11 +11,12 @@ from hinrec.api.counts import MATRIX_ENTRY_BYTES, Counts, multiplied
 from hinrec.cypher.queries import is_query
 from hinrec.errors import RequestError
 from hinrec.graph.accounts import merge_accounts
+from hinrec.graph.joining import joint_network
 from hinrec.graph.metapath import Metapath, metapaths, parse
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.projection import project
 from hinrec.graph.schema import Schema
-from hinrec.graph.sites import joint_network
+from hinrec.graph.store.naming import EVERYWHERE, Naming
 from hinrec.graph.views import with_least_ratings
 from hinrec.model.filters import listed
 
@@ -57,15 +58,15 @@ def connect(
     """
     keys = {"id": id_property, "name": name_property, "rating": rating_property}
     keys |= {"weight": weight_property, "time": time_property}
-    naming = {
-        "properties": {
-            role: {"*": key} if isinstance(key, str) else dict(key)
+    naming = Naming(
+        properties={
+            role: {EVERYWHERE: key} if isinstance(key, str) else dict(key)
             for role, key in keys.items()
             if key is not None
         },
-        "undirected": tuple(listed(undirected)),
-        "reviews": None if reviews is None else tuple(listed(reviews)),
-    }
+        undirected=tuple(listed(undirected)),
+        reviews=None if reviews is None else tuple(listed(reviews)),
+    )
     where = _as_crawl(where)
     folder = isinstance(where, PathLike | Mapping) or (
         isinstance(where, str) and "://" not in where
@@ -75,7 +76,7 @@ def connect(
 
         login = {"username": username, "password": password, "database": database}
         return Graph(Database.open(where, naming, cache, **login), least)
-    if any(naming.values()):
+    if naming.properties or naming.undirected or naming.reviews:
         raise RequestError(
             "Properties, undirected types and reviews are named when connecting to Neo4j. "
             "For a crawl, its crawl.toml says what they are."
@@ -180,13 +181,15 @@ class Graph:
     def load(self, crawl: "Source", site: str | None = None, merge: bool = False) -> pd.DataFrame:
         """Load a crawl, and sum it up: a row per label and relation."""
         connection = self._database("Loading").connection
-        from hinrec.api.loading import open_crawls
-        from hinrec.graph.store.loading import load
+        from hinrec.api.loading import open_crawls, summary
+        from hinrec.graph.store.loading import check, load
 
         with open_crawls(_as_crawl(crawl), site) as crawls:
+            for opened in crawls:
+                check(opened.dataset)
             for opened, origin in crawls.items():
                 progress.note(str(load(connection, opened.dataset, origin, merge)))
-            return pd.concat([opened.summary() for opened in crawls], ignore_index=True)
+            return summary(crawls)
 
     def write_back(self, model: "Model", name: str, lists: pd.DataFrame | None = None) -> int:
         """Store `lists` (by default, everyone's top 10) as relationships, and count them.

@@ -1,23 +1,35 @@
 """Crawls on their way into Neo4j: one, or a folder of several sites."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+import pandas as pd
 
 from hinrec.crawl import Crawl, open_crawl
 from hinrec.crawl.plan import Source, find_crawls, plan_for
 from hinrec.errors import RequestError
+from hinrec.graph.joining import agreed_meanings
 
 
 @contextmanager
 def open_crawls(source: Source, site: str | None = None) -> Iterator[dict[Crawl, Path | None]]:
     """Each crawl of `source` with its path. All are read and checked before any is yielded."""
     with ExitStack() as stack:
-        yield {
+        crawls = {
             stack.enter_context(open_crawl(each, own_site)): _path(each)
             for each, own_site in _sites(source, site)
         }
+        agreed_meanings((crawl.dataset for crawl in crawls), {})
+        yield crawls
+
+
+def summary(crawls: Collection[Crawl]) -> pd.DataFrame:
+    """A row per label and relation, with its `site` if there are several crawls."""
+    sites = [crawl.dataset.site or crawl.dataset.name for crawl in crawls]
+    rows = pd.concat([crawl.summary() for crawl in crawls], keys=sites, names=["site"])
+    return rows.reset_index("site", drop=len(crawls) == 1).reset_index(drop=True)
 
 
 def _path(source: Source) -> Path | None:

@@ -5,13 +5,13 @@ import unicodedata
 from contextlib import suppress
 from datetime import UTC, datetime
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
 from hinrec.crawl.cells import Ambiguous, Parsed, Unreadable, each
 from hinrec.crawl.numbers import BLANKS, Numbers
+from hinrec.graph.tables import unix_seconds
 
 _COUNT = r"^-?[\d ,']*\.?[\d,]*([eE]\+?\d+)?$|^\d{1,3}(\.\d{3})+$"
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\-])(\d{1,2})\2(\d{4}|\d{2})\b")
@@ -88,10 +88,7 @@ def _zone(name: str | None, offset: int | None) -> int | None:
 
 
 def _seconds(counts: pa.Array) -> pa.Array:
-    """A count that would lie past the year 5000 is of milli-, micro- or nanoseconds."""
-    values = counts.to_numpy(zero_copy_only=False)
-    steps = np.searchsorted([1e11, 1e14, 1e17], np.nan_to_num(np.abs(values)))
-    return pa.array(values / 1000.0**steps, from_pandas=True)
+    return pa.array(unix_seconds(counts.to_numpy(zero_copy_only=False)), from_pandas=True)
 
 
 def _from_days(counts: pa.Array) -> pa.Array:

@@ -18,11 +18,11 @@ def merge_accounts(network: Network) -> Network:
         rest = {each: edges for each, edges in network.edges.items() if each != relation}
         network = Network(network.nodes, rest)
         if len(links):
-            network = _merged(network, relation.source, people(links.matrix))
+            network = _merged(network, relation.source, _first_accounts(links.matrix))
     return network
 
 
-def people(links: csr_array) -> np.ndarray:
+def _first_accounts(links: csr_array) -> np.ndarray:
     """For each account, the position of the first account that links lead to."""
     from scipy.sparse.csgraph import connected_components
 

@@ -93,6 +93,22 @@ def build_edges(table: EdgeTable, nodes: dict[str, Nodes]) -> Edges:
     )
 
 
+def credit_lists(
+    rows: np.ndarray, count: int, by: pa.Array, shares: pa.Array
+) -> dict[str, pa.Array]:
+    """The columns `by` and `shares` of `count` rows, given each credit's row in rising order."""
+    starts = pa.array(np.searchsorted(rows, np.arange(count + 1)), pa.int32())
+    return {
+        "by": pa.ListArray.from_arrays(starts, by),
+        "shares": pa.ListArray.from_arrays(starts, shares),
+    }
+
+
+def unix_seconds(counts: np.ndarray) -> np.ndarray:
+    """A count that would lie past the year 5000 is of milli-, micro- or nanoseconds."""
+    return counts / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.nan_to_num(np.abs(counts)))
+
+
 def is_secret(key: str) -> bool:
     """Whether a property looks like one that must not reach a model file."""
     return bool(re.search(r"passw|pwd|secret|token$|apikey", re.sub(r"[\W_]", "", key).casefold()))

@@ -37,7 +37,7 @@ def test_a_folder_is_read_without_the_driver(sites):
 
 def test_a_bare_id_works_where_it_is_clear(connection, sites):
     graph = connect(connection.driver)
-    graph.load(sites)
+    assert graph.load(sites)["site"].tolist() == ["films"] * 3 + ["food"] * 3
     assert by_both_engines(graph, "User-Item", "ann") == {("films:ann", "films:b"): 1}
     assert by_both_engines(graph, "User-Item", "food:42") == {("food:42", "food:c"): 1}
     with pytest.raises(NotFoundError, match="'42'"):

@@ -6,10 +6,9 @@ from hinrec.errors import NotFoundError, RequestError
 from hinrec.graph.accounts import merge_accounts
 from hinrec.graph.network import Network
 from hinrec.graph.schema import Relation
-from hinrec.graph.sites import joint_network, with_bare_ids
-from hinrec.graph.tables import Dataset
+from hinrec.graph.sites import with_bare_ids
 from hinrec.model.filters import eligible, listed
-from tests.networks import LOCATED, RATED, contents, network_of, tables_of
+from tests.networks import LOCATED, RATED, network_of
 
 SAME = Relation("User", "SAME_AS", "User")
 PRICED = Relation("Business", "PRICED", "Price")
@@ -45,12 +44,6 @@ def test_an_order_compares_the_number_and_not_its_band():
     assert eligible(on_sites(bands, prices), "Business", "Price<30").tolist() == [True, False]
     with pytest.raises(RequestError, match="values like 'under 35'"):
         eligible(on_sites(bands), "Business", "Price<30")
-
-
-def test_the_later_rating_wins_in_whichever_folder_it_is():
-    days = [Dataset("day", *tables_of({RATED: [("u", "b", *row)]})) for row in [(5, 20), (2, 10)]]
-    for datasets in days, days[::-1]:
-        assert contents(joint_network(datasets))[RATED]["u", "b"] == {"rating": 5, "time": 20}
 
 
 def test_whole_floats_are_the_ids_that_pandas_made_them_of():

@@ -16,11 +16,10 @@ from hinrec.graph.network import Value
 from hinrec.graph.schema import Hop, Relation
 from hinrec.graph.store.catalogue import Catalogue
 from hinrec.graph.store.node_export import NODES_AT_ONCE, StoredNodes
+from hinrec.graph.tables import credit_lists, unix_seconds
 
 EDGES_AT_ONCE = 250_000
 EDGE_BYTES = 120
-LAST_YEAR_IN_SECONDS = 1e11
-"""A later time than this, past the year 5000, is in milliseconds."""
 
 _BY, _SHARES = pa.list_(pa.large_string()), pa.list_(pa.float64())
 
@@ -91,7 +90,7 @@ def _numbers(column: list, role: Value, value: Property, relation: Relation) -> 
         cells = pd.Series(column, dtype=object).replace(r"^\s*$", np.nan, regex=True)
         parsed = pd.to_numeric(cells, errors="coerce").astype(np.float64)
         if role == "time":
-            parsed = parsed.fillna(_seconds(cells[parsed.isna()].astype("str")))
+            parsed = parsed.fillna(_dates(cells[parsed.isna()].astype("str")))
         numbers, wrong = parsed.to_numpy(), (parsed.isna() & cells.notna()).to_numpy()
     wrong = wrong | np.isinf(numbers) | ((numbers < 0) & (role == "weight"))
     if wrong.any():
@@ -101,12 +100,10 @@ def _numbers(column: list, role: Value, value: Property, relation: Relation) -> 
             f"{column[wrong.argmax()]!r:.60}. Name the right property with "
             f"--{role}-property {owner}=KEY, or none with --{role}-property {owner}="
         )
-    if role == "time":
-        return np.where(np.abs(numbers) > LAST_YEAR_IN_SECONDS, numbers / 1000, numbers)
-    return numbers
+    return unix_seconds(numbers) if role == "time" else numbers
 
 
-def _seconds(texts: pd.Series) -> pd.Series:
+def _dates(texts: pd.Series) -> pd.Series:
     zoneless = texts.str.replace(r"\[.*\]$", "", regex=True)  # 12:00+01:00[Europe/Paris]
     moments = pd.to_datetime(zoneless, errors="coerce", utc=True, format="ISO8601")
     return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
@@ -125,14 +122,7 @@ def _credits(lists: list[list], weight: np.ndarray | None, givers: StoredNodes) 
         rows = pc.list_parent_indices(stored).to_numpy()
         by, shares = stored.flatten(), pa.array(lists[1], _SHARES).flatten()
     known = pc.is_in(by, givers.ids).to_numpy(zero_copy_only=False)
-    return more | _lists(rows[known], len(lists[0]), by.filter(known), shares.filter(known))
-
-
-def _lists(rows: np.ndarray, count: int, by: pa.Array, shares: pa.Array) -> dict[str, pa.Array]:
-    """Gather credits, given the row of each in rising order."""
-    starts = pa.array(np.searchsorted(rows, np.arange(count + 1)), pa.int32())
-    lists = (pa.ListArray.from_arrays(starts, flat) for flat in (by, shares))
-    return dict(zip(("by", "shares"), lists, strict=True))
+    return more | credit_lists(rows[known], len(lists[0]), by.filter(known), shares.filter(known))
 
 
 def _one_per_pair(table: pa.Table, relation: Relation, width: int) -> pa.Table:
@@ -162,7 +152,7 @@ def _one_per_pair(table: pa.Table, relation: Relation, width: int) -> pa.Table:
         order = np.argsort(pair, kind="stable")
         by, shares = (table[name].take(order).combine_chunks() for name in ("by", "shares"))
         owners = pair[order][pc.list_parent_indices(by).to_numpy()]
-        merged |= _lists(owners, len(distinct), by.flatten(), shares.flatten())
+        merged |= credit_lists(owners, len(distinct), by.flatten(), shares.flatten())
     return pa.table(merged)
 
 

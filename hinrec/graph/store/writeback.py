@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from hinrec import progress
 from hinrec.cypher import writeback as cypher
+from hinrec.cypher.walks import SERIAL_MARK
 from hinrec.errors import GraphError, RequestError
 from hinrec.graph.store import ledger
 from hinrec.graph.store.batches import batches, ends, values
@@ -19,7 +20,7 @@ from hinrec.graph.tables import Rows
 EDGES_AT_ONCE = 200_000
 """In one transaction, which the server holds in its heap."""
 
-_NUMBERED = r"~node\d+$"
+_NUMBERED = rf"{SERIAL_MARK}\d+$"
 _COLUMNS = pa.schema(
     {"source": pa.string(), "target": pa.string(), "score": pa.float64(), "rank": pa.int64()}
 )

@@ -31,6 +31,15 @@ def test_ids_names_and_values_are_guessed(connection):
     assert network.nodes["User"].key == "userId"
 
 
+def test_times_may_be_counted_in_any_unit(connection):
+    graph = created(
+        connection,
+        """UNWIND [1, 1000, 1000000, 1000000000] AS unit
+        CREATE (:User {id: unit})-[:RATED {time: 1600000000 * unit}]->(:Business {id: unit})""",
+    )
+    assert graph.network().edges[RATED].time.tolist() == [1.6e9] * 4
+
+
 def test_the_user_can_name_them(connection):
     options = {"id_property": {"User": "login"}, "rating_property": "mine", "time_property": ""}
     network = created(connection, FILMS, name_property="year", **options).network()
