@@ -1,12 +1,14 @@
 """Which data set a crawl belongs to, so that the ids of different sites never meet."""
 
 import hashlib
+import shlex
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from hinrec.cypher import datasets as cypher
-from hinrec.errors import CrawlError, GraphError
+from hinrec.errors import GraphError
+from hinrec.graph.joining import agreed_meanings
 from hinrec.graph.store import ledger
 from hinrec.graph.store.batches import value_keys
 from hinrec.graph.store.connection import Connection
@@ -26,9 +28,11 @@ def entry_for(connection: Connection, dataset: Dataset, origin: Path | None, mer
         entry.unfinished and not (resumed or same_folder or merge)
     ):
         raise ledger.unfinished_error(entry)
+    if folder and not (merge or resumed or same_folder):
+        _check_no_copy(book, dataset, folder)
     if not (dataset.site or merge or resumed):
         _check_same_site(connection, book, entry, dataset, same_folder)
-    _check_meanings(book, dataset)
+    agreed_meanings([dataset], book.relations)
     return _extended(replace(entry, origin=folder), dataset)
 
 
@@ -58,6 +62,21 @@ def _free_name(book: Ledger, dataset: Dataset) -> str:
     return next(name for name in names if name not in taken)
 
 
+def _check_no_copy(book: Ledger, dataset: Dataset, folder: str) -> None:
+    """A folder loaded with a site and without would give each user a twin, with the same pairs."""
+    relations = {table.relation for table in dataset.edges}
+    for entry in book.entries:
+        one_site = (entry.site is None) != (dataset.site is None)
+        if entry.origin == folder and one_site and relations & entry.relations.keys():
+            how = f"with --site {entry.site}" if entry.site else "alone and with no site"
+            raise GraphError(
+                f"Nothing of {dataset.name!r} was loaded: its folder is already in the graph as "
+                f"{entry.name!r}, and this would be a second copy under other ids. To update it, "
+                f"load the folder {how}. To change its ids, first run "
+                f"`hinrec remove {shlex.quote(entry.name)}`. To keep both, add --merge."
+            )
+
+
 def _check_same_site(
     connection: Connection, book: Ledger, entry: Entry, dataset: Dataset, same_folder: bool
 ) -> None:
@@ -76,23 +95,6 @@ def _doubt(dataset: Dataset, reason: str) -> GraphError:
         f"Nothing of {dataset.name!r} was loaded: {reason}. If it is another site, keep its ids "
         "apart with --site NAME. If equal ids do mean the same nodes, add --merge."
     )
-
-
-def _check_meanings(book: Ledger, dataset: Dataset) -> None:
-    """One relation is read in one way, whichever data sets its edges came from."""
-    known = {relation: (relation, credited) for relation, credited in book.relations.items()}
-    for table in dataset.edges:
-        relation, credited = known.get(table.relation, (table.relation, None))
-        if relation.undirected != table.relation.undirected:
-            raise CrawlError(
-                f"The graph has {relation}, and this crawl has {table.relation}. "
-                "Make `undirected` agree, or give the relation another type."
-            )
-        if credited and table.credited and credited != table.credited:
-            raise CrawlError(
-                f"The graph credits {relation} to {credited} nodes, and this crawl to "
-                f"{table.credited} nodes. Give the relation another type."
-            )
 
 
 def _extended(entry: Entry, dataset: Dataset) -> Entry:

@@ -70,6 +70,16 @@ def test_the_same_folder_may_change_its_relations(connection, tmp_path):
         load(connection, dataset_of({LISTENED: [("1", "1")]}), tmp_path)
 
 
+@pytest.mark.parametrize("sites", [("fm", None), (None, "fm")])
+def test_a_folder_is_not_loaded_both_with_a_site_and_without(connection, tmp_path, sites):
+    first, second = (dataset_of({LISTENED: [(f"{s}:1", f"{s}:2")]}, site=s) for s in sites)
+    load(connection, first, tmp_path)
+    with pytest.raises(GraphError, match="second copy"):
+        load(connection, second, tmp_path)
+    assert load(connection, second, tmp_path, merge=True).new_edges == 1
+    assert not load(connection, second, tmp_path).changed
+
+
 def test_sites_and_unrelated_crawls_are_data_sets_of_their_own(connection):
     load(connection, dataset_of({LISTENED: [("fm:ann", "fm:1")]}, site="fm"))
     load(connection, dataset_of(TINY))
