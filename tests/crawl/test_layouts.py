@@ -5,8 +5,10 @@ from importlib.resources import files
 
 import pytest
 
+from hinrec.crawl import layouts
 from hinrec.crawl.draft import write_draft
 from hinrec.crawl.manifest import parse
+from hinrec.crawl.sample import write_sample
 from hinrec.errors import CrawlError
 from tests.crawl.crawls import read, write, zipped
 
@@ -204,9 +206,21 @@ def test_a_layout_written_out_gives_the_same_graph(tmp_path, name):
 
 
 def test_every_layout_is_a_valid_manifest():
-    layouts = [each for each in files("hinrec.crawl.layouts").iterdir() if ".toml" in each.name]
-    assert layouts
-    assert all(parse(each.read_text(encoding="utf-8")).edges for each in layouts)
+    found = [each for each in files(layouts).iterdir() if ".toml" in each.name]
+    assert found
+    assert all(parse(each.read_text(encoding="utf-8")).edges for each in found)
+
+
+def test_a_manifest_among_the_layouts_is_all_that_a_new_one_takes(tmp_path, monkeypatch):
+    crawl = write_sample(tmp_path / "crawl", scale=0.1)
+    manifest = crawl / "crawl.toml"
+    with manifest.open("a", encoding="utf-8") as file:
+        file.write('[[nodes]]\nfile = "movies.csv"\nlabel = "Film"\nid = "movie"\n')
+        file.write('properties = { called = "title" }\n')
+    expected = read(crawl)
+    manifest.rename(tmp_path / "new.toml")
+    monkeypatch.setattr(layouts, "resources", lambda package: tmp_path)
+    assert read(crawl) == expected
 
 
 def test_files_that_a_layout_passes_over_are_named(tmp_path, caplog):

@@ -18,11 +18,14 @@ from hinrec.crawl.layouts import neo4j_admin, recbole
 from hinrec.crawl.manifest import EdgeEntry, Keys, NodeEntry
 from hinrec.errors import CrawlError
 
+Heads = dict[tuple[File, str], Batch]
+"""The first rows of each file, by the format that it was read in."""
+
 
 def recognise(files: list[File]) -> tuple[str, Keys] | None:
     """The name of the layout that these files are in, and its manifest for just these files."""
     paths = sorted(resources(__name__).iterdir(), key=lambda path: path.name)
-    heads: dict[tuple[File, str], Batch] = {}
+    heads: Heads = {}
     for path in paths:
         if path.name.endswith(".toml"):
             layout = tomllib.loads(path.read_text(encoding="utf-8"))
@@ -34,8 +37,11 @@ def recognise(files: list[File]) -> tuple[str, Keys] | None:
     return None
 
 
-def _fitted(layout: Keys, files: list[File], heads: dict) -> Keys | None:
-    main = [keys for keys in layout["edges"] if keys["type"] == layout["edges"][0]["type"]]
+def _fitted(layout: Keys, files: list[File], heads: Heads) -> Keys | None:
+    def subject(keys: Keys) -> object:
+        return keys.get("label") or (keys["from"]["label"], keys["type"], keys["to"]["label"])
+
+    main = [keys for keys in layout["edges"] if subject(keys) == subject(layout["edges"][0])]
     try:
         if not any(any(_fitting(EdgeEntry, keys, files, heads)) for keys in main):
             return None
@@ -43,12 +49,11 @@ def _fitted(layout: Keys, files: list[File], heads: dict) -> Keys | None:
         return None
     fitted: Keys = {}
     for kind, model in ("nodes", NodeEntry), ("edges", EdgeEntry):
-        taken: dict[tuple[str, File], Keys] = {}
+        taken: dict[tuple[object, File], Keys] = {}
         for keys in layout.get(kind, []):
-            subject = keys.get("type") or keys["label"]
-            if all(_named(keys["file"], file) for known, file in taken if known == subject):
+            if all(_named(keys["file"], file) for known, file in taken if known == subject(keys)):
                 for file, entry in _fitting(model, keys, files, heads):
-                    taken.setdefault((subject, file), entry)
+                    taken.setdefault((subject(keys), file), entry)
         fitted[kind] = list(taken.values())
     return fitted
 
@@ -57,7 +62,9 @@ def _named(pattern: str, file: File) -> bool:
     return fnmatch(file.plain_name.name, pattern.lower())
 
 
-def _fitting(model: Any, keys: Keys, files: list[File], heads: dict) -> Iterator[tuple[File, Keys]]:
+def _fitting(
+    model: Any, keys: Keys, files: list[File], heads: Heads
+) -> Iterator[tuple[File, Keys]]:
     """The entry for each file that has its columns, less the properties that the file lacks."""
     for file in files:
         if not _named(keys["file"], file):
@@ -68,6 +75,7 @@ def _fitting(model: Any, keys: Keys, files: list[File], heads: dict) -> Iterator
             heads[key] = formats.peek(file, whole.format)
         head, entry = heads[key], keys | {"file": file.name}
         for group in {"properties", "numbers"} & set(keys):
-            entry[group] = [column for column in keys[group] if column in head]
+            found = {name: own for name, own in getattr(whole, group).items() if own in head}
+            entry[group] = found if isinstance(keys[group], dict) else list(found)
         if len(head) and all(column in head for column in model.model_validate(entry).needed):
             yield file, entry
