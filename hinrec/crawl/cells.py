@@ -18,7 +18,7 @@ LONGEST_ID = 1000
 EXACT = 2**53
 """From here on, a float cannot hold every whole number."""
 
-POINT_ZERO = r"(^|:)\d+\.0$"
+POINT_ZERO = r"(?:^|:)\d+\.0$"
 """If all ids of a column look so, as when pandas saves one with a gap, they lose the `.0`."""
 
 _FLOAT_ID = r"^\d(\.\d+)?[eE]\+\d{2,3}$"

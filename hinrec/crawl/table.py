@@ -29,7 +29,7 @@ def read_table(
     that the file has, all matched in any letter case. Of these, the `numbers` are floats. With
     no names it has every column.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     if not path.is_file():
         raise CrawlError(f"There is no file {path}.")
     files = contents(path, Path())
@@ -48,10 +48,10 @@ def read_table(
         frame = pa.table(table, names=names).to_pandas()
         frames.append(frame.set_axis(pd.Index(batch.lines, name="line")))
     whole = pd.concat(frames)
-    for name in set(columns) - set(numbers):
-        if all(re.search(cells.POINT_ZERO, cell) for cell in whole[name]):
-            whole[name] = whole[name].str[:-2]
-    return whole
+    for place, (name, column) in enumerate(whole.items()):
+        if name not in numbers and column.dropna().str.contains(cells.POINT_ZERO).all():
+            whole.isetitem(place, column.str[:-2])
+    return whole.rename(columns=lambda name: re.sub(r"^(\d+)\.0$", r"\1", name))  # if no header
 
 
 def _column(batch: Batch, name: str, numbers: Numbers | None, required: bool) -> pa.Array:

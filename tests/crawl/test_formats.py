@@ -186,8 +186,16 @@ def test_a_single_table_is_text_with_its_lines(tmp_path):
     assert list(read_table(tmp_path / "pairs.csv")) == ["SOURCE", "Target", "Rating"]
 
 
+def test_ids_that_pandas_saved_beside_a_gap_are_whole_again(tmp_path):
+    pd.DataFrame({"films": [42, 7], "food": [None, 9], "x": None}).to_csv(tmp_path / "known.csv")
+    assert read_table(tmp_path / "known.csv").fillna("").to_numpy().tolist() == [
+        ["42", "", ""],
+        ["7", "9", ""],
+    ]
+
+
 def test_a_single_table_may_repeat_a_name(tmp_path):
-    table = read_table(write(tmp_path, {"pairs.txt": "1 1 5\n1 2 3"}) / "pairs.txt")
+    table = read_table(write(tmp_path, {"pairs.txt": "1 1.0 5\n1 2.0 3"}) / "pairs.txt")
     assert [list(table), *table.to_numpy().tolist()] == [["1", "1", "5"], ["1", "2", "3"]]
 
 
