@@ -48,7 +48,7 @@ def _among(
     both = either_way or held.source != held.target
     for (start, rows), (end, columns) in [(first, second), (second, first)][: 1 + both]:
         if (start, end) == (held.source, held.target) and len(rows):
-            hit |= gone[rows, columns]
+            hit |= gone[rows.copy(), columns.copy()]  # SciPy fails on arrays that were unpickled
     return hit
 
 

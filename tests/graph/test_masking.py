@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pyarrow as pa
 
@@ -62,3 +64,10 @@ def test_holding_out_nothing_changes_nothing():
     network = reviewed([("ann", "cafe", 3, "quick")])
     nothing = np.array([], dtype=int)
     assert contents(without(network, Hop(RATED), nothing, nothing)) == contents(network)
+
+
+def test_a_network_that_was_pickled_for_another_process_can_be_masked():
+    network = network_of({RATED: [(f"u{n}", f"b{n % 7}") for n in range(1000)]})
+    sent = pickle.loads(pickle.dumps(network, protocol=4))
+    masked = without(sent, Hop(RATED), np.array([0]), np.array([0]))
+    assert len(masked.edges[RATED]) == 999
