@@ -105,16 +105,16 @@ def _connect(graph: str | None) -> "Connection":
 
 
 def _report(crawls: list["Crawl"], rejected: Path) -> None:
-    import pandas as pd
-
+    """Print the counts, and save the rejected rows in a file for each site."""
     from hinrec import progress
+    from hinrec.api.loading import summary
     from hinrec.cli.output import emit
 
-    names = [crawl.dataset.site or crawl.dataset.name for crawl in crawls]
-    summary = pd.concat([crawl.summary() for crawl in crawls], keys=names, names=["site"])
-    emit(summary.reset_index("site", drop=len(crawls) == 1))
-    for crawl, name in zip(crawls, names, strict=True):
-        if crawl.rejected_count:
-            path = rejected / (re.sub(r"[^\w\-]", "_", name) + ".csv")
-            crawl.save_rejected(path)
-            progress.note(f"Saved {crawl.rejected_count:,} rejected rows with reasons in {path}.")
+    emit(summary(crawls))
+    names: list[str] = []
+    for crawl in (each for each in crawls if each.rejected_count):
+        names.append(re.sub(r"[^\w\-]", "_", crawl.dataset.site or crawl.dataset.name))
+        namesakes = [name.casefold() for name in names].count(names[-1].casefold())
+        path = rejected / (names[-1] + f".{namesakes}" * (namesakes > 1) + ".csv")
+        crawl.save_rejected(path)
+        progress.note(f"Saved {crawl.rejected_count:,} rejected rows with reasons in {path}.")

@@ -36,6 +36,16 @@ def test_a_dry_run_counts_and_saves_rejected_rows_with_no_server(tmp_path):
     assert not (tmp_path / ".hinrec").exists()
 
 
+def test_two_folders_of_one_site_each_keep_their_rejected_rows(tmp_path):
+    for folder, word in {"a": "good", "b": "poor"}.items():
+        (tmp_path / "crawls" / folder / "crawl.toml").write_text('site = "one"\n' + MANIFEST)
+        rows = f"user,movie,stars\n1,1,2\n2,1,3\n7,1,{word}\n"
+        (tmp_path / "crawls" / folder / "ratings.csv").write_text(rows)
+    run("load", "crawls", "--dry-run")
+    assert "good" in (tmp_path / "rejected" / "one.csv").read_text()
+    assert "poor" in (tmp_path / "rejected" / "one.2.csv").read_text()
+
+
 def test_a_folder_of_crawls_loads_each_as_a_site(neo4j_env):
     assert run("load", "crawls").startswith("site,kind,name")
     assert pairs(neo4j_env, "RATED") == {("a:42", "a:1"): 5, ("b:42", "b:1"): 3}
