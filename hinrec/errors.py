@@ -1,6 +1,6 @@
 """The errors hinrec raises on purpose. Each message names the cause and what to do next."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
 
@@ -38,3 +38,11 @@ def suggestion(wanted: str, choices: Iterable[str]) -> str:
     folded = {choice.casefold(): choice for choice in islice(choices, 50_000)}
     close = get_close_matches(wanted[:100].casefold(), folded, n=1, cutoff=0.7)
     return f" Did you mean {folded[close[0]]!r}?" if close else ""
+
+
+def check_choice(kind: str, name: str, choices: Collection[str]) -> None:
+    if name not in choices:
+        raise RequestError(
+            f"There is no {kind} called {name!r}.{suggestion(name, choices)} "
+            f"Choose from {', '.join(choices)}."
+        )

@@ -2,7 +2,7 @@
 
 from hinrec.components.base import Component
 from hinrec.components.classic import Cosine, ItemKnn, Popularity, UserKnn
-from hinrec.components.latent import Factors, Spectral
+from hinrec.components.latent import LeastSquares, Spectral
 from hinrec.components.leaning import Leaning
 from hinrec.components.ridge import Ridge
 from hinrec.components.similar import Similar
@@ -13,6 +13,6 @@ from hinrec.components.walk import RandomWalk
 PAPER: tuple[type[Component], ...] = (UserKnn, ItemKnn, Cosine, Popularity)
 _LATER: tuple[type[Component], ...] = (
     *(RandomWalk, Similar, Leaning, Period, Session),
-    *(Ridge, Factors, Spectral, Degree, Esteem, Audience),
+    *(Ridge, LeastSquares, Spectral, Degree, Esteem, Audience),
 )
 KINDS = {each.kind: each for each in PAPER + _LATER}

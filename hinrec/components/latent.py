@@ -132,7 +132,7 @@ class _Latent(Component):
 
 @stored("factors")
 @dataclass(frozen=True)
-class Factors(_Latent):
+class LeastSquares(_Latent):
     """Implicit alternating least squares, penalised in step with the matrix's own spectrum."""
 
     kind = "factors"

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from hinrec.errors import RequestError, suggestion
+from hinrec.errors import RequestError, check_choice
 from hinrec.graph.masking import without
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes
@@ -81,11 +81,7 @@ class Protocol:
     """Cut one more partition than there are folds, and never test on it."""
 
     def __post_init__(self) -> None:
-        if self.split not in SPLITS:
-            raise RequestError(
-                f"There is no split {self.split!r}.{suggestion(self.split, SPLITS)} "
-                f"Choose from {', '.join(SPLITS)}."
-            )
+        check_choice("split", self.split, SPLITS)
         if (self.split == "file") != (self.test is not None):
             raise RequestError("A test file is a split of its own: give the file, and no split.")
         if not self.train or not all(0 < share < 1 for share in self.train):

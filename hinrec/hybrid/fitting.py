@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from hinrec import compute, progress
 from hinrec.components.base import Component, Task
 from hinrec.components.kinds import KINDS, PAPER
-from hinrec.errors import RequestError, suggestion
+from hinrec.errors import RequestError, check_choice
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.hybrid import training, weighted
@@ -100,17 +100,12 @@ def propose(
 
 def _kinds(names: Sequence[str]) -> list[type[Component]]:
     for name in names:
-        if name not in KINDS:
-            raise RequestError(
-                f"There is no kind of component called {name!r}.{suggestion(name, KINDS)} "
-                f"The kinds: {', '.join(KINDS)}."
-            )
+        check_choice("kind of component", name, KINDS)
     return [kind for name, kind in KINDS.items() if name in names]
 
 
 def _check(task: Task, weights: str, threshold: float) -> None:
-    if weights not in WEIGHTINGS:
-        raise RequestError(f"{weights!r} is no way to weight. Choose from {', '.join(WEIGHTINGS)}.")
+    check_choice("weighting", weights, WEIGHTINGS)
     if not 0 <= threshold <= 1:
         raise RequestError(f"A threshold is a share of H(A) from 0 to 1, not {threshold}.")
     if not 0 < task.budget <= MAX_BUDGET:

@@ -10,7 +10,7 @@ from functools import cache
 
 from scipy.sparse import csr_array
 
-from hinrec.errors import RequestError, suggestion
+from hinrec.errors import check_choice
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.mfhlt.ascent import Ascent
@@ -129,11 +129,7 @@ def fit(
     seed: int = 0,
 ) -> Mfhlt:
     """Fit the baseline called `name`. The other arguments are those of `hinrec.mfhlt.fit`."""
-    if name not in BASELINES:
-        raise RequestError(
-            f"There is no baseline {name!r}.{suggestion(name, NAMES)} "
-            f"Choose from {', '.join(NAMES)}."
-        )
+    check_choice("baseline", name, NAMES)
     problem = posed(network, target, features, sites, seed=seed)
     return BASELINES[name](problem).noting({"baseline": name})
 

@@ -6,7 +6,7 @@ from math import isfinite
 from typing import TypeAlias
 
 from hinrec import compute, progress
-from hinrec.errors import RequestError, suggestion
+from hinrec.errors import RequestError, check_choice
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.mfhlt.ascent import Ascent, Settings
@@ -61,11 +61,7 @@ def fit(
     iterations: how many the final fit runs, in place of the preset's choice.
     on_iteration: called after each iteration of the final fit.
     """
-    if preset not in PRESETS:
-        raise RequestError(
-            f"There is no preset {preset!r}.{suggestion(preset, PRESETS)} "
-            f"Choose from {', '.join(PRESETS)}."
-        )
+    check_choice("preset", preset, PRESETS)
     _check_count("factors", factors, MAX_FACTORS)
     _check_count("iterations", iterations, MAX_ITERATIONS)
     _check_count("topics", topics, MAX_TOPICS)

@@ -10,7 +10,7 @@ from hinrec.components import classic, ridge
 from hinrec.components.base import Task
 from hinrec.components.classic import Cosine, ItemKnn, Popularity, UserKnn
 from hinrec.components.kinds import KINDS
-from hinrec.components.latent import Factors
+from hinrec.components.latent import LeastSquares
 from hinrec.components.similar import Similar
 from hinrec.components.solvers import least_squares
 from hinrec.components.timing import Period, Session
@@ -136,7 +136,7 @@ def test_leading_finds_the_largest_singular_values(task):
 
 
 def test_a_newcomer_with_a_known_history_gets_its_owners_factors(task):
-    component = Factors((task.target,), 0)
+    component = LeastSquares((task.target,), 0)
     own = task.network.nodes["Business"].ids[task.history[[0]].indices]
     grown = Task(add_node(task.network, "User", "twin", {"Business": list(own)})[0], task.target)
     found = scores(grown, component, component.extend(grown, component.learn(task)))

@@ -16,7 +16,7 @@ from hinrec.mfhlt import baselines
 from tests.networks import CATEGORY, FRIEND, RATED, TINY, network_of
 
 FITS = {
-    **{f"hybrid {w}": partial(hybrid.fit, weights=w) for w in ("learned", "pso", "gain")},
+    **{f"hybrid {w}": partial(hybrid.fit, weights=w) for w in hybrid.fitting.WEIGHTINGS},
     **{f"mfhlt {preset}": partial(mfhlt.fit, preset=preset) for preset in mfhlt.PRESETS},
     **{name: partial(baselines.fit, name) for name in baselines.NAMES},
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from hinrec import progress
-from hinrec.errors import RequestError, suggestion
+from hinrec.errors import RequestError, check_choice
 from hinrec.evaluation import fingerprint
 from hinrec.evaluation.comparison import Comparison
 from hinrec.evaluation.mfhlt import ablations, accuracy, meaning, reasons
@@ -60,11 +60,7 @@ def compare(bench: Bench, studies: Sequence[str]) -> Comparison:
 
 def _check(kind: str, names: Sequence[str], known: Sequence[str]) -> None:
     for name in names or [""]:
-        if name not in known:
-            raise RequestError(
-                f"There is no {kind} called {name!r}.{suggestion(name, known)} "
-                f"Choose from {', '.join(known)}."
-            )
+        check_choice(kind, name, known)
 
 
 def _lack(study: str, bench: Bench) -> str:
