@@ -53,6 +53,11 @@ class Task:
         """How many sources each target has."""
         return np.bincount(self.history.indices, minlength=self.shape[1])
 
+    def voices(self, tempering: float) -> np.ndarray:
+        """What each source's edges count for: 1 on average, and less the more of them it has."""
+        voices = (self.activity + 2.0) ** -tempering
+        return voices * (self.history.nnz / max(voices @ self.activity, 1e-9))
+
     @cached_property
     def source_sides(self) -> list[Metapath]:
         """The hops from a source, other than the target."""

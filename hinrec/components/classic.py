@@ -19,6 +19,7 @@ from hinrec.graph.metapath import Metapath
 from hinrec.model.file import stored
 
 NEIGHBOURS = 100
+TEMPERING = 0.5
 
 
 @dataclass(frozen=True)
@@ -156,6 +157,9 @@ class Cosine(Component):
 class Popularity(Component):
     """s(u, i) = the number of sources that have i."""
 
+    tempering: float = 0.0
+    """Above 0, active sources count for less: they go further off the beaten track."""
+
     kind = "popularity"
 
     @classmethod
@@ -167,7 +171,7 @@ class Popularity(Component):
         return cls.propose(task)
 
     def scorer(self, task: Task, learned: Learned) -> Dots:
-        return Dots.for_everyone(task.shape[0], task.popularity)
+        return Dots.for_everyone(task.shape[0], task.voices(self.tempering) @ task.history)
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
         count = task.popularity[target]

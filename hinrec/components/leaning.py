@@ -9,6 +9,7 @@ from scipy.sparse import csr_array, hstack
 
 from hinrec.components import reasons
 from hinrec.components.base import Component, Learned, Reason, Task
+from hinrec.components.classic import TEMPERING
 from hinrec.components.matrices import scaled
 from hinrec.components.scorers import Dots
 from hinrec.model.file import stored
@@ -27,12 +28,15 @@ class Leaning(Component):
     It learns so little for each target that it holds where histories are too short for neighbours.
     """
 
+    tempering: float = 0.0
+    """As for `Popularity`."""
+
     kind = "leaning"
 
     @classmethod
     def propose(cls, task: Task) -> Iterator[Self]:
         if task.source_sides:
-            yield cls(tuple(task.source_sides))
+            yield cls(tuple(task.source_sides), TEMPERING)
 
     def name(self, task: Task) -> str:
         return f"{self.kind} by " + reasons.listing(list(dict.fromkeys(p.end for p in self.paths)))
@@ -47,15 +51,16 @@ class Leaning(Component):
     def scorer(self, task: Task, learned: Learned) -> Dots:
         pairs = zip(self._normalised(task), learned["axes"], strict=True)
         traits = np.sum([block[:, : len(axes)] @ axes for block, axes in pairs], axis=0)
-        shares = task.activity / max(task.history.nnz, 1)
+        voices = task.voices(self.tempering)
+        shares, votes = voices * task.activity / max(task.history.nnz, 1), voices @ task.history
         traits = traits - shares @ traits
         traits = _within(traits / (np.sqrt(shares @ traits**2) + 1e-6), _REACH)
-        means = task.history.T @ traits / (task.popularity + DAMPING)[:, None]
+        means = task.history.T @ (traits * voices[:, None]) / (votes + DAMPING)[:, None]
         own, its = (
             np.pad(each, ((0, 0), (1, 0)), constant_values=1)
             for each in (traits, _within(means, 0.99 / _REACH))
         )
-        return Dots(own, its * task.popularity[:, None])
+        return Dots(own, its * votes[:, None])
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
         name = task.network.nodes[task.target.start].names[source]
