@@ -1,10 +1,13 @@
 """The compiled loops: sparse products that keep only what is asked of them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
+
+from hinrec.errors import BudgetError
 
 ALL = 2**31
 """As many entries as a row can have."""
@@ -26,15 +29,20 @@ class Rows(NamedTuple):
         )
         return cls(starts, columns, np.ascontiguousarray(matrix.data, np.float32), matrix.shape[1])
 
-    def take(self, rows: np.ndarray, most: int = ALL) -> "Rows":
-        """These rows, each with its `most` largest entries."""
-        if len(rows) == 1:  # a server asks for one at a time, and slices cost far less than a call
-            start, end = self.starts[rows[0] : rows[0] + 2].tolist()
-            if end - start <= most:
-                starts = np.array([0, end - start], np.uint32)
-                return Rows(starts, self.columns[start:end], self.values[start:end], self.width)
-        starts, ones = np.arange(len(rows) + 1, dtype=np.uint32), np.ones(len(rows), np.float32)
-        return product(Rows(starts, rows.astype(np.uint32), ones, len(self.starts) - 1), self, most)
+    @classmethod
+    def stacked(cls, matrices: Sequence[csr_array], width: int) -> "Rows":
+        """The matrices one under another. Each keeps its own columns, however wide it is."""
+        starts = np.cumsum(np.concatenate([[0], *(np.diff(each.indptr) for each in matrices)]))
+        if starts[-1] >= ALL:
+            raise BudgetError(f"The components would hold over {ALL:,} entries. Name fewer.")
+        columns, values = (
+            np.concatenate([np.empty(0, kind), *arrays], dtype=kind, casting="same_kind")
+            for kind, arrays in [
+                (np.int32, (each.indices for each in matrices)),
+                (np.float32, (each.data for each in matrices)),
+            ]
+        )
+        return cls(starts.astype(np.uint32), columns.view(np.uint32), values, width)
 
     def matrix(self) -> csr_array:
         arrays = self.values, self.columns.view(np.int32), self.starts.view(np.int32)
@@ -81,56 +89,30 @@ def largest(dense: np.ndarray, most: int) -> Rows:
 
 
 @njit(nogil=True, cache=True)
+def thinned(matrix: Rows, most: int) -> Rows:
+    """The `most` largest positive entries of each row."""
+    count, room = len(matrix.starts) - 1, 0
+    for row in range(count):
+        room += min(np.int64(matrix.starts[row + 1]) - np.int64(matrix.starts[row]), most)
+    out = _empty(count, room, matrix.width)
+    for row in range(count):
+        first, last = matrix.starts[row], matrix.starts[row + 1]
+        _keep_largest(matrix.values[first:last], matrix.columns[first:last], most, out, row)
+    return Rows(out.starts, out.columns[: out.starts[-1]], out.values[: out.starts[-1]], out.width)
+
+
+@njit(nogil=True, cache=True)
 def add_product(left: Rows, right: Rows, scales: np.ndarray, out: np.ndarray) -> None:
-    """Add `left @ right` to `out`, each row times its scale."""
-    for row in range(len(out)):
-        sums = out[row]
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            middle, value = left.columns[entry], left.values[entry] * scales[row]
-            for other in range(right.starts[middle], right.starts[middle + 1]):
-                sums[right.columns[other]] += value * right.values[other]
-
-
-@njit(nogil=True, cache=True)
-def product_at(left: Rows, right: Rows, wanted: np.ndarray) -> np.ndarray:
-    """`left @ right` at each row's own `wanted` columns."""
-    out = np.empty(wanted.shape, np.float32)
-    sums = np.zeros(right.width, np.float32)
-    for row in range(len(wanted)):
-        for column in wanted[row]:
-            sums[column] = 0  # the other columns hold leftovers that are never read
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            middle, value = left.columns[entry], left.values[entry]
-            for other in range(right.starts[middle], right.starts[middle + 1]):
-                sums[right.columns[other]] += value * right.values[other]
-        for place in range(wanted.shape[1]):
-            out[row, place] = sums[wanted[row, place]]
-    return out
-
-
-@njit(nogil=True, cache=True)
-def times_vector(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, vector: np.ndarray
-) -> np.ndarray:
-    """`Rows` times a dense vector. Plain arrays make the call several times cheaper."""
-    out = np.zeros(len(starts) - 1, np.float32)
-    for row in range(len(out)):
-        for entry in range(starts[row], starts[row + 1]):
-            out[row] += values[entry] * vector[columns[entry]]
-    return out
-
-
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
-def dots_at(left: np.ndarray, right: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """`left @ right.T` at each row's own `wanted` columns."""
-    out = np.empty(wanted.shape, np.float32)
-    for row in range(len(wanted)):
-        for place in range(wanted.shape[1]):
-            own, other, total = left[row], right[wanted[row, place]], np.float32(0)
-            for factor in range(len(own)):
-                total += own[factor] * other[factor]
-            out[row, place] = total
-    return out
+    """Add `left @ right` to `out`, each row times its scale. Rows past its end wrap round."""
+    for first in range(len(out)):
+        sums = out[first]
+        for row in range(first, len(scales), len(out)):
+            if not scales[row]:
+                continue
+            for entry in range(left.starts[row], left.starts[row + 1]):
+                middle, value = left.columns[entry], left.values[entry] * scales[row]
+                for other in range(right.starts[middle], right.starts[middle + 1]):
+                    sums[right.columns[other]] += value * right.values[other]
 
 
 @njit(nogil=True, cache=True)
@@ -141,14 +123,44 @@ def _empty(count: int, room: int | np.int64, width: int) -> Rows:
 
 @njit(nogil=True, cache=True)
 def _keep_largest(values: np.ndarray, columns: np.ndarray, most: int, out: Rows, row: int) -> None:
-    """Append a row of the `most` largest positive values.
-
-    Positive floats sort as their bits do, so the cut is found by bisecting on integers. Counting
-    has no branches and vectorises, which makes it several times quicker than a heap.
-    """
+    """Append a row of the `most` largest positive values. Positive floats sort as their bits do."""
     bits = values.view(np.int32)
-    low, high, ties = 0, 0x7F800000, 0
-    cut = 0
+    if len(bits) >= 8 * most:
+        bits, columns = _contenders(bits, columns, most)
+    cut, ties = _cut(bits, most)
+    end, least, kept = np.int64(out.starts[row]), np.int32(max(cut, 1)), out.values.view(np.int32)
+    for place in range(len(bits)):
+        if bits[place] >= least and (bits[place] > cut or ties > 0):
+            ties -= bits[place] == cut
+            out.columns[end], kept[end] = columns[place], bits[place]
+            end += 1
+    out.starts[row + 1] = end
+
+
+@njit(nogil=True, cache=True)
+def _contenders(bits: np.ndarray, columns: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """A few entries that include the `most` largest: those that reach as many groups' maxima."""
+    maxima = np.zeros(4 * most, np.int32)
+    for first in range(0, len(bits), len(maxima)):
+        stretch = bits[first : first + len(maxima)]
+        for group in range(len(stretch)):
+            maxima[group] = max(maxima[group], stretch[group])
+    least, found = np.int32(max(_cut(maxima, most)[0], 1)), 0
+    own_bits, own_columns = np.empty(len(bits), np.int32), np.empty(len(bits), np.uint32)
+    for place in range(len(bits)):
+        if bits[place] >= least:
+            own_bits[found], own_columns[found] = bits[place], columns[place]
+            found += 1
+    return own_bits[:found], own_columns[:found]
+
+
+@njit(nogil=True, cache=True)
+def _cut(bits: np.ndarray, most: int) -> tuple[int, int]:
+    """A bound of 0 or more, and how many ties with it to add to those above it to have `most`.
+
+    It bisects. Counting has no branches and vectorises, so it is several times quicker than a heap.
+    """
+    low, high, ties, cut = 0, 0x7F800000, 0, 0
     while low < high:
         above, bound = np.int32(0), np.int32(cut)
         for place in range(len(bits)):
@@ -160,10 +172,4 @@ def _keep_largest(values: np.ndarray, columns: np.ndarray, most: int, out: Rows,
             if ties == 0:
                 break
         cut = (low + high) // 2
-    end, least = np.int64(out.starts[row]), np.int32(max(high, 1))
-    for place in range(len(bits)):
-        if bits[place] >= least and (bits[place] > high or ties > 0):
-            ties -= bits[place] == high
-            out.columns[end], out.values[end] = columns[place], values[place]
-            end += 1
-    out.starts[row + 1] = end
+    return high, ties

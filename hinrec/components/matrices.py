@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.components.kernels import Rows
+from hinrec.components.kernels import Rows, thinned
 
 
 def inverse(values: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def pruned(matrix: csr_array, most: int) -> csr_array:
     """The `most` largest entries of each row."""
     if np.diff(matrix.indptr).max(initial=0) <= most:
         return matrix
-    return Rows.of(matrix).take(np.arange(matrix.shape[0]), most).matrix()
+    return thinned(Rows.of(matrix), most).matrix()
 
 
 def padded(matrix: csr_array, shape: tuple[int, int]) -> csr_array:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec.components.matrices import inverse
-from hinrec.components.scorers import Scorer
+from hinrec.components.panel import Panel
 
 ACTIVITY_BANDS = np.array([1, 2, 8, 24, 64])
 """The history sizes at which the weights change."""
@@ -39,20 +39,16 @@ class Evidence:
 
     @classmethod
     def of(
-        cls, scorers: Sequence[Scorer], sources: np.ndarray, truth: csr_array, activity: np.ndarray
+        cls, panel: Panel, sources: np.ndarray, truth: csr_array, activity: np.ndarray
     ) -> "Evidence":
         sizes, places = np.diff(truth.indptr)[:, None], np.arange(PAIRS_PER_SOURCE)
         spread = places * np.maximum(sizes, PAIRS_PER_SOURCE) // PAIRS_PER_SOURCE
         wanted = truth.indices[truth.indptr[:-1, None] + spread % sizes].astype(np.int32)
         rows, columns = np.nonzero(places < sizes)
-        chances, spoke = [], []
-        for scorer in scorers:
-            vectors = scorer.vectors(sources)
-            scales = inverse(scorer.totals(vectors))[rows] * truth.shape[1]
-            chances.append(scorer.at(vectors, wanted)[rows, columns] * scales)
-            spoke.append(scales > 0)
-        counts = 1 / np.bincount(rows)[rows]
-        return cls(np.array(chances).T, np.array(spoke).T, counts, bands(activity[sources])[rows])
+        vectors = panel.vectors(sources)
+        scales = inverse(panel.totals(vectors))[rows] * truth.shape[1]
+        chances = panel.at(vectors, wanted)[rows, :, columns] * scales
+        return cls(chances, scales > 0, 1 / np.bincount(rows)[rows], bands(activity[sources])[rows])
 
     @classmethod
     def empty(cls, components: int) -> "Evidence":

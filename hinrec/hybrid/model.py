@@ -10,7 +10,7 @@ import pandas as pd
 
 from hinrec.components.base import Component, Learned, Task
 from hinrec.components.neighbours import unit_rows
-from hinrec.components.scorers import Scorer
+from hinrec.components.panel import Panel
 from hinrec.graph import factored
 from hinrec.graph.network import Network
 from hinrec.model.base import Model
@@ -50,12 +50,17 @@ class Hybrid(Model):
         return Task(self.network, self.target)
 
     @cached_property
-    def scorers(self) -> list[Scorer]:
-        return self._scorers(self.task)
+    def panel(self) -> Panel:
+        return self._panel(self.task)
+
+    @property
+    def retrievers(self) -> int:
+        """How many members, from the first, score all targets."""
+        return len(self.members)
 
     def prepare(self, task: Task) -> None:
-        """Make the scorers now, from a task on this network whose matrices may be ready."""
-        vars(self).update(task=task, scorers=self._scorers(task))
+        """Make the panel now, from a task on this network whose matrices may be ready."""
+        vars(self).update(task=task, panel=self._panel(task))
 
     def unwanted(self, sources: np.ndarray) -> np.ndarray:
         """Where, in a flattened block of sources × targets, are the pairs never to recommend."""
@@ -103,5 +108,6 @@ class Hybrid(Model):
             }
         )
 
-    def _scorers(self, task: Task) -> list[Scorer]:
-        return [member.component.scorer(task, member.learned) for member in self.members]
+    def _panel(self, task: Task) -> Panel:
+        scorers = [member.component.scorer(task, member.learned) for member in self.members]
+        return Panel(scorers, len(self.targets), self.retrievers)

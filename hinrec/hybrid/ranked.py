@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hinrec.components.kernels import largest
 from hinrec.components.matrices import inverse
+from hinrec.components.panel import Vectors
 from hinrec.graph.metapath import Metapath
 from hinrec.hybrid.mixture import bands
 from hinrec.hybrid.model import Hybrid
@@ -28,9 +28,9 @@ class Shortlists:
     """Sources × all targets, by the mixture."""
     targets: np.ndarray
     """Sources × candidates. A list that runs short ends in -1."""
-    vectors: list[Any]
+    vectors: Vectors
     scales: np.ndarray
-    """Retrieving members × sources: what the mixture multiplied each one's scores by."""
+    """Sources × retrieving members: what the mixture multiplied each one's scores by."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,25 +47,23 @@ class Shortlister(Hybrid):
         return self._mixed(self.shortlists(np.array([source])), target), []
 
     def shortlists(self, sources: np.ndarray) -> Shortlists:
-        retrievers = self.scorers[: self.mixture.shape[1]]
-        vectors = [scorer.vectors(sources) for scorer in retrievers]
-        totals = np.array([s.totals(own) for s, own in zip(retrievers, vectors, strict=True)])
-        weights = self.mixture[bands(self.task.activity[sources])].T * (totals > 0)
-        scales = np.ascontiguousarray(weights * inverse(totals * weights.sum(axis=0)), np.float32)
-        chances = np.zeros((len(sources), len(self.targets)), np.float32)
-        for scorer, own, scale in zip(retrievers, vectors, scales, strict=True):
-            scorer.add(own, scale, chances)
-        targets = _best(chances, self.unwanted(sources))
-        return Shortlists(sources, chances, targets, vectors, scales)
+        vectors = self.panel.vectors(sources)
+        totals = self.panel.totals(vectors)
+        weights = self.mixture[bands(self.task.activity[sources])] * (totals > 0)
+        scales = (weights * inverse(totals * weights.sum(axis=1)[:, None])).astype(np.float32)
+        chances = self.panel.mixed(vectors, scales)
+        return Shortlists(sources, chances, _best(chances, self.unwanted(sources)), vectors, scales)
 
     def readings(self, lists: Shortlists) -> np.ndarray:
         """Sources × candidates × the mixture's score and then each member's."""
-        targets = np.maximum(lists.targets, 0)
-        others = [scorer.vectors(lists.sources) for scorer in self.scorers[len(lists.vectors) :]]
-        scores = [np.take_along_axis(lists.chances, targets, axis=1)]
-        for scorer, own in zip(self.scorers, lists.vectors + others, strict=True):
-            scores.append(scorer.at(own, targets))
-        return np.stack(scores, axis=2) * (lists.targets >= 0)[..., None]
+        scores = self.panel.at(lists.vectors, np.maximum(lists.targets, 0))
+        scores *= (lists.targets >= 0)[:, None]
+        mixed = lists.scales[:, None] @ scores[:, : self.retrievers]
+        return np.concatenate([mixed, scores], axis=1).mT
+
+    @property
+    def retrievers(self) -> int:
+        return self.mixture.shape[1]
 
     @cached_property
     def context(self) -> np.ndarray:
@@ -77,10 +75,8 @@ class Shortlister(Hybrid):
 
     def _mixed(self, lists: Shortlists, target: int) -> np.ndarray:
         """What each member adds to the mixture's score of one target, for the first source."""
-        shares, wanted = np.zeros(len(self.members)), np.array([[target]], np.int32)
-        for place, own in enumerate(lists.vectors):
-            shares[place] = self.scorers[place].at(own, wanted)[0, 0] * lists.scales[place, 0]
-        return shares
+        scores = self.panel.at(lists.vectors, np.array([[target]], np.int32))[0, :, 0]
+        return scores * np.pad(lists.scales[0].astype(float), (0, len(scores) - self.retrievers))
 
 
 @stored("ranked-hybrid")

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from hinrec import compute, progress
 from hinrec.components.base import Component, Learned, Task
-from hinrec.components.classic import Popularity
-from hinrec.components.scorers import Scorer
+from hinrec.components.classic import TEMPERING, Popularity
+from hinrec.components.panel import Panel
 from hinrec.graph.schema import Relation
 from hinrec.hybrid import ranked, ranker, weighted
 from hinrec.hybrid.mixture import Evidence
@@ -18,7 +18,7 @@ from hinrec.hybrid.model import Member
 from hinrec.hybrid.ranked import RankedHybrid, Shortlister
 from hinrec.hybrid.ranker import Lists
 from hinrec.model import splits
-from hinrec.model.metrics import relevant
+from hinrec.model.metrics import hits, relevant
 
 WANTED_PAIRS = 30_000
 """Folds are added until they hold out about this many pairs, or all of them."""
@@ -50,13 +50,14 @@ class _Fold:
         return Member(component, self.learned[component])
 
     def blocks(self, most: int) -> list[tuple[np.ndarray, csr_array]]:
-        cut = compute.row_blocks(min(most, len(self.sources)), 8 * self.task.shape[1], most=256)
+        cut = compute.row_blocks(min(most, len(self.sources)), 8 * self.task.shape[1], most=64)
         return [(self.sources[block], self.truth[block]) for block in cut]
 
 
 def train(task: Task, components: Sequence[Component], choose: bool) -> RankedHybrid:
     """Use all the components, or `choose` among them. Popularity always takes part."""
-    retrievers = list(dict.fromkeys([Popularity(()), *(c for c in components if c.retrieves)]))
+    personal = [each for each in components if each.paths and each.retrieves]
+    retrievers = [Popularity((), TEMPERING), *personal]
     others = [each for each in components if not each.retrieves]
     folds = _folds(task)
     evidence = _evidence(folds, retrievers)
@@ -111,13 +112,14 @@ def _evidence(folds: list[_Fold], retrievers: list[Component]) -> Evidence:
     found = [Evidence.empty(len(retrievers))]
     for fold in progress.track(folds, "Choosing metapaths"):
         scorers = [each.scorer(fold.task, fold.member(each).learned) for each in retrievers]
+        shared = Panel(scorers, fold.task.shape[1]), fold.task.activity
         blocks = fold.blocks(SCREENED_SOURCES // len(folds))
-        found += compute.map_blocks(_evidence_block, (scorers, fold.task.activity), blocks)
+        found += compute.map_blocks(_evidence_block, shared, blocks)
     return Evidence.joined(found)
 
 
 def _evidence_block(
-    shared: tuple[list[Scorer], np.ndarray], block: tuple[np.ndarray, csr_array]
+    shared: tuple[Panel, np.ndarray], block: tuple[np.ndarray, csr_array]
 ) -> Evidence:
     return Evidence.of(shared[0], *block, shared[1])
 
@@ -172,10 +174,10 @@ def _lists_block(
 ) -> tuple[Lists, np.ndarray]:
     """The shortlists that hold a held-out target, with raw readings, and their mean sizes."""
     (first, seed), (sources, truth) = shared, block
-    targets = first.shortlists(sources).targets
-    held = np.take_along_axis(truth.toarray(), targets, axis=1) & (targets >= 0)
+    shortlists = first.shortlists(sources)
+    held = hits(shortlists.targets, truth)
     rows = np.flatnonzero(held.any(axis=1))
-    readings = first.readings(first.shortlists(sources[rows]))
+    readings = first.readings(shortlists)[rows]
     ideal = np.cumsum(1 / np.log2(np.arange(2, 12)))[np.diff(truth.indptr)[rows].clip(max=10) - 1]
     places, offsets = _sample(readings[..., 0], held[rows], np.random.default_rng([seed, *sources]))
     lists = Lists(

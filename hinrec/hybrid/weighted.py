@@ -57,10 +57,9 @@ class WeightedHybrid(Hybrid):
 
     def _raw(self, sources: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each member's scores, and their peaks over each source's unseen targets."""
-        seen = self.unwanted(sources)
-        for scorer in self.scorers:
-            scores = np.zeros((len(sources), len(self.targets)), np.float32)
-            scorer.add(scorer.vectors(sources), np.ones(len(sources), np.float32), scores)
+        seen, vectors = self.unwanted(sources), self.panel.vectors(sources)
+        for alone in np.eye(len(self.members), dtype=np.float32):
+            scores = self.panel.mixed(vectors, np.tile(alone, (len(sources), 1)))
             own, scores.flat[seen] = scores.flat[seen], 0
             peaks = scores.max(axis=1, initial=0)
             scores.flat[seen] = own

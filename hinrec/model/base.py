@@ -26,6 +26,8 @@ from hinrec.model.filters import Where, eligible, listed
 from hinrec.model.ranking import top
 
 MAX_LIST_LENGTH = 10_000
+SOURCES_IN_CACHE = 48
+"""About as many as the processor can score without waiting for memory."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -233,7 +235,10 @@ def _rank_block(
     model: Model, block: tuple[np.ndarray, int, np.ndarray | None]
 ) -> tuple[np.ndarray, np.ndarray]:
     sources, n, allowed = block
-    return top(model.score(sources), n, model.excluded, allowed, sources)
+    few = (sources[rows] for rows in compute.row_blocks(len(sources), 0, most=SOURCES_IN_CACHE))
+    found = [top(model.score(own), n, model.excluded, allowed, own) for own in few]
+    columns, scores = map(np.concatenate, zip(*found, strict=True))
+    return columns, scores
 
 
 def _columns(

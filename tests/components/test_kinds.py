@@ -11,6 +11,7 @@ from hinrec.components.base import Task
 from hinrec.components.classic import Cosine, ItemKnn, Popularity, UserKnn
 from hinrec.components.kinds import KINDS
 from hinrec.components.latent import LeastSquares
+from hinrec.components.panel import Panel
 from hinrec.components.similar import Similar
 from hinrec.components.solvers import least_squares
 from hinrec.components.timing import Period, Session
@@ -60,10 +61,9 @@ def shares(rows):
 
 
 def scores(task, component, learned=None):
-    scorer = component.scorer(task, learned or component.learn(task))
-    out = np.zeros(task.shape, np.float32)
-    scorer.add(scorer.vectors(np.arange(len(out))), np.ones(len(out), np.float32), out)
-    return out
+    panel = Panel([component.scorer(task, learned or component.learn(task))], task.shape[1])
+    everyone = panel.vectors(np.arange(task.shape[0]))
+    return panel.mixed(everyone, np.ones((task.shape[0], 1), np.float32))
 
 
 def close(expected):
@@ -165,13 +165,10 @@ def test_traits_tell_targets_apart():
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
-def test_every_kind_gives_one_score_however_it_is_asked_and_a_reason(task, kind):
+def test_every_kind_gives_scores_and_a_reason(task, kind):
     component = next(kind.propose(task))
     learned = component.learn(task)
-    whole, scorer = scores(task, component, learned), component.scorer(task, learned)
-    vectors, wanted = scorer.vectors(np.array([5, 2])), np.array([[0, 7, 7], [3, 1, 0]], np.int32)
-    assert scorer.at(vectors, wanted) == close(np.take_along_axis(whole[[5, 2]], wanted, axis=1))
-    assert scorer.totals(vectors) == close(whole[[5, 2]].sum(axis=1))
+    whole = scores(task, component, learned)
     assert whole.min() >= 0 or not kind.retrieves
     best = int(np.argmax(whole[5] - 1e6 * task.history[[5]].toarray()[0]))
     sentence, walks = component.reason(task, learned, 5, best)

@@ -33,7 +33,7 @@ PROFILES = {
 
 
 @given(
-    arrays(np.float32, (3, 9), elements=st.sampled_from([-1, 0, 2.0**-70, 0.5, 1, 2.0**100])),
+    arrays(np.float32, (3, 29), elements=st.sampled_from([-1, 0, 2.0**-70, 0.5, 1, 2.0**100])),
     st.integers(1, 10),
 )
 def test_the_largest_positive_entries_are_kept_and_ties_go_to_the_first(dense, most):

@@ -65,8 +65,8 @@ def test_a_score_is_the_weighted_sum_of_scaled_components():
     model = by_gain()
     sources, unseen = np.arange(len(model.sources)), model.history.toarray() == 0
     expected = np.zeros(unseen.shape)
-    for weight, scorer in zip(model.weights, model.scorers, strict=True):
-        raw = scorer.at(scorer.vectors(sources), np.indices(unseen.shape, np.int32)[1])
+    scores = model.panel.at(model.panel.vectors(sources), np.indices(unseen.shape, np.int32)[1])
+    for weight, raw in zip(model.weights, scores.swapaxes(0, 1), strict=True):
         peaks = (raw * unseen).max(axis=1, keepdims=True)
         expected += weight * raw / (peaks + peaks[~unseen.all(axis=1)].mean())
     assert model.score(sources) == pytest.approx(expected, abs=1e-5)
