@@ -18,6 +18,7 @@ ROWS = [
     "loading {movies}",
     "projection {yelp}",
     "service {model}",
+    "cluster {yelp} User-Business",
     "commands 1000 1000000",
     "commands 10000000 --main",
 ]

@@ -15,17 +15,15 @@ CONNECT_SECONDS = 10
 SECONDS_WITHOUT_WORKERS = 60
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cluster:
     client: Any
+    _last_sent: tuple[Any, Any] | None = None
+    """What the last step shared, and the future that holds it on the cluster."""
 
     def map(self, run: Callable, function: Callable, shared: Any, blocks: list) -> Iterator[Any]:
-        """Yield `run(function, shared, block)` for each block, in order.
-
-        `shared` leaves this process once. It goes as a task's result and not by `scatter`, so the
-        scheduler can make it again, and with it any block that was lost with a worker.
-        """
-        held = self.client.submit(copy, _Parcel(shared), key=f"shared-{uuid4().hex}")
+        """Yield `run(function, shared, block)` for each block, in order."""
+        held = self._sent(shared)
         ahead = 2 * max(1, sum(self.client.nthreads().values()))
         running: deque[Any] = deque()
         for block in blocks:
@@ -35,6 +33,18 @@ class Cluster:
                 yield self._result(running.popleft())
         while running:
             yield self._result(running.popleft())
+
+    def _sent(self, shared: Any) -> Any:
+        """`shared` leaves this process once, for as many steps in a row as use it.
+
+        It goes as a task's result and not by `scatter`, so the scheduler can make it again, and
+        with it any block that was lost with a worker.
+        """
+        last = self._last_sent
+        if last is None or last[0] is not shared:
+            held = self.client.submit(copy, _Parcel(shared), key=f"shared-{uuid4().hex}")
+            last = self._last_sent = shared, held
+        return last[1]
 
     def _result(self, future: Any) -> Any:
         from distributed import KilledWorker

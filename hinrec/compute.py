@@ -94,7 +94,7 @@ def map_blocks(
 ) -> Iterator[Result]:
     """Yield `function(shared, block)` for each block, in order.
 
-    `function` returns its result and changes nothing in `shared`: on a cluster it sees a copy.
+    Nothing may change `shared`, then or later: a cluster sees a copy, and may keep it.
     A call from within a block function runs in place.
     """
     blocks = list(blocks)

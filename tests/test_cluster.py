@@ -2,6 +2,7 @@
 
 import os
 import time
+from uuid import uuid4
 
 import pandas as pd
 import psutil
@@ -35,6 +36,20 @@ def test_models_and_lists_equal_the_local_ones(client, fit, target, tmp_path, mo
         remote = fit(graph, target).recommend()
     assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > before
     pd.testing.assert_frame_equal(remote, local)
+
+
+def test_what_several_steps_share_is_sent_once(client):
+    def identity(shared, block):
+        return shared["stamp"]
+
+    class Stamp:
+        def __reduce__(self):
+            return str, (uuid4().hex,)  # another for each sending
+
+    shared = {"stamp": Stamp()}
+    with hinrec.using(scheduler=client.scheduler.address):
+        seen = {each for _ in range(3) for each in compute.map_blocks(identity, shared, range(4))}
+    assert len(seen) == 1
 
 
 def test_a_killed_worker_loses_no_block(client):
