@@ -1,5 +1,7 @@
 """The `hinrec` program: its commands, and how its errors end."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -45,6 +47,9 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
+    # Searching the libraries' own objects for garbage takes a quarter of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("hinrec")
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr
 
 from hinrec.graph import factored
 from hinrec.graph.projection import Projection
@@ -73,7 +72,8 @@ class _Side:
         firsts, groups = factored.proportional_rows(factors)
         kept = sums[firsts] > 0
         mass, sizes = np.bincount(groups, sums)[kept], np.bincount(groups)[kept]
-        entropy = entr(sums[sums > 0] / sums.sum()).sum() / np.log(2)
+        shares = sums[sums > 0] / sums.sum()
+        entropy = shares @ np.log2(1 / shares)
         return cls(firsts[kept], sums[firsts[kept]], mass, sizes, entropy)
 
 

@@ -141,14 +141,14 @@ class Edges:
         **values: np.ndarray | None,
     ) -> "Edges":
         """Build from distinct pairs in any order, with values and credits in that same order."""
-        order = np.argsort(sources.astype(np.int64) * shape[1] + targets, kind="stable")
-        index = np.int32 if max(len(order), *shape) < 2**31 else np.int64
-        starts = np.r_[0, np.cumsum(np.bincount(sources, minlength=shape[0]))].astype(index)
-        ones = np.ones(len(order), dtype=np.float32)
+        index = np.int32 if max(len(sources), *shape) < 2**31 else np.int64
+        pairs = sources.astype(index, copy=False), targets.astype(index, copy=False)
+        places = csr_array((np.arange(len(sources), dtype=index), pairs), shape=shape)
+        order = places.data
         rating, weight, time = (
             None if (column := values.get(name)) is None else column[order] for name in VALUES
         )
-        matrix = csr_array((ones, targets[order].astype(index), starts), shape=shape)
+        matrix = csr_array((np.ones(len(order), np.float32), places.indices, places.indptr), shape)
         credits = credits and Credits(credits.label, credits.shares[order])
         return cls(matrix, rating, weight, time, credits)
 

@@ -152,4 +152,4 @@ def _check_count(name: str, count: int | None, most: int) -> None:
 def _require_memory(problem: Problem, factors: int) -> None:
     nodes = sum(problem.size(side) for side in range(len(problem.labels)))
     edges = sum(map(len, problem.network.edges.values()))
-    compute.require(60 * nodes * factors + 200 * edges, "Fitting MFHLT")
+    compute.require(60 * nodes * factors + 280 * edges, "Fitting MFHLT")

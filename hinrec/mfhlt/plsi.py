@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
-from scipy.special import xlogy
 
 from hinrec.mfhlt.rows import dots
 from hinrec.model.spectrum import main_directions
@@ -81,6 +80,8 @@ class Corpus:
         return _shares(by_word + np.float32(self.beta), axis=0)
 
     def log_posterior(self, theta: np.ndarray, phi: np.ndarray) -> float:
+        from scipy.special import xlogy
+
         entries = self.counts.tocoo()
         words = xlogy(entries.data, dots(theta, phi, entries.row, entries.col))
         terms = words, xlogy(self.alpha, theta[self.described]), xlogy(self.beta, phi)
