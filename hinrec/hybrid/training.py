@@ -2,26 +2,23 @@
 edges, then rebuild the components on the whole network."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec import compute, progress
-from hinrec.components.base import Component, Learned, Task
+from hinrec.components.base import Component, Task
 from hinrec.components.classic import TEMPERING, Popularity
 from hinrec.components.panel import Panel
 from hinrec.graph.schema import Relation
 from hinrec.hybrid import ranked, ranker, weighted
+from hinrec.hybrid.folds import Fold, folds_of
 from hinrec.hybrid.mixture import Evidence
-from hinrec.hybrid.model import Member
 from hinrec.hybrid.ranked import RankedHybrid, Shortlister
 from hinrec.hybrid.ranker import Lists
-from hinrec.model import splits
-from hinrec.model.metrics import hits, relevant
+from hinrec.model.metrics import hits
 
-WANTED_PAIRS = 30_000
-"""Folds are added until they hold out about this many pairs, or all of them."""
 MOST_SOURCES = 12_000
 SCREENED_SOURCES = 5000
 MOST_RETRIEVERS = 20
@@ -36,30 +33,12 @@ SAMPLED_CANDIDATES = 72
 GAIN_WORK = 5e6
 
 
-@dataclass(frozen=True, eq=False)
-class _Fold:
-    task: Task
-    sources: np.ndarray
-    """Those that have held-out pairs, in random order."""
-    truth: csr_array
-    learned: dict[Component, Learned]
-
-    def member(self, component: Component) -> Member:
-        if component not in self.learned:
-            self.learned[component] = component.learn(self.task)
-        return Member(component, self.learned[component])
-
-    def blocks(self, most: int) -> list[tuple[np.ndarray, csr_array]]:
-        cut = compute.row_blocks(min(most, len(self.sources)), 8 * self.task.shape[1], most=64)
-        return [(self.sources[block], self.truth[block]) for block in cut]
-
-
 def train(task: Task, components: Sequence[Component], choose: bool) -> RankedHybrid:
     """Use all the components, or `choose` among them. Popularity always takes part."""
     personal = [each for each in components if each.paths and each.retrieves]
     retrievers = [Popularity((), TEMPERING), *personal]
     others = [each for each in components if not each.retrieves]
-    folds = _folds(task)
+    folds = folds_of(task)
     evidence = _evidence(folds, retrievers)
     gains = evidence.task_gains()
     useful = _useful(task, retrievers, gains) if choose else set(task.network.edges)
@@ -90,25 +69,7 @@ def train(task: Task, components: Sequence[Component], choose: bool) -> RankedHy
     )
 
 
-def _folds(task: Task) -> list[_Fold]:
-    edges = len(task.network[task.target.hops[0]])
-    parts = 10 if edges > 2 * WANTED_PAIRS else 5
-    count = int(np.clip(round(WANTED_PAIRS * parts / edges), 1, parts))
-    partition = splits.partitions(task.network, task.target, parts, task.seed)
-    held = (splits.hold_out(task.network, task.target, partition == part) for part in range(count))
-    return [_fold(Task(split.train, task.target, task.seed), split) for split in held]
-
-
-def _fold(task: Task, split: splits.Split) -> _Fold:
-    """A target left with no edge at all would not be in a real graph, so it teaches nothing."""
-    degrees = sum(np.diff(task.links(step).indptr) for step in task.steps(task.target.end))
-    known = np.asarray(degrees)[split.targets] > 0
-    sources, truth = relevant(split.sources[known], split.targets[known], task.shape[1])
-    order = np.random.default_rng(task.seed).permutation(len(sources))
-    return _Fold(task, sources[order], truth[order], {})
-
-
-def _evidence(folds: list[_Fold], retrievers: list[Component]) -> Evidence:
+def _evidence(folds: list[Fold], retrievers: list[Component]) -> Evidence:
     found = [Evidence.empty(len(retrievers))]
     for fold in progress.track(folds, "Choosing metapaths"):
         scorers = [each.scorer(fold.task, fold.member(each).learned) for each in retrievers]
@@ -151,7 +112,7 @@ def _worth_keeping(
 
 
 def _lists(
-    folds: list[_Fold], components: list[Component], mixture: np.ndarray
+    folds: list[Fold], components: list[Component], mixture: np.ndarray
 ) -> tuple[Lists, np.ndarray]:
     """The ranker's examples, and the typical size of each reading. It uses up the folds."""
     found: list[tuple[Lists, np.ndarray]] = []

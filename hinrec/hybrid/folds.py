@@ -1,0 +1,86 @@
+"""The held-out edges that the default hybrid learns from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hinrec import compute
+from hinrec.components.base import Component, Learned, Task
+from hinrec.graph.metapath import Metapath
+from hinrec.graph.network import Network
+from hinrec.hybrid.model import Member
+from hinrec.model import splits
+from hinrec.model.metrics import relevant
+
+WANTED_PAIRS = 30_000
+"""Folds are added until they hold out about this many pairs, or all of them."""
+SHORT_HISTORIES = (0, 1, 2, 4)
+SHORT_SHARE = 0.02
+"""The share of a fold's sources that should have each of those lengths of history."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    task: Task
+    sources: np.ndarray
+    """Those that have held-out pairs, in random order."""
+    truth: csr_array
+    learned: dict[Component, Learned]
+
+    def member(self, component: Component) -> Member:
+        if component not in self.learned:
+            self.learned[component] = component.learn(self.task)
+        return Member(component, self.learned[component])
+
+    def blocks(self, most: int) -> list[tuple[np.ndarray, csr_array]]:
+        cut = compute.row_blocks(min(most, len(self.sources)), 8 * self.task.shape[1], most=64)
+        return [(self.sources[block], self.truth[block]) for block in cut]
+
+
+def folds_of(task: Task) -> list[Fold]:
+    edges = len(task.network[task.target.hops[0]])
+    parts = 10 if edges > 2 * WANTED_PAIRS else 5
+    count = int(np.clip(round(WANTED_PAIRS * parts / edges), 1, parts))
+    partition = splits.partitions(task.network, task.target, parts, task.seed)
+    return [_fold(task, partition == part, part) for part in range(count)]
+
+
+def _fold(whole: Task, held: np.ndarray, number: int) -> Fold:
+    """A target left with no edge at all would not be in a real graph, so it teaches nothing."""
+    newcomers, forgotten = _newcomers(whole, np.random.default_rng([whole.seed, number]))
+    split = splits.hold_out(whole.network, whole.target, held | forgotten)
+    task = Task(_undated(split.train, whole.target, newcomers[::2]), whole.target, whole.seed)
+    degrees = sum(np.diff(task.links(step).indptr) for step in task.steps(task.target.end))
+    known = np.asarray(degrees)[split.targets] > 0
+    sources, truth = relevant(split.sources[known], split.targets[known], task.shape[1])
+    order = np.random.default_rng(task.seed).permutation(len(sources))
+    return Fold(task, sources[order], truth[order], {})
+
+
+def _newcomers(task: Task, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A few light sources to stand in for newcomers, and a mask of the edges that they lose.
+
+    Many data sets keep only sources with long histories, and would teach nothing about short ones.
+    """
+    starts = task.network[task.target.hops[0]].matrix.indptr
+    degrees, forgotten = np.diff(starts), np.zeros(starts[-1], dtype=bool)
+    active = degrees[degrees > 0]
+    quota = round(SHORT_SHARE * len(active))
+    lacking = [length for length in SHORT_HISTORIES if (active <= length + 1).sum() < quota]
+    light = np.flatnonzero((degrees > 0) & (degrees <= np.median(active)))
+    chosen = random.permutation(light)[: quota * len(lacking)]
+    for source, length in zip(chosen, np.repeat(lacking, quota), strict=True):
+        forgotten[starts[source] + random.permutation(degrees[source])[length:]] = True
+    return chosen, forgotten
+
+
+def _undated(network: Network, target: Metapath, sources: np.ndarray) -> Network:
+    """These sources' histories lose their times, as that of a node from `Model.add` has none."""
+    hop = target.hops[0]
+    edges = network.edges[hop.relation]
+    if edges.time is None or not len(sources):
+        return network
+    own = np.isin(edges.targets if hop.backward else edges.sources, sources)
+    undated = replace(edges, time=np.where(own, np.nan, edges.time))
+    return replace(network, edges={**network.edges, hop.relation: undated})
