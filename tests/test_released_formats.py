@@ -1,4 +1,4 @@
-"""What users stored with format version 1 still opens, whole. Never rewrite these fixtures."""
+"""What users stored with each format version still opens, whole. Never rewrite these fixtures."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,8 @@ import hinrec
 from hinrec.cypher.quoting import quote
 from tests.networks import contents
 
-V1 = Path(__file__).parent / "fixtures" / "v1"
+FIXTURES = Path(__file__).parent / "fixtures"
+V1 = FIXTURES / "v1"
 
 
 def test_the_manifest():
@@ -33,10 +34,14 @@ def test_the_graph(neo4j_env):
         assert contents(graph.network()) == contents(hinrec.connect(V1 / "crawl").network())
 
 
-@pytest.mark.parametrize("name", ["hybrid", "hybrid-gain", "mfhlt", "mfhlt-paper"])
+@pytest.mark.parametrize(
+    "name", ["v1/hybrid", "v1/hybrid-gain", "v1/mfhlt", "v1/mfhlt-paper", "v2/hybrid"]
+)
 def test_the_models(name):
-    model = hinrec.load_model(V1 / f"{name}.model")
-    expected = pd.read_csv(V1 / "predictions.csv").query("model == @name")
+    path = FIXTURES / f"{name}.model"
+    model, expected = hinrec.load_model(path), pd.read_csv(path.with_name("predictions.csv"))
+    expected = expected[expected["model"] == path.stem]
+    assert len(expected)
     assert model.predict(expected)["prediction"].tolist() == pytest.approx(
         expected["prediction"].tolist(), abs=1e-3
     )

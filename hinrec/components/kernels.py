@@ -91,10 +91,8 @@ def largest(dense: np.ndarray, most: int) -> Rows:
 @njit(nogil=True, cache=True)
 def thinned(matrix: Rows, most: int) -> Rows:
     """The `most` largest positive entries of each row."""
-    count, room = len(matrix.starts) - 1, 0
-    for row in range(count):
-        room += min(np.int64(matrix.starts[row + 1]) - np.int64(matrix.starts[row]), most)
-    out = _empty(count, room, matrix.width)
+    count = len(matrix.starts) - 1
+    out = _empty(count, min(len(matrix.values), count * most), matrix.width)
     for row in range(count):
         first, last = matrix.starts[row], matrix.starts[row + 1]
         _keep_largest(matrix.values[first:last], matrix.columns[first:last], most, out, row)

@@ -25,7 +25,8 @@ from hinrec.graph.schema import Hop, Relation
 Class = TypeVar("Class", bound=type)
 
 FORMAT = "hinrec-model"
-VERSION = 1
+VERSION = 2
+"""Version 1 lacks the components' `tempering`, and reads as if it were 0."""
 _TREE = "model.json"
 
 _classes: dict[str, type] = {

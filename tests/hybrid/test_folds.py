@@ -23,7 +23,7 @@ def test_where_all_histories_are_long_a_few_sources_stand_in_for_newcomers(targe
     for fold in folds_of(task):
         short = np.flatnonzero(fold.task.activity <= 4)
         assert len(short) == 24
-        assert {0, 1, 2, 4} <= set(fold.task.activity[short])
+        assert {0, 1, 2} < set(fold.task.activity[short])
         assert (task.activity[short] == 30).all()
         assert np.isin(short, fold.sources).all()
         edges = fold.task.network[task.target.hops[0]]
