@@ -114,6 +114,23 @@ def add_product(left: Rows, right: Rows, scales: np.ndarray, out: np.ndarray) ->
 
 
 @njit(nogil=True, cache=True)
+def fill_dots(left: Rows, right: Rows, out: Rows) -> None:
+    """Set each entry that `out` has to that of `left @ right.T`."""
+    own = np.zeros(left.width, np.float32)
+    for row in range(len(out.starts) - 1):
+        entries = range(left.starts[row], left.starts[row + 1])
+        for entry in entries:
+            own[left.columns[entry]] = left.values[entry]
+        for pair in range(out.starts[row], out.starts[row + 1]):
+            other, total = out.columns[pair], np.float32(0)
+            for entry in range(right.starts[other], right.starts[other + 1]):
+                total += own[right.columns[entry]] * right.values[entry]
+            out.values[pair] = total
+        for entry in entries:
+            own[left.columns[entry]] = 0
+
+
+@njit(nogil=True, cache=True)
 def _empty(count: int, room: int | np.int64, width: int) -> Rows:
     starts = np.zeros(count + 1, np.uint32)
     return Rows(starts, np.empty(room, np.uint32), np.empty(room, np.float32), width)

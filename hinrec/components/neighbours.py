@@ -1,6 +1,7 @@
 """The nearest rows of a projection by cosine, without ever holding rows × rows."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -75,6 +76,18 @@ class _Scattered:
 
 
 @dataclass(frozen=True)
+class _Pruned:
+    """Finds twice too many through each column's heaviest holders, then takes whole cosines."""
+
+    search: _Scattered
+
+    def find(self, rows: np.ndarray) -> csr_array:
+        found, profiles = Rows.of(self.search.find(rows)), self.search.profiles
+        kernels.fill_dots(Rows.of(profiles[rows]), Rows.of(profiles), found)
+        return kernels.thinned(found, self.search.most // 2).matrix()
+
+
+@dataclass(frozen=True)
 class _Tiled:
     """Multiplies the profiles by dense tiles of their own rows. For dense profiles."""
 
@@ -92,7 +105,10 @@ class _Tiled:
         return vstack(found, format="csr")[: len(rows)]
 
 
-def _search(factors: Factors, asked: np.ndarray, most: int, work: float) -> _Scattered | _Tiled:
+_Search: TypeAlias = _Scattered | _Pruned | _Tiled
+
+
+def _search(factors: Factors, asked: np.ndarray, most: int, work: float) -> _Search:
     """The cheaper of the two exact searches or, if both are over `work`, a pruned one."""
     size = sum(2 * factor.nnz + sum(factor.shape) for factor in factors)
     tiled = len(asked) * size / _VECTOR_GAIN
@@ -109,7 +125,8 @@ def _search(factors: Factors, asked: np.ndarray, most: int, work: float) -> _Sca
         return _Tiled(Projection(lead), tuple(map(Rows.of, reversed(route))), most)
     (profiles,) = unit_rows([_heaviest(factors)])
     per_column = max(LEAST_PER_COLUMN, int(work / 2 / max(profiles.nnz, 1)))
-    return _Scattered(profiles, Rows.of(pruned(profiles.T.tocsr(), per_column)), most)
+    holders = Rows.of(pruned(profiles.T.tocsr(), per_column))
+    return _Pruned(_Scattered(profiles, holders, 2 * most))
 
 
 def _heaviest(factors: Factors) -> csr_array:
@@ -124,7 +141,7 @@ def _heaviest(factors: Factors) -> csr_array:
     return profiles.matrix()
 
 
-def _find(search: _Scattered | _Tiled, rows: np.ndarray) -> csr_array:
+def _find(search: _Search, rows: np.ndarray) -> csr_array:
     return search.find(rows)
 
 

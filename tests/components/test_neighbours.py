@@ -73,3 +73,10 @@ def test_a_pruned_search_finds_nearly_as_good_neighbours():
 def test_neighbours_over_the_budget_are_refused():
     with compute.using(memory=10_000), pytest.raises(BudgetError, match="neighbours"):
         nearest(PROFILES["sparse"], 100)
+
+
+def test_a_pruned_search_of_one_hop_gives_whole_cosines():
+    factors = PROFILES["dense"]
+    found = nearest(factors, 4, work=1).toarray()
+    assert (np.count_nonzero(found, axis=1) == 4).all()
+    assert found[found > 0] == pytest.approx(all_cosines(factors)[found > 0], abs=1e-5)
