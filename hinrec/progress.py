@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -60,13 +59,19 @@ def _bar(description: str, total: float | None) -> Iterator[Callable[[float], No
 
 @contextmanager
 def _notes(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    done, told = 0.0, time.monotonic()
+    done, ended = 0.0, threading.Event()
 
     def advance(amount: float) -> None:
-        nonlocal done, told
+        nonlocal done
         done += amount
-        if time.monotonic() - told > SECONDS_BETWEEN_NOTES:
-            told = time.monotonic()
-            note(f"{description}: {done / total:.0%}" if total else f"{description}: {done:,.0f}")
 
-    yield advance
+    def tell() -> None:
+        while not ended.wait(SECONDS_BETWEEN_NOTES):
+            so_far = f"{done / total:.0%}" if total else f"{done:,.0f}"
+            note(f"{description}: {so_far if done else 'working'}")
+
+    threading.Thread(target=tell, daemon=True).start()
+    try:
+        yield advance
+    finally:
+        ended.set()

@@ -107,11 +107,11 @@ def cypher(
     \b
     Example: hinrec cypher 'MATCH (:User {id: $me})-->(b) RETURN b.id' --param me=ann
     """
-    from hinrec import compute
+    from hinrec import compute, progress
     from hinrec.cli.output import emit
 
     values = dict(map(_parameter, parameters or ()))
-    with compute.using(memory=memory), open_graph(graph) as opened:
+    with compute.using(memory=memory), open_graph(graph) as opened, progress.task("Querying"):
         table = opened.cypher(query, values, write=write)
     for name, column in table.items():
         if column.dtype == object:

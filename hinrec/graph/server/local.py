@@ -73,14 +73,16 @@ class LocalServer:
                 process = None
             if process is None:
                 self._launch()
-            self._await_start()
+            if not self._has_started():
+                with progress.task("Starting Neo4j"):
+                    self._await_start()
         return process is None
 
     def stop(self) -> bool:
         """Return once the server has ended, and tell whether it was running."""
         if self.process() is None:
             return False
-        with self._lock():
+        with self._lock(), progress.task("Stopping Neo4j"):
             if process := self.process():
                 with suppress(psutil.NoSuchProcess):
                     process.terminate()
@@ -95,7 +97,8 @@ class LocalServer:
 
         cache = jars.cache_folder().resolve()
         class_path = os.pathsep.join(map(str, jars.fetch(jars.pinned(), cache)))
-        progress.note(f"Starting the local Neo4j in {self.home}. Stop it with: hinrec db stop")
+        hint = " Stop it with: hinrec db stop" if self.home == DEFAULT_HOME.resolve() else ""
+        progress.note(f"Starting the local Neo4j in {self.home}.{hint}")
         self._set_password()
         _write(self._configuration, settings.configuration(_free_port(self._port())))
         with self.log_file.open("wb") as log:
@@ -125,12 +128,15 @@ class LocalServer:
 
     def _await_start(self) -> None:
         deadline = time.monotonic() + SECONDS_TO_START
-        while " Started." not in self._log():
+        while not self._has_started():
             time.sleep(SECONDS_BETWEEN_LOOKS)
             if self.process() is None or time.monotonic() > deadline:
                 causes = re.findall(r"^(?:Caused by: |Error)(.*)", self._log(), re.MULTILINE)
                 cause = f": {causes[-1].strip(' :.')}" if causes else ""
                 raise GraphError(f"The local Neo4j did not start{cause}. See {self.log_file}.")
+
+    def _has_started(self) -> bool:
+        return " Started." in self._log()
 
     def _log(self) -> str:
         return self.log_file.read_text(encoding="utf-8", errors="replace")
