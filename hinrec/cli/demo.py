@@ -49,8 +49,9 @@ def demo(
 
     if out.is_dir() and any(out.iterdir()) and not (out / ".demo").exists():
         raise RequestError(f"{out} holds other files. Give the demo a new folder with --out.")
-    write_sample(out / "sample")
+    out.mkdir(parents=True, exist_ok=True)
     (out / ".demo").touch()
+    write_sample(out / "sample")
     server = LocalServer(out / DEFAULT_HOME)
     was_running = server.process() is not None
     try:
@@ -79,6 +80,11 @@ def _run(title: str, command: str, folder: Path) -> None:
     """Run a command as the user would, but never on the user's own server."""
     secho(f"\n# {title}\n$ hinrec {command}", bold=True)
     own = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
-    step = subprocess.run([sys.executable, "-m", "hinrec", *command.split()], cwd=folder, env=own)
+    step = subprocess.Popen([sys.executable, "-m", "hinrec", *command.split()], cwd=folder, env=own)
+    try:
+        step.wait()
+    except KeyboardInterrupt:
+        step.wait()  # it is tidying up, and `subprocess.run` would kill it
+        raise
     if step.returncode:
         raise Exit(step.returncode)

@@ -4,8 +4,10 @@ import atexit
 import gc
 import logging
 import os
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import typer
 
@@ -46,6 +48,27 @@ class _Notes(logging.Handler):
         console.print(printable(record.getMessage()))
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """`kill` tidies up as Ctrl-C does. Both set the exit code, whatever a library makes of them."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
+    try:
+        yield
+    except BaseException as ending:
+        succeeded = isinstance(ending, SystemExit) and not ending.code
+        if received and not succeeded:
+            sys.exit(128 + received[0])
+        raise
+
+
 def main() -> None:
     # Searching the libraries' own objects for garbage takes a quarter of a short command.
     gc.set_threshold(100_000)
@@ -55,7 +78,8 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        app(prog_name="hinrec")
+        with _interruptible():
+            app(prog_name="hinrec")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from asyncio import CancelledError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,10 @@ SECONDS_TO_CONNECT = 10
 
 class DeadlockError(GraphError):
     """The transaction was undone to let another go on. It can be run again."""
+
+
+class _HangUp(CancelledError):
+    """The one kind of error at which a session closes its socket and says no more."""
 
 
 class Connection:
@@ -86,20 +91,26 @@ class Connection:
         self, write: bool = False, timeout: float | None = None
     ) -> Iterator[neo4j.Transaction]:
         """Committed if the block ends well, unless the block has called `rollback()`."""
-        with self.session(write) as session, session.begin_transaction(timeout=timeout) as opened:
+        with self.session(write) as session:  # its end rolls back, or after Ctrl-C hangs up
+            opened = session.begin_transaction(timeout=timeout)
             yield opened
+            if not opened.closed():
+                opened.commit()
 
     @contextmanager
     def session(self, write: bool = False, warnings: bool = False) -> Iterator[neo4j.Session]:
         """For queries that commit by themselves, such as `CALL … IN TRANSACTIONS`."""
         try:
-            with self.driver.session(
+            session = self.driver.session(
                 database=self.database,
                 default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
                 bookmark_manager=self._bookmarks,
                 notifications_min_severity="WARNING" if warnings else "OFF",
-            ) as session:
+            )
+            with session, _hanging_up():
                 yield session
+        except _HangUp:
+            raise KeyboardInterrupt from None
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
             kind = DeadlockError if "Deadlock" in str(getattr(error, "code", "")) else GraphError
             raise kind(_explained(error, self.address)) from error
@@ -114,6 +125,22 @@ class Connection:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@contextmanager
+def _hanging_up() -> Iterator[None]:
+    """After Ctrl-C the driver would wait for the query's end, and talk on from half a message."""
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        if _interrupted(error):
+            raise _HangUp from None
+        raise
+
+
+def _interrupted(error: BaseException | None) -> bool:
+    """Whether this is Ctrl-C, or came of it."""
+    return isinstance(error, KeyboardInterrupt) or bool(error and _interrupted(error.__context__))
 
 
 def _driver(address: str, username: str, password: str | None) -> neo4j.Driver:
