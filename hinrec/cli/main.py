@@ -70,9 +70,7 @@ def _interruptible() -> Iterator[None]:
 
 
 def main() -> None:
-    # Searching the libraries' own objects for garbage takes a quarter of a short command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # searching the libraries for garbage at exit takes half a second
     log = logging.getLogger("hinrec")
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)
