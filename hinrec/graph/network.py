@@ -140,15 +140,18 @@ class Edges:
         credits: Credits | None = None,
         **values: np.ndarray | None,
     ) -> "Edges":
-        """Build from distinct pairs in any order, with values and credits in that same order."""
-        index = np.int32 if max(len(sources), *shape) < 2**31 else np.int64
-        pairs = sources.astype(index, copy=False), targets.astype(index, copy=False)
-        places = csr_array((np.arange(len(sources), dtype=index), pairs), shape=shape)
-        order = places.data
+        """Build from pairs in any order, with values and credits in that same order.
+
+        Repeats of a pair end up side by side, for the caller to merge.
+        """
+        order = np.argsort(sources.astype(np.int64) * shape[1] + targets, kind="stable")
+        index = np.int32 if max(len(order), *shape) < 2**31 else np.int64
+        starts = np.r_[0, np.cumsum(np.bincount(sources, minlength=shape[0]))].astype(index)
+        ones = np.ones(len(order), dtype=np.float32)
         rating, weight, time = (
             None if (column := values.get(name)) is None else column[order] for name in VALUES
         )
-        matrix = csr_array((np.ones(len(order), np.float32), places.indices, places.indptr), shape)
+        matrix = csr_array((ones, targets[order].astype(index), starts), shape=shape)
         credits = credits and Credits(credits.label, credits.shares[order])
         return cls(matrix, rating, weight, time, credits)
 
@@ -181,7 +184,7 @@ class Edges:
         return self.moved(np.where(kept, self.sources, -1), self.targets, self.matrix.shape)
 
     def moved(self, sources: np.ndarray, targets: np.ndarray, shape: tuple[int, int]) -> "Edges":
-        """Each stored entry at a new, distinct row and column. An entry sent to -1 is dropped."""
+        """Each stored entry at a new row and column. An entry sent to -1 is dropped."""
         kept = np.flatnonzero((sources >= 0) & (targets >= 0))
         values = {name: column[kept] for name, column in self.values.items()}
         credits = self.credits and Credits(self.credits.label, self.credits.shares[kept])
