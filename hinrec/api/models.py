@@ -27,6 +27,7 @@ def fit_hybrid(
     kinds: str | Iterable[str] = (),
     threshold: float = 0.0,
     budget: float = 1.0,
+    split: str = "random",
     seed: int = 0,
 ) -> hybrid.Hybrid:
     """Fit a WHyLDR hybrid that ranks the end of `target`, such as User-Business, for its start.
@@ -34,7 +35,8 @@ def fit_hybrid(
     `graph` is anything that `connect` takes. `weights` is `learned`, or the paper's `pso` or
     `gain`. `paths` (metapaths or your own Cypher) and `kinds` replace the components that the
     schema suggests, and `threshold` drops those of low information gain. `budget` multiplies the
-    work that `learned` may spend on trying metapaths.
+    work that `learned` may spend on trying metapaths. Where edges have times, `split="time"` learns
+    to foresee the future, and `split="last"` each source's next edge.
     """
     from hinrec.api.graph import connect
 
@@ -48,6 +50,7 @@ def fit_hybrid(
             kinds=listed(kinds) or None,
             threshold=threshold,
             budget=budget,
+            split=split,
             seed=seed,
         )
 

@@ -52,6 +52,13 @@ def hybrid(
     budget: Annotated[
         float, Option(help="How much work to spend on trying metapaths, as a multiple.")
     ] = 1.0,
+    split: Annotated[
+        str,
+        Option(
+            metavar="random|time|last",
+            help="Learn to find edges from any time, future ones, or each source's next.",
+        ),
+    ] = "random",
     seed: options.Seed = 0,
 ) -> None:
     """Fit a WHyLDR hybrid, which makes top-n lists.
@@ -70,6 +77,7 @@ def hybrid(
             kinds=kind or (),
             threshold=threshold,
             budget=budget,
+            split=split,
             seed=seed,
         )
     _deliver(model, out)

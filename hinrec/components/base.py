@@ -33,6 +33,8 @@ class Task:
     seed: int = 0
     budget: float = 1.0
     """How much work the search for metapaths may take, as a multiple of the usual."""
+    split: str = "random"
+    """Which edges to foresee: `random` ones, those later in `time`, or each source's `last`."""
     _shared: dict[tuple, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
+from hinrec.components import clock
 from hinrec.components.base import Component, Learned, Reason, Task
 from hinrec.components.matrices import pruned, stochastic
 from hinrec.components.scorers import Chain
@@ -32,26 +33,24 @@ class Period(Component):
 
     @classmethod
     def propose(cls, task: Task) -> Iterator[Self]:
-        if _timed(task, task.target):
+        if clock.timed(task):
             yield from (cls((task.target,), periods) for periods in PERIODS)
 
     def name(self, task: Task) -> str:
         return f"{super().name(task)}, 1 of {self.periods}"
 
-    def scorer(self, task: Task, learned: Learned) -> Chain:
-        times = np.sort(_dated(task, task.target)[2])
-        places = np.arange(1, self.periods) * len(times) // self.periods
-        cuts = times[places[places < len(times)]]
+    def activity(self, task: Task) -> tuple[np.ndarray, np.ndarray]:
+        """Sources, and a time at which each was active."""
+        return clock.doings(task)
 
-        def counts(nodes: np.ndarray, moments: np.ndarray, size: int) -> csr_array:
-            cells = nodes, np.searchsorted(cuts, moments)
+    def scorer(self, task: Task, learned: Learned) -> Chain:
+        def counts(nodes: np.ndarray, times: np.ndarray, size: int) -> csr_array:
+            cells = nodes, clock.periods_of(task, times, self.periods)
             return csr_array((np.ones(len(nodes)), cells), (size, self.periods))
 
-        dated = [_dated(task, step) for step in task.steps(task.target.start)]
-        sources, _, moments = map(np.concatenate, zip(*dated, strict=True))
-        active = stochastic(counts(sources, moments, task.shape[0]))
+        active = stochastic(counts(*self.activity(task), task.shape[0]))
         blur = diags_array(_BLUR, offsets=range(-2, 3), shape=(self.periods,) * 2, format="csr")
-        chosen = stochastic(counts(*_dated(task, task.target)[1:], task.shape[1]).T.tocsr())
+        chosen = stochastic(counts(*clock.dated(task, task.target)[1:], task.shape[1]).T.tocsr())
         return Chain([active, stochastic(blur), pruned(chosen, MOST_EXITS)], BEAM)
 
     def reason(self, task: Task, learned: Learned, source: int, target: int) -> Reason:
@@ -68,12 +67,15 @@ class Session(Similar):
 
     @classmethod
     def propose(cls, task: Task) -> Iterator[Self]:
-        if _timed(task, task.target):
+        if clock.timed(task):
             yield cls((task.target.reversed,))
+
+    def learn(self, task: Task) -> Learned:
+        return task.shared(_in_sessions, self.paths[0])
 
     def profiles(self, task: Task) -> tuple[csr_array, ...]:
         """Targets × runs of `SESSION` edges of one source, which overlap by half."""
-        sources, targets, times = _dated(task, task.target)
+        sources, targets, times = clock.dated(task, task.target)
         order = np.lexsort((np.random.default_rng(0).random(len(times)), times, sources))
         places = np.arange(len(order)) - np.searchsorted(sources, sources)
         runs = []
@@ -88,13 +90,6 @@ class Session(Similar):
         return sentence and f"{sentence}, who chose both", walks
 
 
-def _timed(task: Task, step: Metapath) -> bool:
-    return len(_dated(task, step)[2]) > 0
-
-
-def _dated(task: Task, step: Metapath) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The sources, targets and times of the step's edges that have a time."""
-    edges = task.network[step.hops[0]]
-    times = edges.time if len(step) == 1 and edges.time is not None else np.zeros(0)
-    known = np.flatnonzero(np.isfinite(times))
-    return edges.sources[known], edges.targets[known], times[known]
+def _in_sessions(task: Task, path: Metapath) -> Learned:
+    """The neighbours are the same for every kind of session."""
+    return Similar.learn(Session((path,)), task)

@@ -17,7 +17,9 @@ _DAMPING = 4
 
 
 @dataclass(frozen=True)
-class _Trait(Component):
+class Trait(Component):
+    """Gives a target the same score for every source."""
+
     retrieves = False
 
     @abstractmethod
@@ -33,7 +35,7 @@ class _Trait(Component):
 
 @stored("degree")
 @dataclass(frozen=True)
-class Degree(_Trait):
+class Degree(Trait):
     """The total weight of a target's edges in one of its other relations."""
 
     kind = "degree"
@@ -52,7 +54,7 @@ class Degree(_Trait):
 
 @stored("esteem")
 @dataclass(frozen=True)
-class Esteem(_Trait):
+class Esteem(Trait):
     """How highly a target's sources rate or weight it, beside their other targets."""
 
     kind = "esteem"
@@ -72,7 +74,7 @@ class Esteem(_Trait):
 
 @stored("audience")
 @dataclass(frozen=True)
-class Audience(_Trait):
+class Audience(Trait):
     """How active a target's sources are: it tells a connoisseur's choice from everyone's."""
 
     kind = "audience"

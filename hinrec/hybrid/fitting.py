@@ -13,6 +13,7 @@ from hinrec.errors import RequestError, check_choice
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.hybrid import training, weighted
+from hinrec.hybrid.folds import SPLITS
 from hinrec.hybrid.model import Hybrid
 from hinrec.hybrid.swarm import Trial, swarm_weights
 from hinrec.model import splits
@@ -33,6 +34,7 @@ def fit(
     kinds: Sequence[str] | None = None,
     threshold: float = 0.0,
     budget: float = 1.0,
+    split: str = "random",
     seed: int = 0,
 ) -> Hybrid:
     """Fit a hybrid that recommends the end of `target` to its start.
@@ -41,10 +43,12 @@ def fit(
     `paths` replaces the metapaths that the schema suggests, and `kinds` the kinds of component.
     Components whose gain over H(A) is under `threshold` are never built (HM-T0.1, HM-T0.2).
     `budget` multiplies the work that `learned` may spend on trying metapaths.
+    `split` is what `learned` holds out, and so learns to find: `random` edges, the latest in
+    `time`, or each source's `last`.
     """
     import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be controlled)
 
-    task = Task(network, target, seed, budget)
+    task = Task(network, target, seed, budget, split)
     _check(task, weights, threshold)
     edges = sum(map(len, network.edges.values()))
     compute.require(BYTES_PER_EDGE * edges, "Fitting a hybrid")
@@ -106,6 +110,9 @@ def _kinds(names: Sequence[str]) -> list[type[Component]]:
 
 def _check(task: Task, weights: str, threshold: float) -> None:
     check_choice("weighting", weights, WEIGHTINGS)
+    check_choice("split", task.split, SPLITS)
+    if task.split != "random" and weights != "learned":
+        raise RequestError(f"The split {task.split!r} needs learned weights, not {weights!r}.")
     if not 0 <= threshold <= 1:
         raise RequestError(f"A threshold is a share of H(A) from 0 to 1, not {threshold}.")
     if not 0 < task.budget <= MAX_BUDGET:

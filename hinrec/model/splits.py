@@ -103,7 +103,7 @@ def _places(network: Network, target: Metapath, keys: np.ndarray) -> tuple[np.nd
 
 def _times(network: Network, target: Metapath) -> np.ndarray:
     hop = target.hops[0]
-    if network[hop].time is None:
+    if (times := network[hop].time) is None or not np.isfinite(times).any():
         raise RequestError(f"{hop.relation} has no times. Choose a random split.")
     return network[hop].valued("time", blank=-np.inf).data
 

@@ -29,7 +29,7 @@ def compare(
         raise RequestError("A threshold is a share of H(A) from 0 to 1, like 0.1.")
     plan = experiment.protocol.plan()
     own = [Job(runs.own, fold, (each, n), foreign=True) for fold in plan for each in entrants]
-    default = [Job(runs.default, fold, (paths, n)) for fold in plan]
+    default = [Job(runs.default, fold, (paths, experiment.protocol.split, n)) for fold in plan]
     paper = [Job(runs.paper, fold, (paths, thresholds, n)) for fold in plan]
     results = experiment.run([*own, *default, *paper], "Comparing")
     outcomes = [(job.fold, outcome) for job in (*default, *paper, *own) for outcome in results[job]]

@@ -15,6 +15,7 @@ from hinrec.evaluation.own import Entrant
 from hinrec.evaluation.protocol import Holdout
 from hinrec.graph.metapath import Metapath
 from hinrec.hybrid import fitting, swarm, weighted
+from hinrec.hybrid.folds import SPLITS
 from hinrec.hybrid.model import Member
 from hinrec.hybrid.weighted import WeightedHybrid
 from hinrec.model.base import Model
@@ -47,8 +48,9 @@ def pruned(threshold: float) -> str:
     return f"HM-T{threshold:g}"
 
 
-def default(holdout: Holdout, paths: tuple[Metapath, ...], n: int) -> list[Outcome]:
-    fit = partial(hybrid.fit, paths=paths or None)
+def default(holdout: Holdout, paths: tuple[Metapath, ...], split: str, n: int) -> list[Outcome]:
+    """It learns by the kind of split that it is judged by, inside the training pairs."""
+    fit = partial(hybrid.fit, paths=paths or None, split=split if split in SPLITS else "random")
     return [_whole(holdout, DEFAULT, "default", fit, n)]
 
 
