@@ -74,7 +74,7 @@ def product(left: Rows, right: Rows, most: int) -> Rows:
         for place in range(found):
             totals[place], sums[met[place]] = sums[met[place]], 0
         _keep_largest(totals[:found], met, most, out, row)
-    return Rows(out.starts, out.columns[: out.starts[-1]], out.values[: out.starts[-1]], out.width)
+    return _trimmed(out)
 
 
 @njit(nogil=True, cache=True)
@@ -85,7 +85,7 @@ def largest(dense: np.ndarray, most: int) -> Rows:
     columns = np.arange(width).astype(np.uint32)
     for row in range(count):
         _keep_largest(dense[row], columns, most, out, row)
-    return Rows(out.starts, out.columns[: out.starts[-1]], out.values[: out.starts[-1]], width)
+    return _trimmed(out)
 
 
 @njit(nogil=True, cache=True)
@@ -96,7 +96,7 @@ def thinned(matrix: Rows, most: int) -> Rows:
     for row in range(count):
         first, last = matrix.starts[row], matrix.starts[row + 1]
         _keep_largest(matrix.values[first:last], matrix.columns[first:last], most, out, row)
-    return Rows(out.starts, out.columns[: out.starts[-1]], out.values[: out.starts[-1]], out.width)
+    return _trimmed(out)
 
 
 @njit(nogil=True, cache=True)
@@ -134,6 +134,11 @@ def fill_dots(left: Rows, right: Rows, out: Rows) -> None:
 def _empty(count: int, room: int | np.int64, width: int) -> Rows:
     starts = np.zeros(count + 1, np.uint32)
     return Rows(starts, np.empty(room, np.uint32), np.empty(room, np.float32), width)
+
+
+@njit(nogil=True, cache=True)
+def _trimmed(out: Rows) -> Rows:
+    return Rows(out.starts, out.columns[: out.starts[-1]], out.values[: out.starts[-1]], out.width)
 
 
 @njit(nogil=True, cache=True)

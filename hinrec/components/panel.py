@@ -26,11 +26,11 @@ class Panel:
     """
 
     def __init__(self, scorers: Sequence[Scorer], targets: int, mixable: int | None = None) -> None:
-        self.size, self.mixable = len(scorers), len(scorers) if mixable is None else mixable
+        self.size, mixable = len(scorers), len(scorers) if mixable is None else mixable
         chains = {place: each for place, each in enumerate(scorers) if isinstance(each, Chain)}
         dots = {place: each for place, each in enumerate(scorers) if isinstance(each, Dots)}
-        self._chains = _Chains(chains, targets, self.mixable)
-        self._dots = _Dots(dots, targets, self.mixable)
+        self._chains = _Chains(chains, targets, mixable)
+        self._dots = _Dots(dots, targets, mixable)
 
     def vectors(self, sources: np.ndarray) -> Vectors:
         return Vectors(self._chains.vectors(sources), self._dots.vectors(sources))
@@ -109,7 +109,7 @@ class _Dots:
         return np.dot(vectors[:, : len(self.owners)] * scales[:, self.owners], self.by_factor)
 
     def fill_at(self, vectors: np.ndarray, wanted: np.ndarray, out: np.ndarray) -> None:
-        _fill_dots(vectors, self.targets, self.bounds, wanted, self.places, out)
+        _fill_dense_dots(vectors, self.targets, self.bounds, wanted, self.places, out)
 
 
 def _side_by_side(height: int, blocks: list[np.ndarray]) -> np.ndarray:
@@ -184,7 +184,7 @@ def _fill_products(
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
-def _fill_dots(
+def _fill_dense_dots(
     left: np.ndarray,
     right: np.ndarray,
     bounds: np.ndarray,
