@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, vstack
 from hinrec.components import reasons
 from hinrec.components.base import Component, Learned, Reason, Task
 from hinrec.components.matrices import padded
-from hinrec.components.neighbours import nearest, unit_rows
+from hinrec.components.neighbours import nearest_by_degree, unit_rows
 from hinrec.components.scorers import Chain, Dots
 from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
@@ -49,11 +49,7 @@ class Knn(Component):
         return self.paths[0] + self.paths[0].reversed
 
     def _nearest(self, task: Task, nodes: np.ndarray | None = None) -> csr_array:
-        order = np.argsort(-self.degrees(task), kind="stable")
-        place, (first, *rest) = np.argsort(order), self.profiles(task)
-        found = nearest([first[order], *rest], NEIGHBOURS, None if nodes is None else place[nodes])
-        found.indices = order.astype(found.indices.dtype)[found.indices]
-        return found[place] if nodes is None else found
+        return nearest_by_degree(self.profiles(task), NEIGHBOURS, self.degrees(task), nodes)
 
 
 @stored("user-knn")

@@ -45,6 +45,21 @@ def nearest(
     return _without_self(vstack(found, format="csr")[answer_of], rows, k)
 
 
+def nearest_by_degree(
+    factors: Factors,
+    k: int,
+    degrees: np.ndarray,
+    rows: np.ndarray | None = None,
+    work: float = EXACT_WORK,
+) -> csr_array:
+    """`nearest`, in which the higher degree settles a tie."""
+    order = np.argsort(-degrees, kind="stable")
+    place, (first, *rest) = np.argsort(order), factors
+    found = nearest([first[order], *rest], k, None if rows is None else place[rows], work)
+    found.indices = order.astype(found.indices.dtype)[found.indices]
+    return found[place] if rows is None else found
+
+
 def lengths(factors: Factors) -> np.ndarray:
     """The Euclidean length of each row of the product."""
     if len(factors) == 1:

@@ -7,9 +7,11 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from hinrec.graph.network import Network
 from hinrec.mfhlt import interpretation, reasons
+from hinrec.mfhlt.circles import Circle, Misses
 from hinrec.mfhlt.newcomers import fold_in
 from hinrec.mfhlt.ratings import NOISE_POWER
 from hinrec.mfhlt.rows import dots
@@ -31,6 +33,7 @@ class Mfhlt(Model):
     """The users, then each site's items."""
     notes: Mapping[str, str | float]
     """What the fit chose and measured."""
+    circles: tuple[Circle, ...] = ()
 
     # The three tasks of interpretation (sections 3 and 4.2).
 
@@ -82,18 +85,26 @@ class Mfhlt(Model):
 
     def score(self, sources: np.ndarray) -> np.ndarray:
         """Ratings not yet clipped to the scale, at whose top the best would tie."""
+        return self.sites[0].unclipped(self.merits(sources))
+
+    def merits(self, sources: np.ndarray) -> np.ndarray:
+        """Latent scores, so that only those on a list go through the curve."""
         left, right = self._ends(*self._operands)
-        return self.sites[0].unclipped(left[sources] @ right.T)
+        latent = left[sources] @ right.T
+        for circle in self.circles:
+            circle.add(self.misses, int(self._backward), sources, latent)
+        return latent
 
     def rank(
         self, sources: np.ndarray, n: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         columns, scores = super().rank(sources, n, allowed)
         rated = (sources >= 0)[:, None] & (columns >= 0)
-        return columns, scores.clip(self.sites[0].low, self.sites[0].high, out=scores, where=rated)
+        scores[rated] = self.sites[0].rating(scores[rated])
+        return columns, scores
 
     def score_pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return self.sites[0].rating(dots(*self._operands, *self._ends(sources, targets)))
+        return self.sites[0].rating(self.latent(*self._ends(sources, targets)))
 
     def pair_columns(self, sources: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarray]:
         """With a posterior, also `low` and `high`: nine ratings in ten should lie between them."""
@@ -122,7 +133,9 @@ class Mfhlt(Model):
         return interpretation.similarity(self, own, position)
 
     def extended(self, network: Network) -> Self:
-        return replace(self, network=network, sides=fold_in(network, self.sites, self.sides))
+        sides = fold_in(network, self.sites, self.sides)
+        circles = tuple(each.extended(len(sides[each.side].vectors)) for each in self.circles)
+        return replace(self, network=network, sides=sides, circles=circles)
 
     def summary(self) -> pd.DataFrame:
         rows: list[tuple[str, object]] = [*self.notes.items(), ("factors", self.factors)]
@@ -140,6 +153,7 @@ class Mfhlt(Model):
             )
             for row in self.features().itertuples()
         ]
+        rows += [(reasons.title(self, each), f"weight {each.weight:.2f}") for each in self.circles]
         texts = [
             (key, f"{value:.5g}" if isinstance(value, float) else str(value)) for key, value in rows
         ]
@@ -148,6 +162,24 @@ class Mfhlt(Model):
     @property
     def factors(self) -> int:
         return self.sides[1].vectors.shape[1] - 1
+
+    def latent(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """The pairs' scores, before the curve makes ratings of them."""
+        nearby = (circle.at(self.misses, users, items) for circle in self.circles)
+        return sum(nearby, dots(*self._operands, users, items))
+
+    @cached_property
+    def misses(self) -> Misses:
+        site = self.sites[0]
+        rated = ratings_of(self.network, site.path)
+        expected, _ = site.curve(dots(*self._operands, *rated.tocoo().coords))
+        missed = site.standardised(rated.data) - expected
+        return Misses(csr_array((missed, rated.indices, rated.indptr), rated.shape))
+
+    @property
+    def degrees(self) -> tuple[np.ndarray, np.ndarray]:
+        """How many ratings each user has, and each item."""
+        return self._ends(*self._degrees)
 
     def noting(self, notes: Mapping[str, str | float]) -> Self:
         return replace(self, notes={**notes, **self.notes})

@@ -8,7 +8,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from hinrec import compute
+from hinrec.components.reasons import SHOWN, listing
 from hinrec.graph.network import Network
+from hinrec.mfhlt.circles import Circle
 from hinrec.mfhlt.features import Neighbours
 from hinrec.mfhlt.interpretation import titles
 from hinrec.mfhlt.rows import dots
@@ -53,7 +55,8 @@ def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -
         for each in own
     ]
     terms += [((u, i), u.vectors[:, :size] @ i.vectors[:, :size].T) for u in users for i in items]
-    values = np.array([amounts.sum(dtype=float) for _, amounts in terms])
+    nearby = [each.at(model.misses, np.array([user]), np.array([item])) for each in model.circles]
+    values = np.array([each.sum(dtype=float) for each in (*(a for _, a in terms), *nearby)])
     usual = usual_user[:size] @ usual_item[:size] + usual_user[size] + usual_item[size]
     (start, end), (slope, _) = site.curve(usual + np.array([0, values.sum()]))
     values *= site.spread * (
@@ -65,6 +68,8 @@ def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -
     ]
     found = [
         _part(model, terms[place][0], terms[place][1], float(values[place]), backward)
+        if place < len(terms)
+        else _nearby(model, model.circles[place - len(terms)], user, item, float(values[place]))
         for place in shown
     ]
     if abs(rest := float(values.sum() - values[shown].sum())) > least:
@@ -73,6 +78,10 @@ def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -
         found.append(Part("scale", float(cut), f"ratings run from {site.low:g} to {site.high:g}"))
     reason = f"what an average {users[0].node.label} gives an average {items[0].node.label}"
     return [Part("average", served - sum(part.value for part in found), reason), *found]
+
+
+def title(model: "Mfhlt", circle: Circle) -> str:
+    return f"similar {model.sides[circle.side].label}, by {circle.name}"
 
 
 def strongest(model: "Mfhlt", users: np.ndarray, items: np.ndarray) -> pd.DataFrame:
@@ -147,6 +156,17 @@ def _part(
         reason = f"{terms[0].node.name} has {way} ratings than others like it"
     name = " × ".join(term.name for term in (terms[::-1] if backward else terms))
     return Part(name, value, reason, tuple(walk for _, walks in told for walk in walks))
+
+
+def _nearby(model: "Mfhlt", circle: Circle, user: int, item: int, value: float) -> Part:
+    """A circle in words, told by the ratings that pull most in its direction."""
+    users, items = (model.network.nodes[side.label].names for side in model.sides[:2])
+    pulls = np.sign(value) * circle.pulls(model.misses, user, item)
+    most = np.argsort(-pulls, kind="stable")[: min(SHOWN, (pulls > 0).sum())]
+    others = listing(list((items if circle.side else users)[most]))
+    who, what = (users[user], others) if circle.side else (others, items[item])
+    reason = f"{who} rated {what} {'higher' if value > 0 else 'lower'} than expected"
+    return Part(title(model, circle), value, reason)
 
 
 def _told(model: "Mfhlt", term: _Term, topic: int) -> tuple[str, list[Walk]]:

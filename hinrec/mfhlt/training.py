@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from hinrec import progress
+from hinrec.mfhlt import likeness
 from hinrec.mfhlt.ascent import Ascent, Settings
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.model import Mfhlt
@@ -74,6 +75,7 @@ def inferred(
     then carries on with every rating. Biases alone are served if they did clearly better."""
     validation = Validation.of(problem)
     found: dict[str, str | float] = {}
+    circles: dict[likeness.Key, float] = {}
     starts = [CAUTIOUS, BOLD] if len(problem.ratings.values) < FEW_RATINGS else [CAUTIOUS]
     with progress.task("Fitting", len(starts) * MOST_ITERATIONS + FINAL_ITERATIONS) as advance:
         if validation:
@@ -81,8 +83,9 @@ def inferred(
                 Variational(validation.problem, validation.biases, factors, joint, start)
                 for start in starts
             ]
-            tried = [(each, _tried(each, validation, advance)) for each in trials]
-            solver, predictions = tried[-1 if validation.beats(tried[-1][1], tried[0][1]) else 0]
+            tried = [(each, *_tried(each, validation, advance)) for each in trials]
+            better = validation.beats(tried[-1][1], tried[0][1])
+            solver, predictions, trial = tried[-1 if better else 0]
             plain = validation.by_biases(validation.biases)
             found["validation RMSE"] = validation.error(predictions)
             found["validation RMSE of biases"] = validation.error(plain)
@@ -90,6 +93,7 @@ def inferred(
                 progress.note("Plain biases did better on held-out ratings, so the model is those.")
                 model = biases_only(problem, validation.biases.damping)
                 return _with_intervals(model, validation.error(plain)).noting(found)
+            circles = likeness.weights_for(trial, validation)
             solver.turn_to(problem)
         else:
             biases = Biases.fit(problem.ratings, USUAL_DAMPING)
@@ -99,12 +103,13 @@ def inferred(
             advance(1)
             if watcher:
                 watcher(Iteration(number + 1, np.nan, solver.model()))
+        model = likeness.with_circles(solver.model(), problem, circles)
     found |= {
         "start": solver.start.name,
         "penalty multiplier": solver.strength or 1,
         "iterations": solver.steps,
     }
-    return solver.model().noting(found)
+    return model.noting(found)
 
 
 def _with_intervals(model: Mfhlt, error: float) -> Mfhlt:
@@ -138,8 +143,8 @@ def _run(validation: Validation, solver: Ascent) -> tuple[float, int]:
 
 def _tried(
     solver: Variational, validation: Validation, advance: Callable[[float], None]
-) -> np.ndarray:
-    """Run the trial fit and set its strength. Returns its predictions of the held-out ratings."""
+) -> tuple[np.ndarray, Mfhlt]:
+    """Run the trial fit and set its strength. Returns its best held-out predictions and model."""
     errors: list[float] = []
     while len(errors) < MOST_ITERATIONS and not _stalled(errors, 2 * FEWEST_ITERATIONS):
         solver.step()
@@ -147,15 +152,15 @@ def _tried(
         best = solver.predict(validation.users, validation.items)
         errors.append(validation.error(best))
     advance(MOST_ITERATIONS - len(errors))
-    chosen = STRENGTHS[0]
+    chosen, model = STRENGTHS[0], solver.model()
     for solver.strength in STRENGTHS[1:]:
         solver.step()
         predictions = solver.predict(validation.users, validation.items)
         if not validation.beats(predictions, best):
             break
-        best, chosen = predictions, solver.strength
+        best, chosen, model = predictions, solver.strength, solver.model()
     solver.strength = chosen
-    return best
+    return best, model
 
 
 def _stalled(errors: list[float], fewest: int) -> bool:

@@ -43,6 +43,10 @@ class Model(ABC):
     def score(self, sources: np.ndarray) -> np.ndarray:
         """Sources × all targets, higher is better. `sources` is one bounded block."""
 
+    def merits(self, sources: np.ndarray) -> np.ndarray:
+        """What `rank` goes by: `score`, or something cheaper in the same order."""
+        return self.score(sources)
+
     def score_pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """One score per pair."""
         distinct, rows = np.unique(sources, return_inverse=True)
@@ -236,7 +240,7 @@ def _rank_block(
 ) -> tuple[np.ndarray, np.ndarray]:
     sources, n, allowed = block
     few = (sources[rows] for rows in compute.row_blocks(len(sources), 0, most=SOURCES_IN_CACHE))
-    found = [top(model.score(own), n, model.excluded, allowed, own) for own in few]
+    found = [top(model.merits(own), n, model.excluded, allowed, own) for own in few]
     columns, scores = map(np.concatenate, zip(*found, strict=True))
     return columns, scores
 

@@ -25,8 +25,8 @@ from hinrec.graph.schema import Hop, Relation
 Class = TypeVar("Class", bound=type)
 
 FORMAT = "hinrec-model"
-VERSION = 2
-"""Version 1 lacks the components' `tempering`, and reads as if it were 0."""
+VERSION = 3
+"""Version 1 lacks the components' `tempering`, and 2 MFHLT's `circles`. Both read as none."""
 _TREE = "model.json"
 
 _classes: dict[str, type] = {
