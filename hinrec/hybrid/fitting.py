@@ -113,6 +113,8 @@ def _check(task: Task, weights: str, threshold: float) -> None:
     check_choice("split", task.split, SPLITS)
     if task.split != "random" and weights != "learned":
         raise RequestError(f"The split {task.split!r} needs learned weights, not {weights!r}.")
+    if task.split != "random" and task.network[hop := task.target.hops[0]].time is None:
+        raise RequestError(f"{hop.relation} has no times. Choose a random split.")
     if not 0 <= threshold <= 1:
         raise RequestError(f"A threshold is a share of H(A) from 0 to 1, not {threshold}.")
     if not 0 < task.budget <= MAX_BUDGET:

@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec import compute
+from hinrec import compute, progress
 from hinrec.components import clock
 from hinrec.components.base import Component, Learned, Task
-from hinrec.errors import RequestError
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.hybrid.model import Member
@@ -52,7 +51,11 @@ class Fold:
 
 
 def folds_of(task: Task) -> list[Fold]:
-    return _at_random(task) if task.split == "random" else _in_order(task)
+    if task.split != "random":
+        if folds := _in_order(task):
+            return folds
+        progress.note("No pairs came after others, so random ones are held out instead.")
+    return _at_random(task)
 
 
 def _at_random(task: Task) -> list[Fold]:
@@ -73,17 +76,14 @@ def _in_order(task: Task) -> list[Fold]:
     """Each fold holds out the latest of what the one before it kept."""
     folds: list[Fold] = []
     while len(folds) < MOST_IN_ORDER and sum(fold.truth.nnz for fold in folds) < WANTED_PAIRS:
+        if not clock.dated(task, Metapath(task.target.hops[:1])).times.size:
+            break
         later = _IN_ORDER[task.split](task.network, task.target)
         task = replace(task, network=later.train)
         if not len(later.sources) or not task.history.nnz:
             break
         held = np.zeros(len(task.network[task.target.hops[0]]), dtype=bool)
         folds.append(_fold(task, held, len(folds), later))
-    if not folds:
-        raise RequestError(
-            f"The split {task.split!r} finds no {task.target.name(task.network.schema)} pairs that "
-            "came after others. Choose a random split."
-        )
     return folds
 
 

@@ -8,7 +8,7 @@ import hinrec
 from hinrec import hybrid
 from hinrec.evaluation.protocol import Protocol
 from hinrec.graph.metapath import parse
-from hinrec.model import metrics
+from hinrec.model import metrics, splits
 from tests.evaluation import small
 
 
@@ -74,3 +74,14 @@ def test_a_cluster_gives_the_same_results(network, comparison):
             remote = small.hybrid(network, folds=2, models=small.ItemMeans())
         assert cluster.scheduler.n_tasks == 3  # the graph, and each fold
     assert small.untimed(remote) == small.untimed(comparison)
+
+
+def test_the_default_learns_by_the_kind_of_split_that_judges_it(network):
+    table = small.hybrid(network, split="last", paths=[], thresholds=[]).table.set_index("model")
+    target = parse("User-Movie", network.schema)
+    split, seed = splits.leave_last_out(network, target), Protocol("last").plan()[0].seed
+    sources, truth = metrics.relevant(split.sources, split.targets, len(network.nodes["Movie"]))
+    model = hybrid.fit(split.train, target, split="last", seed=seed)
+    ndcg = metrics.ndcg(metrics.hits(model.rank(sources, 10)[0], truth), truth, 10).mean()
+    assert table.loc["hinrec default", "NDCG@10"] == pytest.approx(ndcg)
+    assert "sequel" in set(model.summary()["kind"])

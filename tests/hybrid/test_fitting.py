@@ -150,6 +150,9 @@ def test_a_querys_weights_stand_for_path_counts():
         ({"threshold": float("nan")}, "from 0 to 1"),
         ({"budget": 0}, "above 0"),
         ({"seed": -1}, "seed"),
+        ({"split": "future"}, "random, time, last"),
+        ({"split": "time"}, "has no times"),
+        ({"split": "last", "weights": "pso"}, "needs learned weights"),
         ({"target": "User-[FOLLOWS]->User"}, "nothing to learn from"),
     ],
 )

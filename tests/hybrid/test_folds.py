@@ -9,12 +9,12 @@ from hinrec.hybrid.folds import folds_of
 from tests.networks import RATED, network_of
 
 
-def task_of(lengths, target="UB"):
+def task_of(lengths, target="UB", split="random", time=lambda user, business: 100):
     """A source for each length of history. Under `BU` the sources are businesses."""
     pairs = [(s, (s + t) % 60) for s, length in enumerate(lengths) for t in range(length)]
     pairs = pairs if target == "UB" else [pair[::-1] for pair in pairs]
-    network = network_of({RATED: [(f"u{u}", f"b{b}", 3, 100 + u) for u, b in pairs]})
-    return Task(network, parse(target, network.schema))
+    network = network_of({RATED: [(f"u{u}", f"b{b}", 3, time(u, b)) for u, b in pairs]})
+    return Task(network, parse(target, network.schema), split=split)
 
 
 @pytest.mark.parametrize("target", ["UB", "BU"])
@@ -36,3 +36,36 @@ def test_where_short_histories_are_common_each_pair_is_held_out_once():
     folds = folds_of(task)
     assert sum(fold.truth.nnz for fold in folds) == task.history.nnz
     assert not any(np.isnan(fold.task.network.edges[RATED].time).any() for fold in folds)
+
+
+def times_of(task):
+    return task.network.edges[RATED].valued("time").toarray()
+
+
+@pytest.mark.parametrize(("split", "axis"), [("time", None), ("last", 1)])
+def test_folds_in_order_hold_out_only_what_came_after_all_that_they_keep(split, axis):
+    task = task_of([1, 2, 5, 30] * 60, split=split, time=lambda u, b: 1 + (u * 37 + b * 11) % 997)
+    folds = folds_of(task)
+    assert len(folds) == 5
+    sizes = [task.history.nnz, *(fold.task.history.nnz for fold in folds)]
+    assert sizes == sorted(set(sizes), reverse=True)
+    for fold in folds:
+        held = np.where(fold.truth.toarray(), times_of(task)[fold.sources], np.inf)
+        assert np.all(times_of(fold.task)[fold.sources].max(axis) < held.min(axis))
+
+
+def test_the_first_random_fold_ends_early_and_holds_those_who_arrive_next():
+    task = task_of([1, 2, 5, 30] * 60, time=lambda user, business: 1 + user)
+    first, *others = folds_of(task)
+    arrivals = np.flatnonzero(times_of(task).max(axis=1) > times_of(first.task).max())
+    assert 20 <= len(arrivals) <= 30
+    assert np.isin(arrivals, first.sources).all()
+    assert sum(fold.truth.nnz for fold in others) == task.history.nnz
+
+
+@pytest.mark.parametrize(("split", "length"), [("time", 5), ("last", 1)])
+def test_with_nothing_later_random_pairs_are_held_out(split, length, caplog):
+    with caplog.at_level("INFO", "hinrec"):
+        folds = folds_of(task_of([length] * 9, split=split))
+    assert len(folds) == 5
+    assert "random ones are held out" in caplog.text

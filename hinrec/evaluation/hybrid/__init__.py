@@ -8,6 +8,7 @@ from hinrec.evaluation.experiment import Experiment, Job
 from hinrec.evaluation.hybrid import runs, sections
 from hinrec.evaluation.own import Entrant
 from hinrec.graph.metapath import Metapath
+from hinrec.hybrid.folds import SPLITS
 
 MAX_LENGTH = 100
 PAPER = (
@@ -29,13 +30,15 @@ def compare(
         raise RequestError("A threshold is a share of H(A) from 0 to 1, like 0.1.")
     plan = experiment.protocol.plan()
     own = [Job(runs.own, fold, (each, n), foreign=True) for fold in plan for each in entrants]
-    default = [Job(runs.default, fold, (paths, experiment.protocol.split, n)) for fold in plan]
+    split = experiment.protocol.split if experiment.protocol.split in SPLITS else "random"
+    default = [Job(runs.default, fold, (paths, split, n)) for fold in plan]
     paper = [Job(runs.paper, fold, (paths, thresholds, n)) for fold in plan]
     results = experiment.run([*own, *default, *paper], "Comparing")
     outcomes = [(job.fold, outcome) for job in (*default, *paper, *own) for outcome in results[job]]
     schema = experiment.network.schema
     settings = {
         "Paper": PAPER,
+        "The default learns by": f"--split {split}",
         "List length": str(n),
         "Thresholds": ", ".join(f"{threshold:g}" for threshold in thresholds),
         "Metapaths": ", ".join(path.name(schema) for path in paths) or "from the schema",

@@ -15,7 +15,6 @@ from hinrec.evaluation.own import Entrant
 from hinrec.evaluation.protocol import Holdout
 from hinrec.graph.metapath import Metapath
 from hinrec.hybrid import fitting, swarm, weighted
-from hinrec.hybrid.folds import SPLITS
 from hinrec.hybrid.model import Member
 from hinrec.hybrid.weighted import WeightedHybrid
 from hinrec.model.base import Model
@@ -50,7 +49,7 @@ def pruned(threshold: float) -> str:
 
 def default(holdout: Holdout, paths: tuple[Metapath, ...], split: str, n: int) -> list[Outcome]:
     """It learns by the kind of split that it is judged by, inside the training pairs."""
-    fit = partial(hybrid.fit, paths=paths or None, split=split if split in SPLITS else "random")
+    fit = partial(hybrid.fit, paths=paths or None, split=split)
     return [_whole(holdout, DEFAULT, "default", fit, n)]
 
 
