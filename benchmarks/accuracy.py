@@ -2,6 +2,7 @@
 
 python -m benchmarks.accuracy CRAWL User-Business lists
 python -m benchmarks.accuracy CRAWL User-Business ratings --run hinrec ablations
+python -m benchmarks.accuracy CRAWL User-Movie lists --split time
 """
 
 import argparse
@@ -13,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.holdout import hashed_split, ndcg
+from benchmarks.holdout import SPLITTERS, hashed_split, ndcg, ordered_split
 from hinrec import hybrid, mfhlt
 from hinrec.components.kinds import KINDS, PAPER
 from hinrec.graph.metapath import Metapath
@@ -22,13 +23,13 @@ from hinrec.model.base import Model
 from hinrec.model.metrics import rmse
 from hinrec.model.splits import Split
 
-MOST_ITEMS_FOR_EASE = 12_000
+MOST_ITEMS_FOR_EASE = 20_000
 """Each point of its grid inverts an items × items matrix."""
 
 Row = tuple[str, float, float, float]
 
 
-def lists(split: Split, target: Metapath, groups: set[str]) -> Iterator[Row]:
+def lists(split: Split, target: Metapath, groups: set[str], kind: str) -> Iterator[Row]:
     """NDCG@10 of all users, of users with no history, and among items with no history."""
     cold_users, cold_items = _cold(split, target)
 
@@ -41,8 +42,13 @@ def lists(split: Split, target: Metapath, groups: set[str]) -> Iterator[Row]:
         for name in peers.GRIDS:
             if name == "EASE" and len(cold_items) > MOST_ITEMS_FOR_EASE:
                 continue
-            model = peers.tune_irspack(name, split.train, target, whole_grid=False)
+            model = peers.tune_irspack(name, split.train, target, False, SPLITTERS[kind])
             yield row(f"{name} {model.settings or ''}", model)
+    if "peers" in groups and kind != "random":
+        recent = peers.tune_recent(split.train, target, SPLITTERS[kind])
+        yield row(f"popularity in the latest {recent.share:.0%}", recent)
+    if "hinrec" in groups and kind != "random":
+        yield row(f"hinrec --split {kind}", hybrid.fit(split.train, target, split=kind))
     for name, fit in _ours(hybrid.fit, split.train, target, groups, HYBRID_ABLATIONS):
         yield row(name, fit())
 
@@ -66,12 +72,16 @@ def ratings(split: Split, target: Metapath, groups: set[str]) -> Iterator[Row]:
             predictions = peers.myfm_predictions(split.train, target, *pairs, other_sites=True)
             yield row("myFM with other sites", predictions)
     for name, fit in _ours(mfhlt.fit, split.train, target, groups, MFHLT_ABLATIONS):
-        yield row(name, fit().score_pairs(*pairs))
+        model = fit()
+        yield row(name, model.score_pairs(*pairs))
+        if name == "hinrec" and "ablations" in groups:
+            yield row("without circles", replace(model, circles=()).score_pairs(*pairs))
 
 
 def _without(*kinds: str) -> dict:
-    """The default never builds the paper's item kNN or cosine unless they are named."""
-    return {"kinds": [kind for kind in KINDS if kind not in (*kinds, "item-knn", "cosine")]}
+    """Some kinds are built on a random split only when they are named."""
+    unusual = "item-knn", "cosine", "moment", "sequel", "novelty"
+    return {"kinds": [kind for kind in KINDS if kind not in (*kinds, *unusual)]}
 
 
 HYBRID_ABLATIONS: dict[str, dict] = {
@@ -126,17 +136,20 @@ def main() -> None:
     parser.add_argument("crawl", type=Path)
     parser.add_argument("target")
     parser.add_argument("task", choices=["lists", "ratings"])
-    parser.add_argument("--salt", default="", help="gives another split")
+    parser.add_argument("--split", choices=SPLITTERS, default="random")
+    parser.add_argument("--salt", default="", help="gives another random split")
     parser.add_argument("--keep", type=float, default=1.0, help="share of training pairs to keep")
     parser.add_argument(
         "--run", nargs="+", choices=["peers", "hinrec", "ablations"], default=["peers", "hinrec"]
     )
     args = parser.parse_args()
-    split, target = hashed_split(args.crawl, args.target, args.salt, args.keep)
+    if args.split == "random":
+        split, target = hashed_split(args.crawl, args.target, args.salt, args.keep)
+    else:
+        split, target = ordered_split(args.crawl, args.target, args.split)
+    rows = partial(lists, kind=args.split) if args.task == "lists" else ratings
     print("   all  cold users  cold items  model")
-    for name, *figures in {"lists": lists, "ratings": ratings}[args.task](
-        split, target, {*args.run}
-    ):
+    for name, *figures in rows(split, target, {*args.run}):
         print("{:6.4f} {:11.4f} {:11.4f} ".format(*figures), name, flush=True)
 
 

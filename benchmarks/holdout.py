@@ -1,6 +1,8 @@
-"""A split that any tool can reproduce from the ids alone, and scores on it."""
+"""Splits that any tool can reproduce from the ids or the times alone, and scores on them."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
@@ -8,9 +10,24 @@ import numpy as np
 from hinrec.api.graph import connect
 from hinrec.graph.masking import without
 from hinrec.graph.metapath import Metapath
-from hinrec.model import metrics
+from hinrec.graph.network import Network
+from hinrec.model import metrics, splits
 from hinrec.model.base import Model
 from hinrec.model.splits import Split
+
+Splitter: TypeAlias = Callable[[Network, Metapath], Split]
+SPLITTERS: dict[str, Splitter] = {
+    "random": splits.at_random,
+    "time": splits.by_time,
+    "last": splits.leave_last_out,
+}
+
+
+def ordered_split(crawl: Path, target: str, split: str) -> tuple[Split, Metapath]:
+    """Hold out the latest fifth of the pairs (`time`), or each source's latest (`last`)."""
+    with connect(crawl) as graph:
+        network, (path,) = graph.resolve([target])
+    return SPLITTERS[split](network, path), path
 
 
 def hashed_split(

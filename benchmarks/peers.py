@@ -11,7 +11,7 @@ import myfm
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix, diags_array, eye_array, hstack
 
-from benchmarks.holdout import ndcg
+from benchmarks.holdout import Splitter, ndcg
 from hinrec import compute
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
@@ -37,6 +37,7 @@ GRIDS: dict[str, tuple[type, dict[str, list[Any]]]] = {
         },
     ),
 }
+RECENT_SHARES = (0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,12 +63,18 @@ def fit_irspack(name: str, network: Network, target: Metapath, settings: dict[st
     return Irspack(network, target, fitted, settings)
 
 
-def tune_irspack(name: str, network: Network, target: Metapath, whole_grid: bool = True) -> Irspack:
-    """Choose settings by NDCG@10 on a fifth of the training pairs, then fit on all of them.
+def tune_irspack(
+    name: str,
+    network: Network,
+    target: Metapath,
+    whole_grid: bool = True,
+    splitter: Splitter = splits.at_random,
+) -> Irspack:
+    """Choose settings by NDCG@10 on a part of the training pairs, then fit on all of them.
 
     Without `whole_grid`, iALS tries 384 factors only at the three points that did best with 64.
     """
-    split = splits.at_random(network, target, 0.2)
+    split = splitter(network, target)
     grid = GRIDS[name][1]
 
     def scored(points: list[dict[str, Any]]) -> list[tuple[float, dict[str, Any]]]:
@@ -79,6 +86,25 @@ def tune_irspack(name: str, network: Network, target: Metapath, whole_grid: bool
     if name == "iALS" and not whole_grid:
         tried += scored([{**at, "n_components": 384} for _, at in tried[:3]])
     return fit_irspack(name, network, target, max(tried, key=lambda pair: pair[0])[1])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RecentPopularity(Model):
+    """How many of the latest `share` of the pairs each item has."""
+
+    share: float
+
+    def score(self, sources: np.ndarray) -> np.ndarray:
+        edges = self.network[self.target.hops[0]]
+        latest = edges.time >= np.nanquantile(edges.time, 1 - self.share)
+        counts = np.bincount(edges.targets, latest + 1e-6, len(self.targets))
+        return np.tile(counts, (len(sources), 1))
+
+
+def tune_recent(network: Network, target: Metapath, splitter: Splitter) -> RecentPopularity:
+    split = splitter(network, target)
+    share = max(RECENT_SHARES, key=lambda s: ndcg(RecentPopularity(split.train, target, s), split))
+    return RecentPopularity(network, target, share)
 
 
 def myfm_predictions(
