@@ -150,6 +150,11 @@ class Component(ABC):
         """Whether to drop it unless held-out pairs show that it adds something."""
         return False
 
+    @property
+    def indispensable(self) -> bool:
+        """Whether to keep it however small its gain, as it serves a few whom no other can."""
+        return False
+
     def within(self, relations: Collection[Relation]) -> bool:
         return all(hop.relation in relations for path in self.paths for hop in path.hops)
 

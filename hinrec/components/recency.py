@@ -46,8 +46,12 @@ class Recent(Component):
     def essentials(cls, task: Task) -> Iterator[Self]:
         if task.split == "time":
             yield from cls.propose(task)
-        elif clock.timed(task):
+        elif task.split == "random" and clock.timed(task):
             yield cls((task.target,), NEWCOMERS_SPAN, for_newcomers=True)
+
+    @property
+    def indispensable(self) -> bool:
+        return self.for_newcomers
 
     def name(self, task: Task) -> str:
         return f"{super().name(task)}, last {self.span:.0%}" + " for newcomers" * self.for_newcomers

@@ -108,6 +108,7 @@ def _worth_keeping(
         if retrievers[place].narrowed(useful)
         and (earned[place] or not retrievers[place].speculative)
     ]
+    passed.sort(key=lambda place: not retrievers[place].indispensable)
     return [0, *sorted(passed[: MOST_RETRIEVERS - 1])]
 
 

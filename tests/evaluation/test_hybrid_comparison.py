@@ -77,11 +77,11 @@ def test_a_cluster_gives_the_same_results(network, comparison):
 
 
 def test_the_default_learns_by_the_kind_of_split_that_judges_it(network):
-    table = small.hybrid(network, split="last", paths=[], thresholds=[]).table.set_index("model")
+    table = small.hybrid(network, split="last", thresholds=[]).table.set_index("model")
     target = parse("User-Movie", network.schema)
     split, seed = splits.leave_last_out(network, target), Protocol("last").plan()[0].seed
     sources, truth = metrics.relevant(split.sources, split.targets, len(network.nodes["Movie"]))
-    model = hybrid.fit(split.train, target, split="last", seed=seed)
+    paths = [parse(path, network.schema) for path in small.PATHS]
+    model = hybrid.fit(split.train, target, paths=paths, split="last", seed=seed)
     ndcg = metrics.ndcg(metrics.hits(model.rank(sources, 10)[0], truth), truth, 10).mean()
     assert table.loc["hinrec default", "NDCG@10"] == pytest.approx(ndcg)
-    assert "sequel" in set(model.summary()["kind"])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import hinrec
 from hinrec.graph.metapath import parse
-from hinrec.hybrid import fit
+from hinrec.hybrid import fit, training
 from hinrec.model import metrics, splits
 from tests.networks import RATED, network_of
 
@@ -70,6 +70,11 @@ def test_a_newcomer_gets_what_is_in_fashion_now(split, tmp_path):
     explanation = model.explain("zoe", best[0])
     assert any("of the latest" in part.reason and part.value > 0 for part in explanation.parts)
     assert sum(part.value for part in explanation.parts) == pytest.approx(explanation.score, 1e-4)
+
+
+def test_what_serves_newcomers_is_not_crowded_out(monkeypatch):
+    monkeypatch.setattr(training, "MOST_RETRIEVERS", 3)
+    assert "recent" in set(fit(fashions(), target(fashions())).summary()["kind"])
 
 
 @settings(max_examples=12)
