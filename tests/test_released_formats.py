@@ -35,7 +35,16 @@ def test_the_graph(neo4j_env):
 
 
 @pytest.mark.parametrize(
-    "name", ["v1/hybrid", "v1/hybrid-gain", "v1/mfhlt", "v1/mfhlt-paper", "v2/hybrid"]
+    "name",
+    [
+        "v1/hybrid",
+        "v1/hybrid-gain",
+        "v1/mfhlt",
+        "v1/mfhlt-paper",
+        "v2/hybrid",
+        "v3/hybrid",
+        "v3/mfhlt",
+    ],
 )
 def test_the_models(name):
     path = FIXTURES / f"{name}.model"
