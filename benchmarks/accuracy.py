@@ -23,9 +23,6 @@ from hinrec.model.base import Model
 from hinrec.model.metrics import rmse
 from hinrec.model.splits import Split
 
-MOST_ITEMS_FOR_EASE = 20_000
-"""Each point of its grid inverts an items × items matrix."""
-
 Row = tuple[str, float, float, float]
 
 
@@ -40,8 +37,6 @@ def lists(split: Split, target: Metapath, groups: set[str], kind: str) -> Iterat
 
     if "peers" in groups:
         for name in peers.GRIDS:
-            if name == "EASE" and len(cold_items) > MOST_ITEMS_FOR_EASE:
-                continue
             model = peers.tune_irspack(name, split.train, target, False, SPLITTERS[kind])
             yield row(f"{name} {model.settings or ''}", model)
     if "peers" in groups and kind != "random":

@@ -37,6 +37,8 @@ GRIDS: dict[str, tuple[type, dict[str, list[Any]]]] = {
         },
     ),
 }
+MOST_ITEMS_FOR_EASE = 7500
+"""It gets the most popular, as each point of its grid inverts an items × items matrix."""
 RECENT_SHARES = (0.01, 0.03, 0.1, 0.3, 1.0)
 
 
@@ -49,18 +51,25 @@ class Irspack(Model):
 
     fitted: Any
     settings: dict[str, Any]
+    items: np.ndarray | slice
+    """Those that it was fitted on."""
 
     def score(self, sources: np.ndarray) -> np.ndarray:
         activity, popularity = self._degrees
-        return np.where(activity[sources, None], self.fitted.get_score(sources), popularity)
+        scores = np.full((len(sources), len(popularity)), -np.inf, np.float32)
+        scores[:, self.items] = self.fitted.get_score(sources)
+        return np.where(activity[sources, None], scores, popularity)
 
 
 def fit_irspack(name: str, network: Network, target: Metapath, settings: dict[str, Any]) -> Irspack:
     pairs = csr_matrix(network[target.hops[0]].matrix, dtype=np.float64)
+    items: np.ndarray | slice = slice(None)
+    if name == "EASE":
+        items = np.sort(np.argsort(-pairs.getnnz(axis=0), kind="stable")[:MOST_ITEMS_FOR_EASE])
     threads = {} if name in ("popularity", "EASE") else {"n_threads": compute.resources().threads}
     with redirect_stdout(StringIO()):  # its progress bars
-        fitted = GRIDS[name][0](pairs, **settings, **threads).learn()
-    return Irspack(network, target, fitted, settings)
+        fitted = GRIDS[name][0](pairs[:, items], **settings, **threads).learn()
+    return Irspack(network, target, fitted, settings, items)
 
 
 def tune_irspack(
