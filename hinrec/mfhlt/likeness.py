@@ -37,9 +37,7 @@ Finder: TypeAlias = Callable[[np.ndarray], csr_array]
 
 
 def weights_for(trial: Mfhlt, validation: Validation) -> dict[Key, float]:
-    """The circles that lower the trial model's held-out error, weighed by least squares."""
-    from scipy.optimize import nnls
-
+    """The circles that lower the trial model's held-out error, and their weights."""
     if len(validation.ratings) < FEWEST_HELD:
         return {}
     site, pairs = trial.sites[0], (validation.users, validation.items)
@@ -50,11 +48,23 @@ def weights_for(trial: Mfhlt, validation: Validation) -> dict[Key, float]:
         nodes, places = np.unique(pairs[side], return_inverse=True)
         ends = (pairs[0], places) if side else (places, pairs[1])
         columns[name, side] = slopes * Circle(name, side, find(nodes)).at(trial.misses, *ends)
+    return shrunk_weights(columns, errors)
+
+
+def shrunk_weights(columns: dict[Key, np.ndarray], errors: np.ndarray) -> dict[Key, float]:
+    """Least squares, drawn to nothing as the evidence falls to the least that counts.
+
+    Of several circles one may pass by luck, and its weight is then far too large.
+    """
+    from scipy.optimize import nnls
+
+    columns = dict(columns)
     while columns:
         design = np.column_stack(list(columns.values())).astype(float)
         weights = nnls(design, errors)[0]
         evidence = weights * (design**2).sum(axis=0) * inverse(np.sqrt(errors**2 @ design**2))
-        if evidence.min() >= LEAST_EVIDENCE:
+        if evidence.min() > LEAST_EVIDENCE:
+            weights *= 1 - (LEAST_EVIDENCE / evidence) ** 2
             return dict(zip(columns, weights.tolist(), strict=True))
         del columns[list(columns)[evidence.argmin()]]
     return {}

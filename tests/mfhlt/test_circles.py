@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 import hinrec
 from hinrec.mfhlt.circles import Circle, Misses
+from hinrec.mfhlt.likeness import shrunk_weights
 from tests.mfhlt.worlds import error, fit, held_out
 from tests.networks import CATEGORY, FRIEND, RATED, network_of
 
@@ -64,6 +65,17 @@ def test_the_fit_finds_what_factors_cannot_hold():
 
 def test_where_nothing_is_local_there_are_no_circles():
     assert not fit(chains(0, 0).train).circles
+
+
+def test_a_circle_that_passes_by_luck_counts_for_little_and_a_real_one_in_full():
+    random, real, lucky = np.random.default_rng(0), [], []
+    for _ in range(200):
+        columns = {(name, 1): random.normal(size=900) for name in "abcde"}
+        weights = shrunk_weights(columns, 0.5 * columns["a", 1] + random.normal(size=900))
+        real.append(weights.pop(("a", 1)))
+        lucky += weights.values()
+    assert np.mean(real) == pytest.approx(0.5, abs=0.02)
+    assert 0 < np.mean(lucky) < 1 / 30  # one standard error; least squares gives them over two
 
 
 @pytest.mark.parametrize("backward", [False, True])
