@@ -15,7 +15,7 @@ from distributed import LocalCluster
 
 import hinrec
 from hinrec import hybrid, mfhlt
-from hinrec.components.neighbours import nearest
+from hinrec.linalg.neighbours import nearest
 
 
 def jobs(crawl: Path, target: str) -> dict[str, Callable[[], np.ndarray]]:

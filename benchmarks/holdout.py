@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
@@ -15,7 +14,7 @@ from hinrec.model import metrics, splits
 from hinrec.model.base import Model
 from hinrec.model.splits import Split
 
-Splitter: TypeAlias = Callable[[Network, Metapath], Split]
+type Splitter = Callable[[Network, Metapath], Split]
 SPLITTERS: dict[str, Splitter] = {
     "random": splits.at_random,
     "time": splits.by_time,

@@ -17,10 +17,10 @@ import pandas as pd
 from scipy.sparse import csr_array, csr_matrix
 
 from hinrec import compute
-from hinrec.components.neighbours import nearest, unit_rows
 from hinrec.crawl import open_crawl
 from hinrec.graph.metapath import parse
 from hinrec.graph.projection import Projection, project
+from hinrec.linalg.neighbours import nearest, unit_rows
 
 PATHS = ("UB", "BU", "UBC", "UBL", "BC", "UUB")
 K = 100

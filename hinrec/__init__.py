@@ -1,8 +1,29 @@
-"""Explained recommendations from heterogeneous networks in Neo4j.
+"""Explained recommendations from heterogeneous networks in Neo4j."""
 
-`__init__.pyi` lists the public names. They load on first use, so that `--help` is instant.
-"""
+lazy from hinrec.api.comparisons import compare_hybrid, compare_mfhlt
+lazy from hinrec.api.graph import Graph, connect
+lazy from hinrec.api.links import link, links, unlink
+lazy from hinrec.api.models import fit_hybrid, fit_mfhlt, load_model
+lazy from hinrec.compute import using
+lazy from hinrec.crawl.sample import write_sample
+lazy from hinrec.errors import HinrecError
+lazy from hinrec.evaluation.own import Recommender
+lazy from hinrec.model.base import Model
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Graph",
+    "HinrecError",
+    "Model",
+    "Recommender",
+    "compare_hybrid",
+    "compare_mfhlt",
+    "connect",
+    "fit_hybrid",
+    "fit_mfhlt",
+    "link",
+    "links",
+    "load_model",
+    "unlink",
+    "using",
+    "write_sample",
+]

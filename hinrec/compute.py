@@ -11,18 +11,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
 
 import psutil
 from threadpoolctl import ThreadpoolController
+lazy from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from hinrec.errors import BudgetError, RequestError
-
-Shared = TypeVar("Shared")
-Block = TypeVar("Block")
-Result = TypeVar("Result")
+lazy from hinrec.cluster import Cluster, connect
 
 BLOCK_BYTES = 32 << 20
 
@@ -32,51 +30,45 @@ class Resources:
     threads: int
     memory: int
     """The budget in bytes."""
-    cluster: Any = None
-    """A `hinrec.cluster.Cluster`, when blocks run on Dask."""
+    cluster: Cluster | None = None
 
 
-_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-_resources = Resources(threads=_cores or 1, memory=psutil.virtual_memory().total // 2)
-_this_thread = threading.local()
+_MACHINE = Resources(os.process_cpu_count() or 1, psutil.virtual_memory().total // 2)
+_resources = ContextVar("resources", default=_MACHINE)
+_in_block = ContextVar("in_block", default=False)
 
 
 def resources() -> Resources:
-    return _resources
+    """The settings of the calling thread or task."""
+    return _resources.get()
 
 
 @contextmanager
 def using(
     *, threads: int | None = None, memory: int | str | None = None, scheduler: str | None = None
 ) -> Iterator[None]:
-    """Run the block with this many threads, this memory budget (`"2GB"`) or this Dask scheduler."""
-    global _resources
-    if threads is not None and threads < 1:
-        raise RequestError("The number of threads must be 1 or more.")
-    before = _resources
+    """Run the block with this many threads, this memory budget (`"2GB"`) or this Dask scheduler.
+
+    The settings belong to the calling thread or task. Others keep their own.
+    """
+    if threads is not None and not (isinstance(threads, int) and threads >= 1):
+        raise RequestError(f"threads must be a whole number of 1 or more, not {threads!r}.")
     with ExitStack() as stack:
-        chosen = replace(before, threads=threads or before.threads)
-        if threads:
-            stack.enter_context(_thread_pools().limit(limits=threads))
+        chosen = replace(resources(), threads=threads or resources().threads)
         if memory is not None:
             chosen = replace(chosen, memory=_bytes(memory))
         if scheduler:
-            from hinrec.cluster import connect
-
             chosen = replace(chosen, cluster=stack.enter_context(connect(scheduler)))
-        _resources = chosen
-        try:
+        with _resources.set(chosen):
             yield
-        finally:
-            _resources = before
 
 
 def require(size: float, work: str) -> None:
     """Refuse `work` beforehand if its estimated `size` in bytes is over the budget."""
-    if size > _resources.memory:
+    if size > (budget := resources().memory):
         raise BudgetError(
             f"{work} needs about {size / 1e6:,.0f} MB, over the budget of "
-            f"{_resources.memory / 1e6:,.0f} MB. Raise it with --memory, or ask for less."
+            f"{budget / 1e6:,.0f} MB. Raise it with --memory, or ask for less."
         )
 
 
@@ -89,7 +81,7 @@ def row_blocks(rows: int, row_bytes: float, most: int = 2048) -> list[slice]:
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
-def map_blocks(
+def map_blocks[Shared, Block, Result](
     function: Callable[[Shared, Block], Result], shared: Shared, blocks: Iterable[Block]
 ) -> Iterator[Result]:
     """Yield `function(shared, block)` for each block, in order.
@@ -98,42 +90,62 @@ def map_blocks(
     A call from within a block function runs in place.
     """
     blocks = list(blocks)
-    if len(blocks) < 2 or getattr(_this_thread, "in_block", False):
+    if len(blocks) < 2 or _in_block.get():
         return (function(shared, block) for block in blocks)
-    if _resources.cluster:
-        return _resources.cluster.map(run_block, function, shared, blocks)
+    if cluster := resources().cluster:
+        return cluster.map(run_block, function, shared, blocks)
     return _map_on_threads(function, shared, blocks)
 
 
-def run_block(function: Callable[[Shared, Block], Result], shared: Shared, block: Block) -> Result:
-    _this_thread.in_block = True
-    try:
+def run_block[Shared, Block, Result](
+    function: Callable[[Shared, Block], Result], shared: Shared, block: Block
+) -> Result:
+    with _in_block.set(True), one_blas_thread:
         return function(shared, block)
-    finally:
-        _this_thread.in_block = False
 
 
-def _map_on_threads(
+def _map_on_threads[Shared, Block, Result](
     function: Callable[[Shared, Block], Result], shared: Shared, blocks: list[Block]
 ) -> Iterator[Result]:
-    threads = _resources.threads
+    """Each call has its own pool: a shared one could fill with blocks that wait for this call."""
+    threads = resources().threads
     running: deque[Future[Result]] = deque()
-    with _thread_pools().limit(limits=1):  # BLAS threads inside ours would fight for the cores
-        try:
-            for block in blocks:
-                running.append(_pool(threads).submit(run_block, function, shared, block))
-                if len(running) > 2 * threads:
-                    yield running.popleft().result()
-            while running:
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="hinrec")
+    try:
+        for block in blocks:
+            running.append(pool.submit(copy_context().run, run_block, function, shared, block))
+            if len(running) > 2 * threads:
                 yield running.popleft().result()
-        finally:
-            for future in running:
-                future.cancel()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
-@cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix="hinrec")
+class _OneBlasThread:
+    """Holds BLAS to one thread for as long as any thread is inside the block.
+
+    BLAS rounds differently on each number of threads, and its threads would compete with ours.
+    The setting is the whole process's, so the last to leave restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_thread_pools().limit(limits=1))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 @cache
@@ -144,8 +156,6 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _bytes(size: int | str) -> int:
-    from pydantic import ByteSize, TypeAdapter, ValidationError
-
     try:
         return int(TypeAdapter(ByteSize).validate_python(size))
     except ValidationError:

@@ -4,12 +4,9 @@ import logging
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-T = TypeVar("T")
 
 SECONDS_BETWEEN_NOTES = 10
 
@@ -40,7 +37,7 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
         _display.release()
 
 
-def track(items: Collection[T], description: str) -> Iterator[T]:
+def track[T](items: Collection[T], description: str) -> Iterator[T]:
     """Iterate under a bar."""
     with task(description, len(items)) as advance:
         for item in items:

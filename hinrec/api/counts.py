@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from hinrec.files import replacing
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.projection import ENTRY_BYTES, Projection, project
+from hinrec.memo import cached_property
 
 ROWS_IN_A_FRAME = 500_000
 MOST_WALKS = 2**53
@@ -31,7 +31,7 @@ class Counts:
     targets: pd.Index
 
     @classmethod
-    def stacked(cls, blocks: Iterable["Counts"], entry_bytes: int) -> "Counts":
+    def stacked(cls, blocks: Iterable[Counts], entry_bytes: int) -> Counts:
         """The blocks as one, unless that grows past the memory budget."""
         kept, entries = [], 0
         for block in blocks:

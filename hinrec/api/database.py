@@ -27,7 +27,7 @@ class Database:
     cache: DiskCache | None
 
     @classmethod
-    def open(cls, where: Any, naming: Naming, cache: bool, **login: Any) -> "Database":
+    def open(cls, where: Any, naming: Naming, cache: bool, **login: Any) -> Database:
         if type(where).__module__.startswith("py2neo"):
             from hinrec.api.py2neo import connection_of
 

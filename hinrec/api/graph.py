@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, Self
 
 import pandas as pd
 
@@ -19,14 +19,12 @@ from hinrec.graph.schema import Schema
 from hinrec.graph.store.naming import EVERYWHERE, Naming
 from hinrec.graph.views import with_least_ratings
 from hinrec.model.filters import listed
+lazy from hinrec.api.database import Database
+lazy from hinrec.crawl.plan import Source
+lazy from hinrec.graph.store.connection import Connection
+lazy from hinrec.model.base import Model
 
-if TYPE_CHECKING:
-    from hinrec.api.database import Database
-    from hinrec.crawl.plan import Source
-    from hinrec.graph.store.connection import Connection
-    from hinrec.model.base import Model
-
-Keys: TypeAlias = str | Mapping[str, str] | None
+type Keys = str | Mapping[str, str] | None
 """A property for everything that has it, or one per label or relationship type."""
 
 ENGINES = ("sparse", "cypher")
@@ -49,7 +47,7 @@ def connect(
     reviews: str | Iterable[str] | None = None,
     least: Mapping[str, int] | None = None,
     cache: bool = True,
-) -> "Graph":
+) -> Graph:
     """Open a graph: a Neo4j address or driver, a crawl folder, or a `Network`.
 
     With no `where`: `NEO4J_URI`, or else the local server in `./.hinrec`, started if need be.
@@ -90,12 +88,12 @@ class Graph:
     """Made by `connect`. Close it, or use it in a `with` block."""
 
     def __init__(
-        self, source: "Network | Database", least: Mapping[str, int] | None, borrowed: bool = False
+        self, source: Network | Database, least: Mapping[str, int] | None, borrowed: bool = False
     ) -> None:
         self._source, self._least, self._borrowed = source, least or {}, borrowed
 
     @property
-    def connection(self) -> "Connection":
+    def connection(self) -> Connection:
         return self._database("This").connection
 
     def schema(self) -> Schema:
@@ -178,7 +176,7 @@ class Graph:
 
         return table(connection, query, parameters or {}, write)
 
-    def load(self, crawl: "Source", site: str | None = None, merge: bool = False) -> pd.DataFrame:
+    def load(self, crawl: Source, site: str | None = None, merge: bool = False) -> pd.DataFrame:
         """Load a crawl, and sum it up: a row per label and relation."""
         connection = self._database("Loading").connection
         from hinrec.api.loading import open_crawls, summary
@@ -191,7 +189,7 @@ class Graph:
                 progress.note(str(load(connection, opened.dataset, origin, merge)))
             return summary(crawls)
 
-    def write_back(self, model: "Model", name: str, lists: pd.DataFrame | None = None) -> int:
+    def write_back(self, model: Model, name: str, lists: pd.DataFrame | None = None) -> int:
         """Store `lists` (by default, everyone's top 10) as relationships, and count them.
 
         They replace those written earlier under this `name`. A person's list goes to the account
@@ -253,7 +251,7 @@ class Graph:
             network, path = self._source.part(text, ids, weighted)
         return multiplied(network, path, ids, weighted, kept_bytes)
 
-    def _database(self, work: str) -> "Database":
+    def _database(self, work: str) -> Database:
         if isinstance(self._source, Network):
             raise RequestError(
                 f"{work} needs Neo4j, and this graph was read from files. "
@@ -275,7 +273,7 @@ def _as_crawl(source: Any) -> Any:
     return crawl_of(source)
 
 
-def _crawled(source: "Source") -> Network:
+def _crawled(source: Source) -> Network:
     from hinrec.api.loading import open_crawls
 
     with open_crawls(source) as crawls:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hinrec import hybrid, mfhlt
 from hinrec.cypher.queries import is_query
@@ -13,9 +13,7 @@ from hinrec.graph.network import Network
 from hinrec.model import file
 from hinrec.model.base import Model
 from hinrec.model.filters import listed
-
-if TYPE_CHECKING:
-    from hinrec.api.graph import Graph
+lazy from hinrec.api.graph import Graph
 
 
 def fit_hybrid(
@@ -91,7 +89,7 @@ def fit_mfhlt(
 
 
 def with_features(
-    graph: "Graph", target: str | Metapath, features: Iterable[str | Metapath] | None
+    graph: Graph, target: str | Metapath, features: Iterable[str | Metapath] | None
 ) -> tuple[Network, Metapath, tuple[Metapath | str, ...] | None]:
     """Run the features that are queries. The others may be properties, which MFHLT reads itself."""
     named = [] if features is None else listed(features)

@@ -2,16 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from hinrec.cli import options
 from hinrec.cli.options import Texts
 from hinrec.errors import RequestError
-
-if TYPE_CHECKING:
-    from hinrec.model.base import Model
+lazy from hinrec.model.base import Model
 
 NEWCOMER = "(new)"
 ROWS_AT_ONCE = 200_000
@@ -182,7 +180,7 @@ def similar(
     emit(_opened(model_file, add).similar(id, n, label=label, where=where or ()), out)
 
 
-def _opened(path: Path, additions: Texts) -> "Model":
+def _opened(path: Path, additions: Texts) -> Model:
     from hinrec import load_model
 
     model = load_model(path)
@@ -195,7 +193,7 @@ def _opened(path: Path, additions: Texts) -> "Model":
     return model
 
 
-def _with_node(model: "Model", label: str, id: str, text: str) -> "Model":
+def _with_node(model: Model, label: str, id: str, text: str) -> Model:
     from hinrec import progress
 
     try:

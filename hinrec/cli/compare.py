@@ -2,16 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option, Typer
 
 from hinrec.cli import options
 from hinrec.cli.graph_options import OpenGraph, reads_graph
 from hinrec.cli.options import Texts, repeatable
-
-if TYPE_CHECKING:
-    from hinrec.evaluation.comparison import Comparison
+lazy from hinrec.evaluation.comparison import Comparison
 
 app = Typer(
     help="Run a paper's experiments on your graph, and write a report.", no_args_is_help=True
@@ -153,7 +151,7 @@ def mfhlt(
     _present(comparison)
 
 
-def _present(comparison: "Comparison") -> None:
+def _present(comparison: Comparison) -> None:
     """The main table, for people or as CSV in a pipe; then the findings and the report's path."""
     from hinrec import progress
     from hinrec.cli import output

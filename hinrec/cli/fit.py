@@ -1,7 +1,7 @@
 """`hinrec fit hybrid` and `hinrec fit mfhlt`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option, Typer
 
@@ -10,9 +10,7 @@ from hinrec.cli.graph_options import OpenGraph, reads_graph
 from hinrec.cli.options import Texts, repeatable
 from hinrec.errors import RequestError
 from hinrec.files import check_writable
-
-if TYPE_CHECKING:
-    from hinrec.model.base import Model
+lazy from hinrec.model.base import Model
 
 app = Typer(help="Fit a model and save it as one file.", no_args_is_help=True)
 
@@ -135,7 +133,7 @@ def _gammas(texts: Texts) -> float | dict[str, float]:
     return gammas.get("", gammas or 1.0)
 
 
-def _deliver(model: "Model", out: Path) -> None:
+def _deliver(model: Model, out: Path) -> None:
     from hinrec import progress
     from hinrec.cli.output import show
 

@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from functools import partial, wraps
 from inspect import Parameter, signature
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from typer import Option
 
 from hinrec.cli import options
 from hinrec.cli.options import Texts
 from hinrec.errors import RequestError
+lazy from hinrec.api.graph import Graph
 
-if TYPE_CHECKING:
-    from hinrec.api.graph import Graph
-
-OpenGraph: TypeAlias = Callable[[], "Graph"]
+type OpenGraph = Callable[[], "Graph"]
 
 
 def _key(role: str, owner: str) -> Any:
@@ -43,7 +41,7 @@ def open_graph(
             help="Ratings kept on nodes, as in User-Review-Business, or none. Default: guessed.",
         ),
     ] = None,
-) -> "Graph":
+) -> Graph:
     from hinrec.api.graph import connect
 
     return connect(

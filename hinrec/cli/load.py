@@ -3,17 +3,15 @@
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from hinrec.cli import options
 from hinrec.errors import RequestError
-
-if TYPE_CHECKING:
-    from hinrec.crawl import Crawl
-    from hinrec.graph.store.connection import Connection
+lazy from hinrec.crawl import Crawl
+lazy from hinrec.graph.store.connection import Connection
 
 
 def load(
@@ -98,13 +96,13 @@ def remove(
         progress.note(f"Kept {kept} that other tools or data sets have added to.")
 
 
-def _connect(graph: str | None) -> "Connection":
+def _connect(graph: str | None) -> Connection:
     from hinrec.graph.store.connection import Connection
 
     return Connection.open(graph)
 
 
-def _report(crawls: list["Crawl"], rejected: Path) -> None:
+def _report(crawls: list[Crawl], rejected: Path) -> None:
     """Print the counts, and save the rejected rows in a file for each site."""
     from hinrec import progress
     from hinrec.api.loading import summary

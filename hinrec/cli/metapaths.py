@@ -127,7 +127,7 @@ def _parameter(text: str) -> tuple[str, object]:
         raise RequestError(f"Write --param like name=text or name:=5, not {text!r}.")
     try:
         return (name[:-1], json.loads(value)) if name.endswith(":") else (name, value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise RequestError(f"The value of {name[:-1]} is not JSON: {value[:100]}") from None
 
 

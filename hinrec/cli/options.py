@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
 from hinrec.files import check_writable
 
-Texts: TypeAlias = list[str] | None
+type Texts = list[str] | None
 """An option that may be repeated."""
 
 

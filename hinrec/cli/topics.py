@@ -1,15 +1,13 @@
 """Reading an MFHLT model: its topics, which match which, and which match one user or item."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from hinrec.cli.options import ModelFile, Out
 from hinrec.errors import RequestError
-
-if TYPE_CHECKING:
-    from hinrec.mfhlt import Mfhlt
+lazy from hinrec.mfhlt import Mfhlt
 
 Rows = Annotated[int, Option("-n", min=1, help="How many of the strongest to show.")]
 
@@ -75,7 +73,7 @@ def tastes(
     emit(_opened(model).tastes(id, feature, label=label, n=n), out)
 
 
-def _opened(path: Path) -> "Mfhlt":
+def _opened(path: Path) -> Mfhlt:
     from hinrec.api.models import load_model
     from hinrec.mfhlt import Mfhlt
 

@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,13 +14,12 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.projection import pairs, project
 from hinrec.graph.schema import Relation
+from hinrec.memo import cached_property, memoised
 from hinrec.model.explanation import Walk
 
-T = TypeVar("T")
-
-Learned: TypeAlias = dict[str, Any]
+type Learned = dict[str, Any]
 """A component's arrays, by name."""
-Reason: TypeAlias = tuple[str, tuple[Walk, ...]]
+type Reason = tuple[str, tuple[Walk, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +68,9 @@ class Task:
         """The hops from a target, other than back to its sources."""
         return [step for step in self.steps(self.target.end) if step not in self._own_steps]
 
-    def shared(self, make: "Callable[[Task, Metapath], T]", step: Metapath) -> T:
+    def shared[T](self, make: Callable[[Task, Metapath], T], step: Metapath) -> T:
         """`make(self, step)`, worked out once for all components."""
-        if (make, step) not in self._shared:
-            self._shared[make, step] = make(self, step)
-        return self._shared[make, step]
+        return memoised(self._shared, (make, step), lambda: make(self, step))
 
     def links(self, step: Metapath) -> csr_array:
         """A one for each pair that the target, its reverse or one hop joins."""

@@ -11,11 +11,11 @@ from scipy.sparse import csr_array, vstack
 
 from hinrec.components import reasons
 from hinrec.components.base import Component, Learned, Reason, Task
-from hinrec.components.matrices import padded
-from hinrec.components.neighbours import nearest_by_degree, unit_rows
 from hinrec.components.scorers import Chain, Dots
 from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
+from hinrec.linalg.matrices import padded
+from hinrec.linalg.neighbours import nearest_by_degree, unit_rows
 from hinrec.model.file import stored
 
 NEIGHBOURS = 100

@@ -19,13 +19,13 @@ from scipy.sparse import block_array, csr_array
 from hinrec import compute
 from hinrec.components import reasons
 from hinrec.components.base import Component, Learned, Reason, Task
-from hinrec.components.matrices import inverse, scaled
 from hinrec.components.scorers import Dots
-from hinrec.components.solvers import least_squares
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.schema import Relation
+from hinrec.linalg.matrices import inverse, scaled
+from hinrec.linalg.solvers import least_squares
+from hinrec.linalg.svd import leading
 from hinrec.model.file import stored
-from hinrec.model.spectrum import leading
 
 SIDE_WEIGHT = 0.5
 """What an edge of another relation counts for, at most. One with many edges counts for less."""

@@ -10,10 +10,10 @@ from scipy.sparse import csr_array, hstack
 from hinrec.components import reasons
 from hinrec.components.base import Component, Learned, Reason, Task
 from hinrec.components.classic import TEMPERING
-from hinrec.components.matrices import scaled
 from hinrec.components.scorers import Dots
+from hinrec.linalg.matrices import scaled
+from hinrec.linalg.svd import leading
 from hinrec.model.file import stored
-from hinrec.model.spectrum import leading
 
 TRAITS = 8
 DAMPING = 15

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from hinrec.components.kernels import Rows, add_product, product
 from hinrec.components.scorers import Chain, Dots, Scorer
+from hinrec.linalg.kernels import Rows, add_product, product
 
 
 class Vectors(NamedTuple):

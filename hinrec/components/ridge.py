@@ -8,10 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec import compute
-from hinrec.components import kernels, reasons
+from hinrec.components import reasons
 from hinrec.components.base import Component, Learned, Reason, Task
-from hinrec.components.matrices import padded, scaled
 from hinrec.components.scorers import Chain
+from hinrec.linalg import kernels
+from hinrec.linalg.matrices import padded, scaled
 from hinrec.model.file import stored
 
 MOST_TARGETS = 3000

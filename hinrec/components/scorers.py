@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.components.kernels import ALL
+from hinrec.linalg.kernels import ALL
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +25,8 @@ class Dots:
     targets: np.ndarray
 
     @classmethod
-    def for_everyone(cls, sources: int, scores: np.ndarray) -> "Dots":
+    def for_everyone(cls, sources: int, scores: np.ndarray) -> Dots:
         return cls(np.ones((sources, 1), np.float32), scores[:, None])
 
 
-Scorer: TypeAlias = Chain | Dots
+type Scorer = Chain | Dots

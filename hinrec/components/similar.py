@@ -9,8 +9,8 @@ import numpy as np
 from hinrec.components import reasons
 from hinrec.components.base import Learned, Reason, Task
 from hinrec.components.classic import Knn
-from hinrec.components.matrices import padded
 from hinrec.components.scorers import Chain
+from hinrec.linalg.matrices import padded
 from hinrec.model.file import stored
 
 

@@ -9,11 +9,11 @@ from scipy.sparse import csr_array, diags_array, hstack
 
 from hinrec.components import clock
 from hinrec.components.base import Component, Learned, Reason, Task
-from hinrec.components.matrices import pruned, stochastic
 from hinrec.components.scorers import Chain
 from hinrec.components.similar import Similar
 from hinrec.components.walk import BEAM, MOST_EXITS
 from hinrec.graph.metapath import Metapath
+from hinrec.linalg.matrices import pruned, stochastic
 from hinrec.model.file import stored
 
 PERIODS = (32, 256)

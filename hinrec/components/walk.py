@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 
 from hinrec.components import reasons
 from hinrec.components.base import Component, Learned, Reason, Task
-from hinrec.components.matrices import pruned, scaled, stochastic
 from hinrec.components.scorers import Chain
 from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.schema import Relation
+from hinrec.linalg.matrices import pruned, scaled, stochastic
 from hinrec.model.file import stored
 
 BEAM = 200

@@ -97,7 +97,7 @@ def several(cell: str, separator: str | bool) -> list[str]:
 def _listed(cell: str) -> list[str] | None:
     try:
         return _leaves(json.loads(cell, parse_int=str, parse_float=str))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     try:
         return _leaves(python_literal(re.sub(r"^set\((.*)\)$", r"[\1]", cell)))

@@ -7,7 +7,6 @@ here gives up when it is in doubt.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
 from itertools import combinations
 from math import log2
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from hinrec.errors import RequestError
 from hinrec.graph.network import Nodes, id_text
+from hinrec.memo import cached_property
 
 LEAST_BITS = 24
 """About what `pennystar88` scores, the paper's example of a name that is rare enough."""

@@ -60,7 +60,7 @@ class Times:
         try:
             when = datetime.strptime(cell, self._pattern) if self._pattern else self._parse(cell)
             return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             raise Unreadable("is not a time") from None
 
     def _parse(self, cell: str) -> datetime:

@@ -1,13 +1,10 @@
 """Cypher that asks a graph what it holds."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from hinrec.cypher.patterns import Property, link, node, whole_pattern
 from hinrec.cypher.quoting import quote
-
-if TYPE_CHECKING:
-    from hinrec.graph.schema import Hop
+lazy from hinrec.graph.schema import Hop
 
 STARTS = "SHOW DATABASES YIELD databaseID, lastStartTime RETURN databaseID, toString(lastStartTime)"
 USER = "SHOW CURRENT USER YIELD user"
@@ -30,7 +27,7 @@ def end_labels(type: str) -> str:
     return f"MATCH (a)-[:{quote(type)}]->(b) RETURN DISTINCT labels(a), labels(b)"
 
 
-def is_mirrored(hop: "Hop") -> str:
+def is_mirrored(hop: Hop) -> str:
     """Whether nine in ten of the hop's edges, in a sample, have one coming back."""
     return (
         f"MATCH {whole_pattern(hop)} WHERE a <> b WITH a, b LIMIT 20000 "
@@ -39,7 +36,7 @@ def is_mirrored(hop: "Hop") -> str:
     )
 
 
-def fan_out(hop: "Hop") -> str:
+def fan_out(hop: Hop) -> str:
     """The hop's edges, and the start nodes that have any."""
     return f"MATCH {whole_pattern(hop)} RETURN count(*), count(DISTINCT a)"
 
@@ -57,15 +54,15 @@ def distinct_values(label: str, key: str) -> str:
     return f"MATCH {node('n', label)} RETURN count(DISTINCT n.{quote(key)})"
 
 
-def edge_properties(hop: "Hop") -> str:
+def edge_properties(hop: Hop) -> str:
     return f"MATCH {whole_pattern(hop)} UNWIND keys(r) AS key RETURN DISTINCT key"
 
 
-def has_value(hop: "Hop", value: Property) -> str:
+def has_value(hop: Hop, value: Property) -> str:
     return f"RETURN EXISTS {{ {whole_pattern(hop)} WHERE {value} IS NOT NULL }}"
 
 
-def census(hop: "Hop", values: Iterable[Property]) -> str:
+def census(hop: Hop, values: Iterable[Property]) -> str:
     """The pairs that the hop joins, and how many of its edges have each value."""
     counts = [f"count({value})" for value in values]
     once = " WHERE id(a) <= id(b)" if hop.relation.undirected else ""

@@ -5,13 +5,10 @@ nulls, which would misalign the lists, so a blank travels as NaN.
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from hinrec.cypher.patterns import EDGE, REVIEW, Property, link, node, pattern
 from hinrec.cypher.quoting import quote
-
-if TYPE_CHECKING:
-    from hinrec.graph.schema import Hop
+lazy from hinrec.graph.schema import Hop
 
 STORED_CREDITS = (f"coalesce({EDGE}.by, [])", f"coalesce({EDGE}.shares, [])")
 
@@ -31,16 +28,16 @@ def nodes(label: str, columns: Iterable[tuple[str, bool]], paged: bool) -> str:
     return f"MATCH {node('n', label)}{page} RETURN {_lists(['id(n)', *values])}"
 
 
-def most_edges(hop: "Hop") -> str:
+def most_edges(hop: Hop) -> str:
     """At least as many edges as the hop has. For a stored relation it is read off a counter."""
     return f"MATCH {node('', hop.start)}{link(hop)}() RETURN count(*)"
 
 
-def degrees(hop: "Hop") -> str:
+def degrees(hop: Hop) -> str:
     return _from_each(f"RETURN collect(id(a)), collect(COUNT {{ (a){link(hop)}() }})")
 
 
-def edges(hop: "Hop", values: Iterable[str]) -> str:
+def edges(hop: Hop, values: Iterable[str]) -> str:
     """The serials at both ends of the edges that leave `$serials`, then a list for each value."""
     named = {f"v{place}": value for place, value in enumerate(["id(b)", *values])}
     row = ", ".join(f"{value} AS {name}" for name, value in named.items())
@@ -52,7 +49,7 @@ def number_or_text(value: Property) -> str:
     return f"coalesce(toFloatOrNull({value}), toStringOrNull({value}), NaN)"
 
 
-def author(written_by: "Hop") -> str:
+def author(written_by: Hop) -> str:
     """The serial of the review's author, or -1."""
     found = f"({REVIEW}){link(written_by, '')}{node('author', written_by.end)}"
     return f"coalesce(head([{found} | id(author)]), -1)"

@@ -6,20 +6,17 @@ hop therefore has a `MATCH` of its own, and the walks are added up between hops.
 
 from collections.abc import Iterable, Mapping
 from textwrap import indent
-from typing import TYPE_CHECKING
 
 from hinrec.cypher.patterns import Property, node, pattern
 from hinrec.cypher.walks import has_id, id_of
+lazy from hinrec.graph.metapath import Metapath
+lazy from hinrec.graph.schema import Hop, Relation
 
-if TYPE_CHECKING:
-    from hinrec.graph.metapath import Metapath
-    from hinrec.graph.schema import Hop, Relation
-
-    Weights = Mapping[Relation, Property | None] | None
-    """Where each relation keeps its weight, if walks are weighted at all."""
+type Weights = Mapping[Relation, Property | None] | None
+"""Where each relation keeps its weight, if walks are weighted at all."""
 
 
-def count_lists(path: "Metapath", weights: "Weights") -> str:
+def count_lists(path: Metapath, weights: Weights) -> str:
     """For each of `$serials`: itself, the serials that it reaches, and the walks to each."""
     result = f"collect(id(n{len(path)})) AS targets, collect(walks) AS counts"
     start = "UNWIND $serials AS serial MATCH (n0) WHERE id(n0) = serial"
@@ -27,7 +24,7 @@ def count_lists(path: "Metapath", weights: "Weights") -> str:
 
 
 def count_table(
-    path: "Metapath", weights: "Weights", keys: tuple[str, str], sources: Iterable[str] | None
+    path: Metapath, weights: Weights, keys: tuple[str, str], sources: Iterable[str] | None
 ) -> str:
     """The same count as source, target and count, given the id properties of the two ends."""
     last = f"n{len(path)}"
@@ -38,13 +35,13 @@ def count_table(
     )
 
 
-def _walking(path: "Metapath", weights: "Weights", result: str) -> str:
+def _walking(path: Metapath, weights: Weights, result: str) -> str:
     hops = [_hop(hop, f"n{i}", f"n{i + 1}", weights) for i, hop in enumerate(path.hops)]
     body = "\n".join(["WITH n0, 1 AS walks", *hops, f"RETURN {result}"])
     return f"CALL (n0) {{\n{indent(body, '  ')}\n}}"
 
 
-def _hop(hop: "Hop", start: str, end: str, weights: "Weights") -> str:
+def _hop(hop: Hop, start: str, end: str, weights: Weights) -> str:
     """Parallel relationships are one edge: their weights add up, unless they have no direction."""
     match = f"MATCH {pattern(hop, start, end)}"
     if weights is None:

@@ -1,11 +1,9 @@
 """A hop as a Cypher pattern, whether Neo4j keeps it as a relationship or as a review node."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from hinrec.cypher.quoting import quote
-
-if TYPE_CHECKING:
-    from hinrec.graph.schema import Hop
+lazy from hinrec.graph.schema import Hop
 
 EDGE, REVIEW, SECOND_EDGE = "r", "review", "s"
 """The variables of a pattern: `(a)-[r]->(b)`, or `(a)-[r]->(review)-[s]->(b)`."""
@@ -25,7 +23,7 @@ def node(variable: str, label: str) -> str:
     return f"({variable}:{quote(label)})"
 
 
-def link(hop: "Hop", edge: str = EDGE) -> str:
+def link(hop: Hop, edge: str = EDGE) -> str:
     """What stands between the hop's two nodes, such as `-[r:RATED]->`."""
     relation = hop.relation
     if relation.via:
@@ -40,10 +38,10 @@ def link(hop: "Hop", edge: str = EDGE) -> str:
     return f"<{middle}" if hop.backward else f"{middle}>"
 
 
-def pattern(hop: "Hop", start: str = "a", end: str = "b") -> str:
+def pattern(hop: Hop, start: str = "a", end: str = "b") -> str:
     """The hop from the node that `start` is already bound to."""
     return f"({start}){link(hop)}{node(end, hop.end)}"
 
 
-def whole_pattern(hop: "Hop") -> str:
+def whole_pattern(hop: Hop) -> str:
     return node("a", hop.start) + link(hop) + node("b", hop.end)

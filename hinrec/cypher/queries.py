@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from hinrec.cypher.patterns import pattern
-
-if TYPE_CHECKING:
-    from hinrec.graph.schema import Hop
+lazy from hinrec.graph.schema import Hop
 
 _NAME = r"(?:\w+|`[^`]+`)"
 _EACH_ROW = "UNWIND $rows AS row MATCH (a) WHERE id(a) = row.serial"
@@ -62,7 +59,7 @@ def as_lists(query: str, weight: str | None) -> str:
     )
 
 
-def delete_pairs(hop: "Hop", part: str) -> str:
+def delete_pairs(hop: Hop, part: str) -> str:
     """Delete the hop from each row's node to its `others`.
 
     `part` is the variable of its pattern that goes: an edge, or a whole review.
@@ -74,7 +71,7 @@ def delete_pairs(hop: "Hop", part: str) -> str:
     )
 
 
-def take_back_credits(hop: "Hop") -> str:
+def take_back_credits(hop: Hop) -> str:
     """Take the shares of each row's `other_ids` out of its node's edges, as masking does."""
     return f"""
         {_EACH_ROW} CALL (a) {{ MATCH {pattern(hop)} RETURN r }}

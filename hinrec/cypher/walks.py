@@ -3,20 +3,17 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from hinrec.cypher.patterns import link, node
 from hinrec.cypher.quoting import literal, quote
-
-if TYPE_CHECKING:
-    from hinrec.graph.network import Network, Nodes
-    from hinrec.model.explanation import Walk
+lazy from hinrec.graph.network import Network, Nodes
+lazy from hinrec.model.explanation import Walk
 
 SERIAL_MARK = "~node"
 """A node with no id of its own is called `~node12`, or `ann~node12`, after Neo4j's number."""
 
 
-def show_walks(walks: Iterable["Walk"], network: "Network | None" = None) -> str:
+def show_walks(walks: Iterable[Walk], network: Network | None = None) -> str:
     """One query that returns every hop of these walks, or nothing if there are none.
 
     Their `network` adds what a walk does not say: each label's id property, and linked accounts.
@@ -59,5 +56,5 @@ def id_of(variable: str, key: str) -> str:
     return f"{variable}.{quote(key)}" if key else f"'{SERIAL_MARK}' + toString(id({variable}))"
 
 
-def _accounts(nodes: "Nodes", id: str) -> list[str]:
+def _accounts(nodes: Nodes, id: str) -> list[str]:
     return [id, *(alias for alias, owner in nodes.aliases.items() if owner == id)]

@@ -35,7 +35,7 @@ class Comparison:
         title: str,
         sections: Sequence[Section],
         settings: Mapping[str, str],
-    ) -> "Comparison":
+    ) -> Comparison:
         schema, protocol = experiment.network.schema, experiment.protocol
         test = protocol.test
         record = {
@@ -61,7 +61,7 @@ class Comparison:
         """Every table, by the name of its section."""
         return {section.name: section.table for section in self.sections}
 
-    def write(self, folder: str | PathLike[str]) -> "Comparison":
+    def write(self, folder: str | PathLike[str]) -> Comparison:
         """Write a CSV file per table, and the report. The result's `report` is its path."""
         record = pd.DataFrame(self.record.items(), columns=["setting", "value"])
         for name, table in {**self.tables, "record": record}.items():

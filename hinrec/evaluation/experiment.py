@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 from hinrec import compute, progress
 from hinrec.errors import ModelFileError
@@ -14,12 +13,11 @@ from hinrec.evaluation import fingerprint
 from hinrec.evaluation.protocol import Fold, Holdout, Protocol
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
+from hinrec.memo import cached_property
 from hinrec.model import file
 
-T = TypeVar("T")
 
-
-def timed(function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
+def timed[T](function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
     """The function's result, and the seconds it took."""
     start = perf_counter()
     return function(*arguments, **options), perf_counter() - start

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
@@ -11,6 +10,7 @@ from scipy.sparse import csr_array
 from hinrec import compute
 from hinrec.evaluation.protocol import Holdout
 from hinrec.graph.projection import pairs
+from hinrec.memo import cached_property
 from hinrec.model import metrics
 
 MOST_LISTS = 1000
@@ -36,7 +36,7 @@ class Judge:
     truth: csr_array
 
     @classmethod
-    def of(cls, holdout: Holdout) -> "Judge":
+    def of(cls, holdout: Holdout) -> Judge:
         split = holdout.split
         history = pairs(split.train, holdout.target)
         width = max(history.shape[1], split.targets.max() + 1)

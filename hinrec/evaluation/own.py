@@ -10,7 +10,6 @@ from importlib.util import module_from_spec, spec_from_file_location
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -61,7 +60,7 @@ class Recommender(ABC):
         """These rows of `training.pairs` × all its columns: scores, or predicted ratings."""
 
 
-Models: TypeAlias = Iterable[Recommender | str | PathLike[str]] | Mapping[str, Recommender]
+type Models = Iterable[Recommender | str | PathLike[str]] | Mapping[str, Recommender]
 """Objects, alone or by name, or Python files whose every `Recommender` class takes part."""
 
 

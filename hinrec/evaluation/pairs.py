@@ -2,7 +2,6 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from hinrec.errors import RequestError
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 
-Pairs: TypeAlias = pd.DataFrame | str | PathLike[str]
+type Pairs = pd.DataFrame | str | PathLike[str]
 
 
 def read(given: Pairs, network: Network, target: Metapath, *more: str) -> pd.DataFrame:

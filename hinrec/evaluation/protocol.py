@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,6 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes
 from hinrec.model import splits
 from hinrec.model.splits import Split
-
-T = TypeVar("T")
 
 MAX_FOLDS = 100
 MAX_REPEATS = 100
@@ -61,7 +59,7 @@ class Holdout:
             return splits.at_random(self.split.train, self.target, seed=self.seed)
         return splits.hold_out(self.split.train, self.target, self.spare)
 
-    def once(self, stage: Callable[..., T], *arguments: object) -> T:
+    def once[T](self, stage: Callable[..., T], *arguments: object) -> T:
         """`stage(self, *arguments)`, worked out for the first model that asks."""
         if (stage, arguments) not in self._stages:
             self._stages[stage, arguments] = stage(self, *arguments)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ TEST = (
     "Holm's correction for the number of models."
 )
 
-Shares: TypeAlias = Iterable[tuple[str, np.ndarray, np.ndarray]]
+type Shares = Iterable[tuple[str, np.ndarray, np.ndarray]]
 """For each model and run: the model, sources, and what each entry adds to the run's figure."""
 
 

@@ -67,7 +67,7 @@ class _Side:
     entropy: float
 
     @classmethod
-    def of(cls, factors: factored.Factors) -> "_Side":
+    def of(cls, factors: factored.Factors) -> _Side:
         sums = factored.row_sums(factors)
         firsts, groups = factored.proportional_rows(factors)
         kept = sums[firsts] > 0

@@ -35,10 +35,10 @@ class Metapath:
         return self.hops[-1].end
 
     @property
-    def reversed(self) -> "Metapath":
+    def reversed(self) -> Metapath:
         return Metapath(tuple(hop.reversed for hop in self.hops[::-1]))
 
-    def __add__(self, other: "Metapath") -> "Metapath":
+    def __add__(self, other: Metapath) -> Metapath:
         return Metapath(self.hops + other.hops)
 
     def __len__(self) -> int:
@@ -56,7 +56,7 @@ class Metapath:
         )
 
 
-def parse(text: "str | Metapath", schema: Schema) -> Metapath:
+def parse(text: str | Metapath, schema: Schema) -> Metapath:
     """Read `User-Business-Category`, `UBC` or `User-[FOLLOWS]->User-[RATED]->Movie`."""
     if isinstance(text, Metapath):
         return text

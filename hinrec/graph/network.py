@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 from unicodedata import normalize
 
@@ -12,6 +11,7 @@ from scipy.sparse import csr_array
 
 from hinrec.errors import NotFoundError, suggestion
 from hinrec.graph.schema import Hop, Relation, Schema
+from hinrec.memo import cached_property
 
 Value = Literal["rating", "weight", "time"]
 VALUES: tuple[Value, ...] = ("rating", "weight", "time")
@@ -76,7 +76,7 @@ class Nodes:
         others = f" (nor {len(missing) - 1} more of those given)" if len(missing) > 1 else ""
         raise NotFoundError(f"No {self.label} has the id {missing[0]!r}{others}.{hint}")
 
-    def take(self, positions: np.ndarray) -> "Nodes":
+    def take(self, positions: np.ndarray) -> Nodes:
         properties = self.properties.iloc[positions].reset_index(drop=True)
         return replace(self, ids=self.ids[positions], properties=properties)
 
@@ -126,7 +126,7 @@ class Edges:
     credits: Credits | None = None
     query: str | None = None
     """The user's Cypher that made these edges. Their weights then stand for path counts."""
-    recount: "Callable[[Network, Relation, np.ndarray, np.ndarray], Edges] | None" = field(
+    recount: Callable[[Network, Relation, np.ndarray, np.ndarray], Edges] | None = field(
         default=None, metadata={"stored": False}
     )
     """Runs `query` again as if these pairs of the network's relation were gone."""
@@ -139,7 +139,7 @@ class Edges:
         shape: tuple[int, int],
         credits: Credits | None = None,
         **values: np.ndarray | None,
-    ) -> "Edges":
+    ) -> Edges:
         """Build from pairs in any order, with values and credits in that same order.
 
         Repeats of a pair end up side by side, for the caller to merge.
@@ -170,7 +170,7 @@ class Edges:
         return self.matrix.indices
 
     @cached_property
-    def reversed(self) -> "Edges":
+    def reversed(self) -> Edges:
         return self.moved(self.targets, self.sources, self.matrix.shape[::-1])
 
     def valued(self, name: Value, blank: float = 1.0) -> csr_array:
@@ -179,11 +179,11 @@ class Edges:
         data = np.full(len(self), blank) if column is None else np.nan_to_num(column, nan=blank)
         return csr_array((data, self.targets, self.matrix.indptr), shape=self.matrix.shape)
 
-    def keep(self, kept: np.ndarray) -> "Edges":
+    def keep(self, kept: np.ndarray) -> Edges:
         """Only the stored entries that the mask `kept` marks."""
         return self.moved(np.where(kept, self.sources, -1), self.targets, self.matrix.shape)
 
-    def moved(self, sources: np.ndarray, targets: np.ndarray, shape: tuple[int, int]) -> "Edges":
+    def moved(self, sources: np.ndarray, targets: np.ndarray, shape: tuple[int, int]) -> Edges:
         """Each stored entry at a new row and column. An entry sent to -1 is dropped."""
         kept = np.flatnonzero((sources >= 0) & (targets >= 0))
         values = {name: column[kept] for name, column in self.values.items()}
@@ -220,7 +220,7 @@ class Network:
         properties.update((relation, tuple(e.values)) for relation, e in self.edges.items())
         return Schema({label: len(n) for label, n in self.nodes.items()}, counts, properties)
 
-    def with_nodes(self, nodes: Nodes, positions: np.ndarray) -> "Network":
+    def with_nodes(self, nodes: Nodes, positions: np.ndarray) -> Network:
         """Swap in a label's `nodes`, given the new position of each old one, or -1 to drop it."""
         label, size = nodes.label, len(nodes)
 
@@ -241,7 +241,7 @@ class Network:
         edges = {relation: follow(relation, each) for relation, each in self.edges.items()}
         return Network({**self.nodes, label: nodes}, edges)
 
-    def keep_nodes(self, label: str, kept: np.ndarray) -> "Network":
+    def keep_nodes(self, label: str, kept: np.ndarray) -> Network:
         """Only the nodes of `label` that the mask `kept` marks, with their edges."""
         positions = np.where(kept, np.cumsum(kept) - 1, -1)
         return self.with_nodes(self.nodes[label].take(np.flatnonzero(kept)), positions)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from math import isfinite
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,9 @@ from hinrec.graph.metapath import parse
 from hinrec.graph.network import Credits, Edges, Network, Nodes, id_text
 from hinrec.graph.schema import Hop
 
-Neighbours: TypeAlias = Mapping[str, float | None] | Iterable[str]
+type Neighbours = Mapping[str, float | None] | Iterable[str]
 """Ids or names, alone or each with a rating (a weight, where the relation has no ratings)."""
-Profile: TypeAlias = Mapping[str, Neighbours | str | float]
+type Profile = Mapping[str, Neighbours | str | float]
 """Neighbours by label (`"Business"`) or by hop (`"User-[FOLLOWS]->User"`), and properties."""
 
 

@@ -16,7 +16,7 @@ class Relation:
     type: str
     target: str
     undirected: bool = field(default=False, compare=False)
-    via: tuple["Hop", ...] = field(default=(), compare=False)
+    via: tuple[Hop, ...] = field(default=(), compare=False)
     """The stored hops behind a relation that Neo4j keeps as nodes, such as reviews."""
 
     def __str__(self) -> str:
@@ -39,7 +39,7 @@ class Hop:
         return self.relation.source if self.backward else self.relation.target
 
     @property
-    def reversed(self) -> "Hop":
+    def reversed(self) -> Hop:
         return self if self.relation.undirected else Hop(self.relation, not self.backward)
 
 

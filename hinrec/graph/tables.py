@@ -23,7 +23,7 @@ class Rows:
     batches: Callable[[], Iterator[pa.RecordBatch]]
 
     @classmethod
-    def of(cls, table: pa.Table) -> "Rows":
+    def of(cls, table: pa.Table) -> Rows:
         return cls(table.schema, table.num_rows, lambda: iter(table.to_batches(50_000)))
 
     def read(self) -> pa.Table:

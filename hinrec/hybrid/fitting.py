@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from hinrec import compute, progress
 from hinrec.components.base import Component, Task
@@ -46,13 +45,11 @@ def fit(
     `split` is what `learned` holds out, and so learns to find: `random` edges, the latest in
     `time`, or each source's `last`.
     """
-    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be controlled)
-
     task = Task(network, target, seed, budget, split)
     _check(task, weights, threshold)
     edges = sum(map(len, network.edges.values()))
     compute.require(BYTES_PER_EDGE * edges, "Fitting a hybrid")
-    with threadpool_limits(1):  # BLAS rounds differently on each number of threads
+    with compute.one_blas_thread:
         components = propose(task, kinds, paths, paper=weights != "learned")
         if weights != "learned":
             return _papers(task, components, threshold, swarm=weights == "pso")

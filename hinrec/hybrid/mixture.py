@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.components.matrices import inverse
 from hinrec.components.panel import Panel
+from hinrec.linalg.matrices import inverse
 
 ACTIVITY_BANDS = np.array([1, 2, 8, 24, 64])
 """The history sizes at which the weights change."""
@@ -40,7 +40,7 @@ class Evidence:
     @classmethod
     def of(
         cls, panel: Panel, sources: np.ndarray, truth: csr_array, activity: np.ndarray
-    ) -> "Evidence":
+    ) -> Evidence:
         sizes, places = np.diff(truth.indptr)[:, None], np.arange(PAIRS_PER_SOURCE)
         spread = places * np.maximum(sizes, PAIRS_PER_SOURCE) // PAIRS_PER_SOURCE
         wanted = truth.indices[truth.indptr[:-1, None] + spread % sizes].astype(np.int32)
@@ -51,17 +51,17 @@ class Evidence:
         return cls(chances, scales > 0, 1 / np.bincount(rows)[rows], bands(activity[sources])[rows])
 
     @classmethod
-    def empty(cls, components: int) -> "Evidence":
+    def empty(cls, components: int) -> Evidence:
         return cls(
             np.zeros((0, components)), np.zeros((0, components)), np.zeros(0), np.zeros(0, int)
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
+    def joined(cls, parts: Sequence[Evidence]) -> Evidence:
         columns = ((each.chances, each.spoke, each.counts, each.bands) for each in parts)
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
-    def only(self, components: Sequence[int] | np.ndarray) -> "Evidence":
+    def only(self, components: Sequence[int] | np.ndarray) -> Evidence:
         chances, spoke = self.chances[:, components], self.spoke[:, components]
         return Evidence(chances, spoke, self.counts, self.bands)
 

@@ -2,17 +2,17 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from hinrec.components.base import Component, Learned, Task
-from hinrec.components.neighbours import unit_rows
 from hinrec.components.panel import Panel
 from hinrec.graph import factored
 from hinrec.graph.network import Network
+from hinrec.linalg.neighbours import unit_rows
+from hinrec.memo import cached_property
 from hinrec.model.base import Model
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored

@@ -1,18 +1,18 @@
 """The default hybrid: a mixture scores every target, and a ranker reorders the best of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from hinrec.components.kernels import largest
-from hinrec.components.matrices import inverse
 from hinrec.components.panel import Vectors
 from hinrec.graph.metapath import Metapath
 from hinrec.hybrid.mixture import bands
 from hinrec.hybrid.model import Hybrid
 from hinrec.hybrid.ranker import Ranker
+from hinrec.linalg.kernels import largest
+from hinrec.linalg.matrices import inverse
+from hinrec.memo import cached_property
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored
 

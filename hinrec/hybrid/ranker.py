@@ -34,7 +34,7 @@ class Lists:
     """Lists × candidates: the logarithm of how many candidates each one stands for."""
 
     @classmethod
-    def joined(cls, parts: "list[Lists]") -> "Lists":
+    def joined(cls, parts: list[Lists]) -> Lists:
         columns = ((each.features, each.context, each.credit, each.offsets) for each in parts)
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 

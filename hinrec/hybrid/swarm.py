@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from hinrec import compute
 from hinrec.hybrid.weighted import WeightedHybrid, normalised
+from hinrec.linalg.ranking import top
 from hinrec.model.metrics import relevant
-from hinrec.model.ranking import top
 from hinrec.model.splits import Split
 
 LIST_LENGTH = 10
@@ -35,7 +35,7 @@ class Trial:
     """Sources × candidates: what listing each one adds to the mean recall."""
 
     @classmethod
-    def of(cls, hybrid: WeightedHybrid, split: Split, seed: int = 0) -> "Trial":
+    def of(cls, hybrid: WeightedHybrid, split: Split, seed: int = 0) -> Trial:
         """Score a hybrid that was built on `split.train` for the pairs that it holds out."""
         sources, truth = relevant(split.sources, split.targets, len(hybrid.targets))
         rows = np.sort(np.random.default_rng(seed).permutation(len(sources))[:MOST_SOURCES])

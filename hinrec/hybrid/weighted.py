@@ -7,10 +7,10 @@ import numpy as np
 
 from hinrec import progress
 from hinrec.components.base import Component, Task
-from hinrec.components.matrices import inverse
 from hinrec.graph.gain import EXACT_WORK, information_gain
 from hinrec.graph.projection import project
 from hinrec.hybrid.model import Hybrid, Member
+from hinrec.linalg.matrices import inverse
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored
 

@@ -6,15 +6,15 @@ like users' ratings of the item.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from hinrec.components.kernels import Rows
-from hinrec.components.matrices import padded
+from hinrec.linalg.kernels import Rows
+from hinrec.linalg.matrices import padded
+from hinrec.memo import cached_property
 from hinrec.model.file import stored
 
 DAMPING = 1.0

@@ -1,7 +1,7 @@
 """Content features (section 3): what describes a user or an item, as counts of "words"."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from hinrec.graph.network import Network
 from hinrec.graph.projection import project
 from hinrec.model.file import stored
 
-Kind: TypeAlias = Literal["words", "category", "number"]
+type Kind = Literal["words", "category", "number"]
 
 
 @stored("mfhlt.neighbours")
@@ -109,7 +109,7 @@ class Pooled:
 
     name: str
     label: str
-    features: "tuple[Feature, ...]"
+    features: tuple[Feature, ...]
     kind: Kind = "words"
 
     def counts(self, network: Network, rows: np.ndarray) -> csr_array:
@@ -119,4 +119,4 @@ class Pooled:
         return np.concatenate([each.words(network) for each in self.features])
 
 
-Feature: TypeAlias = Neighbours | Levels | Number | Pooled
+type Feature = Neighbours | Levels | Number | Pooled

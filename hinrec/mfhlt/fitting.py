@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from math import isfinite
-from typing import TypeAlias
 
 from hinrec import compute, progress
 from hinrec.errors import RequestError, check_choice
@@ -19,9 +18,9 @@ from hinrec.mfhlt.sites import find_sites
 from hinrec.mfhlt.training import Starter, Watcher, climbed, inferred, tuned
 from hinrec.mfhlt.variational import factors_for
 
-Features: TypeAlias = Iterable[Feature | Metapath | str] | None
-Sites: TypeAlias = Iterable[Metapath | str] | None
-Gamma: TypeAlias = float | Mapping[str, float] | Mapping[Metapath | str, float]
+type Features = Iterable[Feature | Metapath | str] | None
+type Sites = Iterable[Metapath | str] | None
+type Gamma = float | Mapping[str, float] | Mapping[Metapath | str, float]
 
 PRESETS = ("default", "tuned", "paper")
 MAX_FACTORS = 256

@@ -1,24 +1,20 @@
 """Topics, and how they match one another and single nodes (section 4.2), in names and words."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from hinrec import compute
 from hinrec.errors import NotFoundError, RequestError, suggestion
+from hinrec.linalg.ranking import top
 from hinrec.mfhlt.features import Neighbours
 from hinrec.mfhlt.topics import Topics
-from hinrec.model.ranking import top
-
-if TYPE_CHECKING:
-    from hinrec.mfhlt.model import Mfhlt
+lazy from hinrec.mfhlt.model import Mfhlt
 
 WORDS_IN_A_TITLE = 4
 
 
-def features(model: "Mfhlt") -> pd.DataFrame:
+def features(model: Mfhlt) -> pd.DataFrame:
     rows = [
         (
             each.feature.name,
@@ -34,7 +30,7 @@ def features(model: "Mfhlt") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).drop_duplicates("feature", ignore_index=True)
 
 
-def topics(model: "Mfhlt", feature: str, n: int) -> pd.DataFrame:
+def topics(model: Mfhlt, feature: str, n: int) -> pd.DataFrame:
     _, own = _named(model, feature)
     order = _commonest(own)
     words, chances = own.top_words(order, _checked(n))
@@ -52,7 +48,7 @@ def topics(model: "Mfhlt", feature: str, n: int) -> pd.DataFrame:
 
 
 def matches(
-    model: "Mfhlt", feature: str, other: str, word: str | None, n: int | None, most: int | None
+    model: Mfhlt, feature: str, other: str, word: str | None, n: int | None, most: int | None
 ) -> pd.DataFrame:
     side, first = _named(model, feature)
     other_side, second = _named(model, other, facing=side)
@@ -80,7 +76,7 @@ def matches(
     )
 
 
-def tastes(model: "Mfhlt", id: object, feature: str | None, label: str, n: int) -> pd.DataFrame:
+def tastes(model: Mfhlt, id: object, feature: str | None, label: str, n: int) -> pd.DataFrame:
     label, labels = model.network.schema.label(label), [side.label for side in model.sides]
     if label not in labels:
         raise RequestError(f"This model is about {', '.join(dict.fromkeys(labels))}, not {label}.")
@@ -105,7 +101,7 @@ def tastes(model: "Mfhlt", id: object, feature: str | None, label: str, n: int) 
     return found.sort_values("strength", ascending=False, kind="stable", ignore_index=True)[:n]
 
 
-def similarity(model: "Mfhlt", side: int, position: int) -> np.ndarray:
+def similarity(model: Mfhlt, side: int, position: int) -> np.ndarray:
     """How the ratings predicted for two nodes correlate over the other side, biases apart."""
     own, facing = (model.sides[each].vectors[:, : model.factors] for each in (side, 1 - side))
     own = own - model.sides[side].average[: model.factors]
@@ -114,7 +110,7 @@ def similarity(model: "Mfhlt", side: int, position: int) -> np.ndarray:
     return own @ weighted[position] / (lengths * lengths[position])
 
 
-def titles(model: "Mfhlt", own: Topics, chosen: np.ndarray) -> np.ndarray:
+def titles(model: Mfhlt, own: Topics, chosen: np.ndarray) -> np.ndarray:
     """These topics' likeliest words, as one text each."""
     if (audiences := _audiences(model, own, chosen)) is not None:
         return audiences
@@ -126,7 +122,7 @@ def titles(model: "Mfhlt", own: Topics, chosen: np.ndarray) -> np.ndarray:
     )
 
 
-def _audiences(model: "Mfhlt", own: Topics, chosen: np.ndarray) -> np.ndarray | None:
+def _audiences(model: Mfhlt, own: Topics, chosen: np.ndarray) -> np.ndarray | None:
     """A topic of raters is better known by what they rated than by their ids."""
     path = own.feature.path if isinstance(own.feature, Neighbours) else None
     if path is None or own.phi is None or all(site.path != path.reversed for site in model.sites):
@@ -137,11 +133,11 @@ def _audiences(model: "Mfhlt", own: Topics, chosen: np.ndarray) -> np.ndarray | 
     return np.array([f"raters of {', '.join(names[each])}" for each in places], dtype=object)
 
 
-def _all(model: "Mfhlt") -> list[tuple[int, Topics]]:
+def _all(model: Mfhlt) -> list[tuple[int, Topics]]:
     return [(number, each) for number, side in enumerate(model.sides) for each in side.topics]
 
 
-def _named(model: "Mfhlt", name: str, facing: int | None = None) -> tuple[int, Topics]:
+def _named(model: Mfhlt, name: str, facing: int | None = None) -> tuple[int, Topics]:
     """A feature by its name, or by its last label or property if that is unambiguous."""
     known = {each.feature.name: each for _, each in _all(model)}
     wanted = name.casefold()
@@ -171,7 +167,7 @@ def _named(model: "Mfhlt", name: str, facing: int | None = None) -> tuple[int, T
     return fitting[0]
 
 
-def _mixture(model: "Mfhlt", own: Topics, word: str) -> np.ndarray:
+def _mixture(model: Mfhlt, own: Topics, word: str) -> np.ndarray:
     """p(topic | word)."""
     words = pd.Series(own.feature.words(model.network), dtype="str")
     hit = (words.str.casefold() == word.casefold()).to_numpy()
@@ -185,13 +181,13 @@ def _commonest(own: Topics) -> np.ndarray:
     return np.argsort(-own.shares, kind="stable")[: np.count_nonzero(own.shares)]
 
 
-def _products(model: "Mfhlt", side: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _products(model: Mfhlt, side: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Factors times factors, in the rating points of the site whose items are `side`."""
     products = left[:, : model.factors] @ right[:, : model.factors].T
     return model.sites[side - 1].spread * products.astype(float)
 
 
-def _strength(model: "Mfhlt", side: int, own: Topics) -> float:
+def _strength(model: Mfhlt, side: int, own: Topics) -> float:
     size = model.factors
     moved = _covariance(own.vectors()[:, : size + 1])
     facing = _covariance(model.sides[0 if side else 1].vectors[:, :size])

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from hinrec import compute
-from hinrec.components import kernels
-from hinrec.components.matrices import inverse, pruned, scaled
-from hinrec.components.neighbours import nearest_by_degree
+from hinrec.linalg import kernels
+from hinrec.linalg.matrices import inverse, pruned, scaled
+from hinrec.linalg.neighbours import nearest_by_degree
 from hinrec.mfhlt.circles import Circle
 from hinrec.mfhlt.features import Neighbours
 from hinrec.mfhlt.model import Mfhlt
@@ -30,9 +29,9 @@ LEAST_EVIDENCE = 2.0
 FEWEST_HELD = 500
 """With fewer, a circle that passed by luck would do real harm."""
 
-Key: TypeAlias = tuple[str, int]
+type Key = tuple[str, int]
 """A circle's name and side."""
-Finder: TypeAlias = Callable[[np.ndarray], csr_array]
+type Finder = Callable[[np.ndarray], csr_array]
 """From some nodes to their rows of likeness."""
 
 

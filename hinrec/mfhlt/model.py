@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from hinrec.graph.network import Network
+from hinrec.memo import cached_property
 from hinrec.mfhlt import interpretation, reasons
 from hinrec.mfhlt.circles import Circle, Misses
 from hinrec.mfhlt.newcomers import fold_in

@@ -10,8 +10,8 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
+from hinrec.linalg.svd import main_directions
 from hinrec.mfhlt.rows import dots
-from hinrec.model.spectrum import main_directions
 
 _HALVINGS = 8
 _TINY = 1e-30

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,13 +9,14 @@ from scipy.sparse import csr_array
 from hinrec import compute
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
+from hinrec.linalg.svd import main_directions
+from hinrec.memo import cached_property
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.features import Feature
 from hinrec.mfhlt.plsi import Corpus
 from hinrec.mfhlt.ratings import Ratings
 from hinrec.mfhlt.sites import Site, ratings_of
 from hinrec.mfhlt.topics import Topics, counts_of
-from hinrec.model.spectrum import main_directions
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Problem:
     standardised: bool = True
     """Whether each site's ratings are divided by their standard deviation."""
     curved: bool = False
-    part: "Problem | None" = field(default=None, repr=False)
+    part: Problem | None = field(default=None, repr=False)
     """This problem less a few ratings, whose topics are a head start."""
 
     @cached_property

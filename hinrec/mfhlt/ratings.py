@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from hinrec.memo import cached_property
 from hinrec.mfhlt.rows import Pattern
 from hinrec.mfhlt.sites import Site
 
@@ -24,7 +24,7 @@ class Ratings:
     """The first item of each site, and then the number of items."""
 
     @classmethod
-    def of(cls, matrices: list[csr_array], sites: Sequence[Site]) -> "Ratings":
+    def of(cls, matrices: list[csr_array], sites: Sequence[Site]) -> Ratings:
         bounds = np.cumsum([0, *(matrix.shape[1] for matrix in matrices)])
         users = np.concatenate([_rows(matrix.indptr) for matrix in matrices])
         items = np.concatenate(

@@ -1,7 +1,6 @@
 """Why one pair got its rating: the expansion of qᵀq in section 4.2, term by term."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from scipy.sparse import csr_array
 from hinrec import compute
 from hinrec.components.reasons import SHOWN, listing
 from hinrec.graph.network import Network
+from hinrec.linalg.ranking import top
 from hinrec.mfhlt.circles import Circle
 from hinrec.mfhlt.features import Neighbours
 from hinrec.mfhlt.interpretation import titles
@@ -17,11 +17,8 @@ from hinrec.mfhlt.rows import dots
 from hinrec.mfhlt.sites import is_rated
 from hinrec.mfhlt.topics import Topics, counts_of
 from hinrec.model.explanation import Node, Part, Walk
-from hinrec.model.ranking import top
 from hinrec.model.walks import likeliest, reach
-
-if TYPE_CHECKING:
-    from hinrec.mfhlt.model import Mfhlt
+lazy from hinrec.mfhlt.model import Mfhlt
 
 MOST_TERMS = 8
 WALKS_PER_FEATURE = 2
@@ -44,7 +41,7 @@ class _Term:
         return self.topics.feature.name if self.topics else f"this {self.node.label}"
 
 
-def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -> list[Part]:
+def parts(model: Mfhlt, user: int, item: int, served: float, backward: bool) -> list[Part]:
     """Terms are measured from the average user and item, and share out the curve in proportion."""
     site, size = model.sites[0], model.factors
     users, items = _terms(model, 0, user), _terms(model, 1, item)
@@ -80,11 +77,11 @@ def parts(model: "Mfhlt", user: int, item: int, served: float, backward: bool) -
     return [Part("average", served - sum(part.value for part in found), reason), *found]
 
 
-def title(model: "Mfhlt", circle: Circle) -> str:
+def title(model: Mfhlt, circle: Circle) -> str:
     return f"similar {model.sides[circle.side].label}, by {circle.name}"
 
 
-def strongest(model: "Mfhlt", users: np.ndarray, items: np.ndarray) -> pd.DataFrame:
+def strongest(model: Mfhlt, users: np.ndarray, items: np.ndarray) -> pd.DataFrame:
     """Section 6.3.2: of each pair's item, the topic with the largest q_iᵀ f A θ."""
     blank = {"feature": "", "topic": 0, "word": "", "top_word": "", "strength": -np.inf}
     found = pd.DataFrame(blank, range(len(users)))
@@ -125,7 +122,7 @@ def _is_content(network: Network, own: Topics) -> bool:
     return own.feature.kind != "number"
 
 
-def _terms(model: "Mfhlt", side: int, position: int) -> list[_Term]:
+def _terms(model: Mfhlt, side: int, position: int) -> list[_Term]:
     own, row = model.sides[side], np.array([position])
     node = Node.at(model.network, own.label, position)
     terms = [_Term(node, position, None, own.vectors[row] - own.from_features(row), row)]
@@ -141,7 +138,7 @@ def _terms(model: "Mfhlt", side: int, position: int) -> list[_Term]:
 
 
 def _part(
-    model: "Mfhlt", terms: tuple[_Term, ...], amounts: np.ndarray, value: float, backward: bool
+    model: Mfhlt, terms: tuple[_Term, ...], amounts: np.ndarray, value: float, backward: bool
 ) -> Part:
     """A term in words, told by the topics that weigh most in its direction."""
     places = np.unravel_index(np.argmax(np.sign(value) * amounts), amounts.shape)
@@ -158,7 +155,7 @@ def _part(
     return Part(name, value, reason, tuple(walk for _, walks in told for walk in walks))
 
 
-def _nearby(model: "Mfhlt", circle: Circle, user: int, item: int, value: float) -> Part:
+def _nearby(model: Mfhlt, circle: Circle, user: int, item: int, value: float) -> Part:
     """A circle in words, told by the ratings that pull most in its direction."""
     users, items = (model.network.nodes[side.label].names for side in model.sides[:2])
     pulls = np.sign(value) * circle.pulls(model.misses, user, item)
@@ -169,7 +166,7 @@ def _nearby(model: "Mfhlt", circle: Circle, user: int, item: int, value: float) 
     return Part(title(model, circle), value, reason)
 
 
-def _told(model: "Mfhlt", term: _Term, topic: int) -> tuple[str, list[Walk]]:
+def _told(model: Mfhlt, term: _Term, topic: int) -> tuple[str, list[Walk]]:
     own = term.topics
     if own is None:
         return f"the rest of what is known of {term.node.name}", []

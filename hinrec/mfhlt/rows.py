@@ -1,13 +1,13 @@
 """The closed-form update of q (section 5.1): one small linear system per user or item."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from hinrec import compute
+from hinrec.memo import cached_property
 
 _LANES = 32
 _CHUNK = 128

@@ -4,12 +4,12 @@ A side's vectors hold the factors q and then the biases: one per site for a user
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from hinrec.graph.network import Network
+from hinrec.memo import cached_property
 from hinrec.mfhlt.topics import Topics
 from hinrec.model.file import stored
 

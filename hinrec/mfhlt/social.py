@@ -6,13 +6,13 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from hinrec import compute
 from hinrec.graph.network import Network
+from hinrec.linalg.ranking import top
 from hinrec.mfhlt.ascent import Ascent, Settings
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.problem import Problem
 from hinrec.mfhlt.ratings import Ratings
 from hinrec.mfhlt.rows import dots
 from hinrec.mfhlt.sites import is_rated
-from hinrec.model.ranking import top
 
 _CONJUGATE_STEPS = 4
 _ALIKE = 10

@@ -1,17 +1,17 @@
 """One feature as the model holds it: θ, φ, the transformation A and the personal weights f."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from hinrec.graph.network import Network
+from hinrec.linalg.ranking import top
+from hinrec.memo import cached_property
 from hinrec.mfhlt.features import Feature
 from hinrec.mfhlt.plsi import Corpus, Pull, ascend
 from hinrec.model.file import stored
-from hinrec.model.ranking import top
 
 EM_STEPS = 15
 _EXTRA_WORDS = 5.0

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -36,8 +35,8 @@ class Iteration:
     model: Mfhlt
 
 
-Watcher: TypeAlias = Callable[[Iteration], None]
-Starter: TypeAlias = Callable[[Problem, Biases, float], Ascent]
+type Watcher = Callable[[Iteration], None]
+type Starter = Callable[[Problem, Biases, float], Ascent]
 """Makes a solver with a given λ."""
 
 

@@ -1,11 +1,11 @@
 """Choosing by validation: a tenth of the target's ratings are held out of a trial fit."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from hinrec.memo import cached_property
 from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.problem import Problem
 from hinrec.model import splits

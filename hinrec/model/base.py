@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -20,10 +19,11 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.newcomer import Profile, add_node
 from hinrec.graph.projection import pairs
+from hinrec.linalg.ranking import top
+from hinrec.memo import cached_property
 from hinrec.model import file
 from hinrec.model.explanation import Explanation, Node, Part
 from hinrec.model.filters import Where, eligible, listed
-from hinrec.model.ranking import top
 
 MAX_LIST_LENGTH = 10_000
 SOURCES_IN_CACHE = 48

@@ -16,7 +16,7 @@ class Node:
     name: str
 
     @classmethod
-    def at(cls, network: Network, label: str, position: int) -> "Node":
+    def at(cls, network: Network, label: str, position: int) -> Node:
         nodes = network.nodes[label]
         return cls(label, nodes.ids[position], nodes.names[position])
 

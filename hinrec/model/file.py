@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,6 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Credits, Edges, Network, Nodes
 from hinrec.graph.schema import Hop, Relation
 
-Class = TypeVar("Class", bound=type)
-
 FORMAT = "hinrec-model"
 VERSION = 3
 """Version 1 lacks the components' `tempering`, and 2 MFHLT's `circles`. Both read as none."""
@@ -35,7 +33,7 @@ _classes: dict[str, type] = {
 }
 
 
-def stored(name: str) -> Callable[[Class], Class]:
+def stored[Class: type](name: str) -> Callable[[Class], Class]:
     """Let a dataclass stand in model files under `name`."""
 
     def register(kind: Class) -> Class:

@@ -3,7 +3,6 @@
 import operator
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from hinrec.errors import NotFoundError, RequestError, suggestion
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import Network, Nodes, id_text
 
-Where: TypeAlias = str | Iterable[str] | Mapping[str, object]
+type Where = str | Iterable[str] | Mapping[str, object]
 """Conditions that must all hold: `"Category=Sushi"`, `"price<=30"` or `{"Category": "Sushi"}`."""
 
 _CONDITION = re.compile(r"((?:`[^`]*`|<-|->|[^`<>=!])+?)(!=|<=|>=|=|<(?!-\[)|(?<!\]-)>)(.*)", re.S)

@@ -9,9 +9,8 @@ from os import PathLike
 
 import uvicorn
 from starlette.types import ASGIApp
-from threadpoolctl import threadpool_limits
 
-from hinrec import progress
+from hinrec import compute, progress
 from hinrec.errors import RequestError
 from hinrec.web.app import create_app
 from hinrec.web.guard import is_loopback
@@ -34,7 +33,7 @@ def serve(
         names = ", ".join(each.name for each in app.state.shelf)
         url = address(listener)
         progress.note(f"Serving {names} at {url} (API: {url}/docs). Stop with Ctrl-C.")
-        with threadpool_limits(1):  # requests are the parallel work; BLAS threads would fight them
+        with compute.one_blas_thread:
             server_for(app).run([listener])
 
 

@@ -13,13 +13,13 @@ from hinrec.components.kinds import KINDS
 from hinrec.components.latent import LeastSquares
 from hinrec.components.panel import Panel
 from hinrec.components.similar import Similar
-from hinrec.components.solvers import least_squares
 from hinrec.components.timing import Period, Session
 from hinrec.components.traits import Audience, Degree, Esteem
 from hinrec.components.walk import RandomWalk
 from hinrec.graph.metapath import parse
 from hinrec.graph.newcomer import add_node
-from hinrec.model.spectrum import leading
+from hinrec.linalg.solvers import least_squares
+from hinrec.linalg.svd import leading
 from tests.hybrid.towns import town
 from tests.networks import CATEGORY, RATED, network_of
 

@@ -36,7 +36,10 @@ class Walker(Model):
                 walk for walk in reduce(self._step, path.hops, [[source]]) if walk[-1] == target
             ]
             labels = [path.start, *(hop.end for hop in path.hops)]
-            named = [tuple(map(Node.at, [self.network] * 9, labels, walk)) for walk in walks]
+            named = [
+                tuple(map(Node.at, [self.network] * 9, labels, walk, strict=False))
+                for walk in walks
+            ]
             reason = ", ".join(nodes[1].name for nodes in named)
             parts.append(Part(text, len(walks), reason, tuple(Walk(path, n) for n in named)))
         return parts

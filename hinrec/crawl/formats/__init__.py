@@ -23,9 +23,7 @@ MOST_KINDS = 1000
 FOREIGN = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".mat", ".7z", ".rar", ".tar", ".tgz")
 
 
-def read(
-    file: File | Frame, format: Format, wanted: Sequence[str] = ()
-) -> Generator[Batch, None, None]:
+def read(file: File | Frame, format: Format, wanted: Sequence[str] = ()) -> Generator[Batch]:
     """At least one batch. The `wanted` columns help to find the separator, header and sheet."""
     if isinstance(file, Frame):
         yield from columnar.read_frame(file)

@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinrec.errors import CrawlError, suggestion
+from hinrec.memo import cached_property
 
 ROWS = 50_000
 MOST_COLUMNS = 20_000

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -58,7 +57,7 @@ def read_parquet(file: File, format: Format, wanted: Sequence[str]) -> Iterator[
             yield _batch(file.name, 0, 0, [(name, pa.nulls(0)) for name in names])
 
 
-Column: TypeAlias = pd.Series | pa.Array
+type Column = pd.Series | pa.Array
 
 
 def _batch(file: str, start: int, size: int, columns: list[tuple[str, Column]]) -> Batch:

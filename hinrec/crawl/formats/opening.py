@@ -137,7 +137,7 @@ def find(folder: Path, pattern: str) -> list[File]:
         root = folder / outer.anchor
         try:
             paths = sorted(root.glob(str(outer.relative_to(outer.anchor))))
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             return []
         paths = [path for path in paths if path.is_file() and not _hidden(path.name)]
     files = [file for path in paths for file in contents(path, folder)]

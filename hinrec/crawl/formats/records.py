@@ -47,7 +47,7 @@ def _wrapper(head: str, wanted: Sequence[str]) -> str | None:
         return None
     try:
         outer, end = _DECODER.raw_decode(head)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None if re.search(r"}\s*\n\{", head) else wrapped[1]
     itself = wanted and {folded(name) for name in wanted} <= set(map(folded, _flat(outer)))
     return None if itself or head[end:].strip() else wrapped[1]

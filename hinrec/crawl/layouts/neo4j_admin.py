@@ -25,7 +25,7 @@ class _Field:
     space: str
 
     @classmethod
-    def of(cls, column: str) -> "_Field":
+    def of(cls, column: str) -> _Field:
         name, kind, space = _FIELD.fullmatch(column).groups("")  # type: ignore[union-attr]
         return cls(column, name, kind.upper(), space)
 

@@ -17,8 +17,8 @@ from hinrec.graph.metapath import Metapath
 from hinrec.hybrid import fitting, swarm, weighted
 from hinrec.hybrid.model import Member
 from hinrec.hybrid.weighted import WeightedHybrid
+from hinrec.linalg.ranking import top
 from hinrec.model.base import Model
-from hinrec.model.ranking import top
 
 DEFAULT, LEARNED, BY_GAIN = "hinrec default", "HM-1", "HM-IGW"
 
@@ -136,7 +136,7 @@ def _blends(
 def _built(task: Task, components: list[Component]) -> tuple[WeightedHybrid, np.ndarray]:
     """The components built, and the seconds that each took."""
     learned, seconds = zip(*(timed(each.learn, task) for each in components), strict=True)
-    members = tuple(map(Member, components, learned))
+    members = tuple(map(Member, components, learned, strict=True))
     equal = weighted.normalised(np.ones(len(members)))
     return WeightedHybrid(task.network, task.target, members, equal), np.array(seconds)
 

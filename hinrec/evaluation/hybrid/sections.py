@@ -1,7 +1,7 @@
 """The hybrid comparison's tables and plots, from what each fold gave."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from hinrec.evaluation.own import check_names
 from hinrec.evaluation.protocol import Fold
 from hinrec.evaluation.tables import Section
 
-Outcomes: TypeAlias = Sequence[tuple[Fold, Outcome]]
+type Outcomes = Sequence[tuple[Fold, Outcome]]
 
 _WHO = ["model", "role"]
 

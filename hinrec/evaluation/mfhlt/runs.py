@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from hinrec.graph.masking import without
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.newcomer import add_node
+from hinrec.memo import cached_property
 from hinrec.mfhlt import baselines
 from hinrec.mfhlt.features import Feature
 from hinrec.mfhlt.fitting import posed
@@ -81,7 +81,7 @@ class Exam:
     """Per pair: its source, its rating, the source's training ratings, and if those are few."""
 
     @classmethod
-    def of(cls, holdout: Holdout) -> "Exam":
+    def of(cls, holdout: Holdout) -> Exam:
         split, target, train = holdout.split, holdout.target, holdout.split.train
         if split.ratings is None or not (rated := np.isfinite(split.ratings)).any():
             raise RequestError("No held-out pair has a rating. Choose another split.")

@@ -6,18 +6,15 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import truststore
 from filelock import FileLock
+lazy from jgo.maven import MavenContext
 
 from hinrec import progress
 from hinrec.errors import GraphError
 from hinrec.files import cache_root
-
-if TYPE_CHECKING:
-    from jgo.maven import MavenContext
 
 VERSION = "5.26.30"
 LOCK_FILE = Path(__file__).with_name("jars.lock")
@@ -86,7 +83,7 @@ def _download(jars: list[Jar], folder: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _download_one(maven: "MavenContext", jar: Jar, folder: Path) -> int:
+def _download_one(maven: MavenContext, jar: Jar, folder: Path) -> int:
     group, name, version, *classifier = jar.coordinates.split(":")
     draft = maven.project(group, name).at_version(version).artifact(*classifier).resolve()
     with draft.open("rb") as file:
@@ -96,7 +93,7 @@ def _download_one(maven: "MavenContext", jar: Jar, folder: Path) -> int:
     return jar.size
 
 
-def _maven(scratch: Path) -> "MavenContext":
+def _maven(scratch: Path) -> MavenContext:
     """jgo, on the user's mirrors or else its own default."""
     from jgo.config import GlobalSettings
     from jgo.maven import MavenContext

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -21,6 +20,7 @@ from hinrec.graph.store.connection import Connection
 from hinrec.graph.store.naming import Naming, called, folded
 from hinrec.graph.store.reviews import Collapsed, collapse
 from hinrec.graph.tables import is_secret
+from hinrec.memo import cached_property
 
 MOST_LABELS = 2000
 
@@ -38,7 +38,7 @@ class Column:
 
 
 @contextmanager
-def surveying(connection: Connection, naming: Naming) -> Iterator["Catalogue"]:
+def surveying(connection: Connection, naming: Naming) -> Iterator[Catalogue]:
     """Read in one transaction, from a graph that no load is changing."""
     with ledger.whole(connection) as loaded, connection.transaction() as transaction:
         yield Catalogue(transaction, naming, loaded)

@@ -159,7 +159,7 @@ def _driver(address: str, username: str, password: str | None) -> neo4j.Driver:
             connection_acquisition_timeout=2 * SECONDS_TO_CONNECT,
             telemetry_disabled=True,
         )
-    except (exceptions.ConfigurationError, ValueError):
+    except exceptions.ConfigurationError, ValueError:
         raise _not_an_address(address) from None
 
 

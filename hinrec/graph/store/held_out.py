@@ -28,7 +28,7 @@ class Pairs:
     @classmethod
     def of(
         cls, network: Network, held: Relation, sources: np.ndarray, targets: np.ndarray
-    ) -> "Pairs":
+    ) -> Pairs:
         pairs = pd.DataFrame({"row": sources, "column": targets})
         pairs = pairs.join(_accounts(network.nodes[held.source], "source"), "row")
         pairs = pairs.join(_accounts(network.nodes[held.target], "target"), "column")

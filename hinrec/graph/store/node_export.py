@@ -1,7 +1,6 @@
 """Reading one label's nodes, and giving each an id of its own."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from hinrec.graph.network import Nodes
 from hinrec.graph.sites import with_bare_ids
 from hinrec.graph.store.catalogue import Catalogue
 from hinrec.graph.tables import NodeTable, Rows, build_network
+from hinrec.memo import cached_property
 
 NODES_AT_ONCE = 100_000
 CELL_BYTES = 60
@@ -51,7 +51,7 @@ class StoredNodes:
         """The position of each serial, or -1."""
         return self._index.get_indexer(np.asarray(serials, dtype=np.int64))
 
-    def only(self, positions: np.ndarray) -> "StoredNodes":
+    def only(self, positions: np.ndarray) -> StoredNodes:
         return replace(self, table=self.table.take(positions))
 
     @cached_property

@@ -7,7 +7,6 @@ pass to the subject and are credited to the author, so that they leave with a he
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hinrec.cypher import catalogue as cypher
 from hinrec.cypher.patterns import EDGE, REVIEW, SECOND_EDGE
@@ -15,9 +14,7 @@ from hinrec.errors import RequestError
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Hop, Relation, Schema
 from hinrec.graph.store.naming import folded
-
-if TYPE_CHECKING:
-    from hinrec.graph.store.catalogue import Catalogue
+lazy from hinrec.graph.store.catalogue import Catalogue
 
 RATED = "RATED"
 MOST_EDGES_PER_REVIEW = 1.1
@@ -38,7 +35,7 @@ class Collapsed:
     """From the review to whom its other edges are credited."""
 
 
-def collapse(catalogue: "Catalogue", stored: Schema) -> dict[Relation, Collapsed]:
+def collapse(catalogue: Catalogue, stored: Schema) -> dict[Relation, Collapsed]:
     """The relations that stand for the graph's reviews."""
     if catalogue.naming.reviews is None:
         foreign = sorted(stored.labels.keys() - catalogue.loaded.labels)
@@ -76,7 +73,7 @@ def _named(text: str, stored: Schema) -> tuple[Hop, Hop]:
     return path.hops[0].reversed, path.hops[1]
 
 
-def _guessed(catalogue: "Catalogue", stored: Schema, label: str) -> list[tuple[Hop, Hop]]:
+def _guessed(catalogue: Catalogue, stored: Schema, label: str) -> list[tuple[Hop, Hop]]:
     """The hops from a review to its author and its subject, of which it has one each."""
     reach: Counter[str] = Counter()
     single: list[Hop] = []

@@ -92,8 +92,8 @@ def _only_current_version(connection: Connection, model: str) -> Iterator[int]:
 def _create(
     transaction: neo4j.Transaction,
     table: pa.Table,
-    sources: "_Finder",
-    targets: "_Finder",
+    sources: _Finder,
+    targets: _Finder,
     marks: dict[str, Any],
 ) -> None:
     for batch in batches(Rows.of(table)):

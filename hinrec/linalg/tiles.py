@@ -9,7 +9,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 from scipy.sparse import csr_array
 
-from hinrec.components.kernels import Rows, largest
+from hinrec.linalg.kernels import Rows, largest
 
 LANES = 32
 _GROUP = 16

@@ -8,9 +8,9 @@ from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array, random_array
 
 from hinrec import compute
-from hinrec.components.kernels import largest
-from hinrec.components.neighbours import lengths, nearest
 from hinrec.errors import BudgetError
+from hinrec.linalg.kernels import largest
+from hinrec.linalg.neighbours import lengths, nearest
 
 
 def all_cosines(factors):

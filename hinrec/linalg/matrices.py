@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.components.kernels import Rows, thinned
+from hinrec.linalg.kernels import Rows, thinned
 
 
 def inverse(values: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ class Rows(NamedTuple):
     width: int
 
     @classmethod
-    def of(cls, matrix: csr_array) -> "Rows":
+    def of(cls, matrix: csr_array) -> Rows:
         starts, columns = (
             np.ascontiguousarray(each, dtype=np.int32).view(np.uint32)
             for each in (matrix.indptr, matrix.indices)
@@ -30,7 +30,7 @@ class Rows(NamedTuple):
         return cls(starts, columns, np.ascontiguousarray(matrix.data, np.float32), matrix.shape[1])
 
     @classmethod
-    def stacked(cls, matrices: Sequence[csr_array], width: int) -> "Rows":
+    def stacked(cls, matrices: Sequence[csr_array], width: int) -> Rows:
         """The matrices one under another. Each keeps its own columns, however wide it is."""
         starts = np.cumsum(np.concatenate([[0], *(np.diff(each.indptr) for each in matrices)]))
         if starts[-1] >= ALL:

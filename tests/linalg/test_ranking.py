@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array
 
-from hinrec.model.ranking import top
+from hinrec.linalg.ranking import top
 
 SCORES = arrays(np.float32, (3, 8), elements=st.sampled_from([-np.inf, np.nan, -1, 0, 1, 2]))
 

@@ -1,18 +1,17 @@
 """The nearest rows of a projection by cosine, without ever holding rows × rows."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from hinrec import compute
-from hinrec.components import kernels, tiles
-from hinrec.components.kernels import Rows
-from hinrec.components.matrices import inverse, pruned, scaled
 from hinrec.graph import factored
 from hinrec.graph.factored import Factors
 from hinrec.graph.projection import Projection
+from hinrec.linalg import kernels, tiles
+from hinrec.linalg.kernels import Rows
+from hinrec.linalg.matrices import inverse, pruned, scaled
 
 EXACT_WORK = 4e9
 """The scattered additions, or their worth in vector ones, that an exact search may take."""
@@ -120,7 +119,7 @@ class _Tiled:
         return vstack(found, format="csr")[: len(rows)]
 
 
-_Search: TypeAlias = _Scattered | _Pruned | _Tiled
+type _Search = _Scattered | _Pruned | _Tiled
 
 
 def _search(factors: Factors, asked: np.ndarray, most: int, work: float) -> _Search:

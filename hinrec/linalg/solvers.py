@@ -5,7 +5,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from hinrec import compute
-from hinrec.components.kernels import Rows
+from hinrec.linalg.kernels import Rows
 
 
 def least_squares(

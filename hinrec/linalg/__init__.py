@@ -1,0 +1,1 @@
+"""Sparse products, top-k selection, nearest neighbours and solvers, compiled where it pays."""
