@@ -69,7 +69,9 @@ def assert_same_network(found, expected):
     for relation, edges in expected.edges.items():
         own = found.edges[relation]
         assert own.values.keys() == edges.values.keys()
-        assert bool(own.credits) == bool(edges.credits)
-        if edges.credits:
-            assert own.credits.label == edges.credits.label
-            assert np.array_equal(own.credits.shares.toarray(), edges.credits.shares.toarray())
+        assert bool(own.provenance) == bool(edges.provenance)
+        if edges.provenance:
+            assert own.provenance.label == edges.provenance.label
+            assert np.array_equal(
+                own.provenance.shares.toarray(), edges.provenance.shares.toarray()
+            )

@@ -10,6 +10,7 @@ from hinrec import progress
 from hinrec.api import counts
 from hinrec.api.cache import DiskCache
 from hinrec.cypher.metapaths import count_table
+from hinrec.graph.masking import QueryRunner
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.schema import Hop, Schema
@@ -58,10 +59,12 @@ class Database:
             found = query_relations.answer(catalogue, query)
         if network is None:
             network = Network({nodes.label: nodes for nodes in (found.start, found.end)}, {})
-        network, relation = query_relations.add_relation(
-            network, found, self.connection, self.naming
-        )
+        network, relation = query_relations.add_relation(network, found)
         return network, Metapath((Hop(relation),))
+
+    @property
+    def query_runner(self) -> QueryRunner:
+        return partial(query_relations.run_again, self.connection, self.naming)
 
     def part(
         self, text: str, sources: list[str] | None, weighted: bool

@@ -1,6 +1,7 @@
 """`connect` and `Graph`: one set of verbs for Neo4j, a crawl folder or a network in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from os import PathLike
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from hinrec.cypher.queries import is_query
 from hinrec.errors import RequestError
 from hinrec.graph.accounts import merge_accounts
 from hinrec.graph.joining import joint_network
+from hinrec.graph.masking import query_runner
 from hinrec.graph.metapath import Metapath, metapaths, parse
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.projection import project
@@ -91,6 +93,7 @@ class Graph:
         self, source: Network | Database, least: Mapping[str, int] | None, borrowed: bool = False
     ) -> None:
         self._source, self._least, self._borrowed = source, least or {}, borrowed
+        self._until_closed = ExitStack()
 
     @property
     def connection(self) -> Connection:
@@ -119,7 +122,9 @@ class Graph:
         network = self._viewed(texts)
         paths = {text: parse(text, network.schema) for text in texts if not is_query(text)}
         for query in dict.fromkeys(text for text in texts if text not in paths):
-            network, paths[query] = self._database("A Cypher query").with_query(network, str(query))
+            database = self._database("A Cypher query")
+            network, paths[query] = database.with_query(network, str(query))
+            self._until_closed.enter_context(query_runner.set(database.query_runner))
         return network, [paths[text] for text in texts]
 
     def paths(self, start: str | None = None, max_hops: int = 3) -> pd.DataFrame:
@@ -214,6 +219,7 @@ class Graph:
         )
 
     def close(self) -> None:
+        self._until_closed.close()
         if not (self._borrowed or isinstance(self._source, Network)):
             self._source.connection.close()
 

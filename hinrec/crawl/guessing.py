@@ -15,7 +15,6 @@ from hinrec.crawl.formats.opening import File
 from hinrec.crawl.manifest import Format, Keys
 from hinrec.crawl.numbers import Numbers
 from hinrec.crawl.times import Times
-from hinrec.graph.tables import is_secret
 
 MOST_COLUMNS = 60
 FEW_VALUES = 12
@@ -44,7 +43,9 @@ class Guesser:
         self._guess = Guess(remarks=[f"Columns: {', '.join(self._left)}."])
 
     def guess(self) -> Guess:
-        if secrets := [name for name in self._left if is_secret(name)]:
+        if secrets := [
+            name for name in self._left if re.search("(?i)passw|pwd|secret$|token$", name)
+        ]:
             self._guess.remarks.append(f"Not used, as they look secret: {', '.join(secrets)}.")
         self._left = [
             name for name in self._left if name not in secrets and len(self._values(name))

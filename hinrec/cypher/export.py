@@ -10,7 +10,7 @@ from hinrec.cypher.patterns import EDGE, REVIEW, Property, link, node, pattern
 from hinrec.cypher.quoting import quote
 lazy from hinrec.graph.schema import Hop
 
-STORED_CREDITS = (f"coalesce({EDGE}.by, [])", f"coalesce({EDGE}.shares, [])")
+STORED_PROVENANCE = (f"coalesce({EDGE}.by, [])", f"coalesce({EDGE}.shares, [])")
 
 
 def pages(label: str) -> str:

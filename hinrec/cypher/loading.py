@@ -90,7 +90,7 @@ def update_edges(stored: str, keys: Sequence[str]) -> str:
         for key in keys
     }
     if "by" in keys:
-        new |= _with_earlier_credits(*(_value(keys, key) for key in ("weight", "by", "shares")))
+        new |= _with_earlier_authors(*(_value(keys, key) for key in ("weight", "by", "shares")))
     return f"{stored} {_set_changed(new)} RETURN changed, found"
 
 
@@ -102,8 +102,8 @@ def _in_order(ids: str, pattern: str) -> str:
     )
 
 
-def _with_earlier_credits(weight: str, by: str, shares: str) -> dict[str, str]:
-    """A giver's share is replaced, and stored givers that the row lacks keep theirs."""
+def _with_earlier_authors(weight: str, by: str, shares: str) -> dict[str, str]:
+    """A author's share is replaced, and stored authors that the row lacks keep theirs."""
     stored = "range(0, size(x.by) - 1)"
     given = f"range(0, size({by}) - 1)"
     kept = f"[k IN {stored} WHERE NOT x.by[k] IN {by} | x.shares[k]]"
@@ -111,7 +111,7 @@ def _with_earlier_credits(weight: str, by: str, shares: str) -> dict[str, str]:
     added = f"[j IN {given} WHERE NOT {by}[j] IN x.by | {shares}[j]]"
     merged = {
         "weight": (weight, f"reduce(sum = {weight}, share IN {kept} | sum + share)"),
-        "by": (by, f"x.by + [giver IN {by} WHERE NOT giver IN x.by]"),
+        "by": (by, f"x.by + [author IN {by} WHERE NOT author IN x.by]"),
         "shares": (shares, f"[k IN {stored} | {renewed}] + {added}"),
     }
     return {

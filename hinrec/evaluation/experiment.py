@@ -74,7 +74,7 @@ class Experiment:
         return self.protocol.holdout(self.network, self.target, fold)
 
     def _results(self, jobs: list[Job]) -> Iterator[tuple[Job, Any]]:
-        queried = any(edges.recount for edges in self.network.edges.values())
+        queried = any(edges.query for edges in self.network.edges.values())
         if compute.resources().cluster and not queried:
             blocks = _by_fold(job for job in jobs if not job.foreign)
             done = compute.map_blocks(_run, replace(self), blocks)  # a copy with no results

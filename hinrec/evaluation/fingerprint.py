@@ -48,6 +48,9 @@ def _contents(network: Network) -> Iterator[object]:
     for relation, edges in sorted(network.edges.items()):
         yield from (relation, edges.query, pd.DataFrame(edges.values))
         yield np.array([edges.sources, edges.targets], dtype=np.int64)
-        if edges.credits:
-            shares = edges.credits.shares.sorted_indices().tocoo()
-            yield from (edges.credits.label, np.array([*shares.coords, shares.data], dtype=float))
+        if edges.provenance:
+            shares = edges.provenance.shares.sorted_indices().tocoo()
+            yield from (
+                edges.provenance.label,
+                np.array([*shares.coords, shares.data], dtype=float),
+            )

@@ -12,7 +12,14 @@ from hinrec.errors import CrawlError
 from hinrec.graph.network import Network
 from hinrec.graph.schema import Relation
 from hinrec.graph.sites import with_bare_ids
-from hinrec.graph.tables import Dataset, EdgeTable, NodeTable, Rows, build_network, credit_lists
+from hinrec.graph.tables import (
+    Dataset,
+    EdgeTable,
+    NodeTable,
+    Rows,
+    build_network,
+    provenance_columns,
+)
 
 
 def joint_network(datasets: list[Dataset]) -> Network:
@@ -39,7 +46,7 @@ def joint_network(datasets: list[Dataset]) -> Network:
 def agreed_meanings(
     datasets: Iterable[Dataset], earlier: Mapping[Relation, str | None]
 ) -> dict[Relation, str | None]:
-    """The label that each relation's credits name, in these crawls and in `earlier` ones.
+    """The label that each relation's provenance name, in these crawls and in `earlier` ones.
 
     One relation is read in one way, so crawls that differ on that or on its direction are refused.
     """
@@ -52,10 +59,10 @@ def agreed_meanings(
                     f"{dataset.name} has {table.relation}, and an earlier crawl has {known}. "
                     "Make `undirected` agree, or give the relation another type."
                 )
-            credited[known] = credited.get(known) or table.credited
-            if table.credited not in (None, credited[known]):
+            credited[known] = credited.get(known) or table.authors
+            if table.authors not in (None, credited[known]):
                 raise CrawlError(
-                    f"{dataset.name} credits {known} to {table.credited} nodes, and an earlier "
+                    f"{dataset.name} provenance {known} to {table.authors} nodes, and an earlier "
                     f"crawl to {credited[known]} nodes. Give the relation another type."
                 )
     return credited
@@ -79,7 +86,7 @@ def _joined(parts: list[Rows], keys: list[str]) -> Rows:
         name: table[name].take(_last(table[name], groups, order)) for name in table.schema.names
     }
     if "source" in keys and "by" in table.column_names:
-        joined |= _with_earlier_credits(table, groups)
+        joined |= _with_earlier_authors(table, groups)
     return Rows.of(pa.table(joined))
 
 
@@ -95,8 +102,8 @@ def _last(column: pa.ChunkedArray, groups: np.ndarray, order: np.ndarray) -> pa.
     return pa.array(rows.groupby(groups[order]).last())
 
 
-def _with_earlier_credits(table: pa.Table, pairs: np.ndarray) -> dict[str, pa.Array]:
-    """A giver's share is replaced, and givers that a pair's last row lacks keep theirs."""
+def _with_earlier_authors(table: pa.Table, pairs: np.ndarray) -> dict[str, pa.Array]:
+    """A author's share is replaced, and authors that a pair's last row lacks keep theirs."""
     by, shares = (pc.list_flatten(table[name]).combine_chunks() for name in ("by", "shares"))
     rows = pc.list_parent_indices(table["by"]).to_numpy()
     given = pa.table({"pair": pairs[rows], "row": rows, "by": by, "share": shares}).to_pandas()
@@ -106,5 +113,7 @@ def _with_earlier_credits(table: pa.Table, pairs: np.ndarray) -> dict[str, pa.Ar
     kept = np.bincount(earlier["pair"], earlier["share"], minlength=len(last))
     kept = np.where(table["by"].take(last).is_valid(), kept, 0.0)
     places = given.index.to_numpy()
-    lists = credit_lists(given["pair"].to_numpy(), len(last), by.take(places), shares.take(places))
+    lists = provenance_columns(
+        given["pair"].to_numpy(), len(last), by.take(places), shares.take(places)
+    )
     return {"weight": pc.add(table["weight"].take(last), kept), **lists}

@@ -1,6 +1,6 @@
 """`Network`: an id index per label and a sparse matrix per relation. Models see nothing else."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 from unicodedata import normalize
@@ -15,6 +15,8 @@ from hinrec.memo import cached_property
 
 Value = Literal["rating", "weight", "time"]
 VALUES: tuple[Value, ...] = ("rating", "weight", "time")
+type HeldOut = tuple[Relation, pd.DataFrame]
+"""Pairs held out of a relation, as the ids in the columns `source` and `target`."""
 _FLOATS = (float, np.floating)
 
 
@@ -38,6 +40,10 @@ class Nodes:
     """The Neo4j property that holds the ids."""
     sites: tuple[str, ...] = ()
     """An id that starts with one of these and a colon is that site's."""
+    vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Embeddings by name: nodes × dimensions in float32, with zeros where a node has none."""
+    texts: tuple[str, ...] = ()
+    """The text properties that are free text, such as descriptions, for models to index."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -78,7 +84,8 @@ class Nodes:
 
     def take(self, positions: np.ndarray) -> Nodes:
         properties = self.properties.iloc[positions].reset_index(drop=True)
-        return replace(self, ids=self.ids[positions], properties=properties)
+        vectors = {name: rows[positions] for name, rows in self.vectors.items()}
+        return replace(self, ids=self.ids[positions], properties=properties, vectors=vectors)
 
     def site_hint(self, bare_id: str) -> str:
         """The end of a message about an id that several sites have, or nothing."""
@@ -102,15 +109,44 @@ class Nodes:
 
 
 @dataclass(frozen=True, eq=False)
-class Credits:
-    """Who gave each edge its weight: the reviewers behind a business's words, say.
+class Provenance:
+    """The authors of each edge's weight, such as the reviewers behind a business's words.
 
-    It lets a held-out pair take its review text and its tags with it.
+    With it, holding out a user's rating also removes that user's review words and tags.
     """
 
     label: str
     shares: csr_array
-    """Edges × nodes of `label`."""
+    """Edges × nodes of `label`: how much of each edge's weight came from each author."""
+
+    def take(self, entries: np.ndarray) -> Provenance:
+        return Provenance(self.label, self.shares[entries])
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """The earlier events of pairs that occurred more than once, sorted by entry and then time.
+
+    A pair's latest event is its edge, and is not listed here.
+    """
+
+    entries: np.ndarray
+    """The stored entry of the edges that each event belongs to."""
+    times: np.ndarray
+    """Unix seconds, NaN where unknown."""
+
+    @classmethod
+    def of(cls, entries: np.ndarray, times: np.ndarray) -> Repeats | None:
+        """Build from events in any order. Those with entry -1 are dropped; None if none is left."""
+        order = np.lexsort((np.nan_to_num(times, nan=-np.inf), entries))
+        order = order[entries[order] >= 0]
+        return cls(entries[order].astype(np.int64), times[order]) if len(order) else None
+
+    def following(self, order: np.ndarray, count: int) -> Repeats | None:
+        """The events once `count` entries have been reduced to those at the indices `order`."""
+        places = np.full(count, -1)
+        places[order] = np.arange(len(order))
+        return Repeats.of(places[self.entries], self.times)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,13 +159,13 @@ class Edges:
     """Like `weight` and `time` (Unix seconds): a float64 per stored entry, NaN where blank."""
     weight: np.ndarray | None = None
     time: np.ndarray | None = None
-    credits: Credits | None = None
+    provenance: Provenance | None = None
     query: str | None = None
     """The user's Cypher that made these edges. Their weights then stand for path counts."""
-    recount: Callable[[Network, Relation, np.ndarray, np.ndarray], Edges] | None = field(
-        default=None, metadata={"stored": False}
-    )
-    """Runs `query` again as if these pairs of the network's relation were gone."""
+    held_out: tuple[HeldOut, ...] = ()
+    """The pairs that were hidden from `query` when it was run."""
+    repeats: Repeats | None = None
+    """Earlier events of the pairs. `time` and `rating` are those of the latest."""
 
     @classmethod
     def of(
@@ -137,12 +173,13 @@ class Edges:
         sources: np.ndarray,
         targets: np.ndarray,
         shape: tuple[int, int],
-        credits: Credits | None = None,
+        provenance: Provenance | None = None,
+        repeats: Repeats | None = None,
         **values: np.ndarray | None,
     ) -> Edges:
-        """Build from pairs in any order, with values and credits in that same order.
+        """Build from pairs in any order, to which values, provenance and repeats refer.
 
-        Repeats of a pair end up side by side, for the caller to merge.
+        Duplicate pairs end up side by side, for `graph.repeats.merge_duplicates` to merge.
         """
         order = np.argsort(sources.astype(np.int64) * shape[1] + targets, kind="stable")
         index = np.int32 if max(len(order), *shape) < 2**31 else np.int64
@@ -152,8 +189,9 @@ class Edges:
             None if (column := values.get(name)) is None else column[order] for name in VALUES
         )
         matrix = csr_array((ones, targets[order].astype(index), starts), shape=shape)
-        credits = credits and Credits(credits.label, credits.shares[order])
-        return cls(matrix, rating, weight, time, credits)
+        provenance = provenance and provenance.take(order)
+        repeats = repeats and repeats.following(order, len(order))
+        return cls(matrix, rating, weight, time, provenance, repeats=repeats)
 
     def __len__(self) -> int:
         return self.matrix.nnz
@@ -187,9 +225,10 @@ class Edges:
         """Each stored entry at a new row and column. An entry sent to -1 is dropped."""
         kept = np.flatnonzero((sources >= 0) & (targets >= 0))
         values = {name: column[kept] for name, column in self.values.items()}
-        credits = self.credits and Credits(self.credits.label, self.credits.shares[kept])
-        edges = Edges.of(sources[kept], targets[kept], shape, credits, **values)
-        return replace(edges, query=self.query, recount=self.recount)
+        provenance = self.provenance and self.provenance.take(kept)
+        repeats = self.repeats and self.repeats.following(kept, len(self))
+        edges = Edges.of(sources[kept], targets[kept], shape, provenance, repeats, **values)
+        return replace(edges, query=self.query, held_out=self.held_out)
 
     @property
     def values(self) -> dict[str, np.ndarray]:
@@ -225,10 +264,11 @@ class Network:
         label, size = nodes.label, len(nodes)
 
         def follow(relation: Relation, edges: Edges) -> Edges:
-            if edges.credits and edges.credits.label == label:
+            if edges.provenance and edges.provenance.label == label:
                 old = np.flatnonzero(positions >= 0)
                 move = csr_array((np.ones(len(old)), (old, positions[old])), (len(positions), size))
-                edges = replace(edges, credits=Credits(label, edges.credits.shares @ move))
+                shares = edges.provenance.shares @ move
+                edges = replace(edges, provenance=Provenance(label, shares))
             if label not in (relation.source, relation.target):
                 return edges
             sources, targets, (rows, columns) = edges.sources, edges.targets, edges.matrix.shape

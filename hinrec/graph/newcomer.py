@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, vstack
 
 from hinrec.errors import NotFoundError, RequestError, suggestion
 from hinrec.graph.metapath import parse
-from hinrec.graph.network import Credits, Edges, Network, Nodes, id_text
+from hinrec.graph.network import Edges, Network, Nodes, Provenance, id_text
 from hinrec.graph.schema import Hop
 
 type Neighbours = Mapping[str, float | None] | Iterable[str]
@@ -106,15 +106,15 @@ def _joined(edges: Edges, hop: Hop, node: int, neighbours: dict[int, float | Non
         name: np.r_[column, given if name == meant else np.full(len(given), np.nan)]
         for name, column in edges.values.items()
     }
-    credits = edges.credits
-    if credits:
-        blank = csr_array((len(given), credits.shares.shape[1]))
-        credits = Credits(credits.label, vstack([credits.shares, blank], format="csr"))
+    provenance = edges.provenance
+    if provenance:
+        blank = csr_array((len(given), provenance.shares.shape[1]))
+        provenance = Provenance(provenance.label, vstack([provenance.shares, blank], format="csr"))
     joined = Edges.of(
         np.r_[edges.sources, sources],
         np.r_[edges.targets, targets],
         edges.matrix.shape,
-        credits,
+        provenance,
         **values,
     )
     return replace(joined, query=edges.query)

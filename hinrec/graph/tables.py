@@ -1,6 +1,5 @@
 """A graph as clean tables: what a crawl yields, what Neo4j takes in and gives back."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from hinrec.graph.network import VALUES, Credits, Edges, Network, Nodes
+from hinrec.graph.network import VALUES, Edges, Network, Nodes, Provenance, Repeats
 from hinrec.graph.schema import Relation
 
 
@@ -32,10 +31,15 @@ class Rows:
 
 @dataclass(frozen=True)
 class NodeTable:
-    """Every node of a label, once: a text `id`, then `name` and other text or float columns."""
+    """Every node of a label, once: a text `id`, then `name` and other text or float columns.
+
+    A column of type list<float32> holds vectors, which all have the same length.
+    """
 
     label: str
     rows: Rows
+    texts: tuple[str, ...] = ()
+    """The text columns that are free text."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,14 @@ class EdgeTable:
     """Every edge of a relation, once, with both ends among the node tables.
 
     Columns: text `source` and `target`, and any of float `rating`, `weight` and `time` (Unix
-    seconds). An undirected pair has `source <= target`. With `credited`, a label, there are also
+    seconds). An undirected pair has `source <= target`. The optional list `times` holds the
+    times of a pair's earlier events, NaN where unknown. With `authors`, a label, there are also
     the lists `by` (ids of that label) and `shares` (how much of the weight each one gave).
     """
 
     relation: Relation
     rows: Rows
-    credited: str | None = None
+    authors: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Dataset:
 
 def build_network(nodes: Iterable[NodeTable], edges: Iterable[EdgeTable]) -> Network:
     """The same tables give the same network, whatever the order of their rows."""
-    labels = {table.label: _nodes(table) for table in sorted(nodes, key=lambda t: t.label)}
+    labels = {table.label: build_nodes(table) for table in sorted(nodes, key=lambda t: t.label)}
     ordered = sorted(edges, key=lambda table: table.relation)
     return Network(labels, {table.relation: build_edges(table, labels) for table in ordered})
 
@@ -82,21 +87,22 @@ def build_edges(table: EdgeTable, nodes: dict[str, Nodes]) -> Edges:
         for name in VALUES
         if name in rows.column_names and rows[name].null_count < len(rows)
     }
-    if table.credited:
-        values.pop("time", None)  # it is one giver's, and would stay when their pair is held out
+    if table.authors:
+        values.pop("time", None)  # it is one author's, and would stay when their pair is held out
     return Edges.of(
         _positions(rows["source"], start),
         _positions(rows["target"], end),
         (len(start), len(end)),
-        _credits(rows, nodes[table.credited]) if table.credited else None,
+        _provenance(rows, nodes[table.authors]) if table.authors else None,
+        _repeats(rows["times"]) if "times" in rows.column_names else None,
         **values,
     )
 
 
-def credit_lists(
+def provenance_columns(
     rows: np.ndarray, count: int, by: pa.Array, shares: pa.Array
 ) -> dict[str, pa.Array]:
-    """The columns `by` and `shares` of `count` rows, given each credit's row in rising order."""
+    """The columns `by` and `shares` of `count` rows, given each share's row in rising order."""
     starts = pa.array(np.searchsorted(rows, np.arange(count + 1)), pa.int32())
     return {
         "by": pa.ListArray.from_arrays(starts, by),
@@ -109,26 +115,44 @@ def unix_seconds(counts: np.ndarray) -> np.ndarray:
     return counts / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.nan_to_num(np.abs(counts)))
 
 
-def is_secret(key: str) -> bool:
-    """Whether a property looks like one that must not reach a model file."""
-    return bool(re.search(r"passw|pwd|secret|token$|apikey", re.sub(r"[\W_]", "", key).casefold()))
+def vector_matrix(column: pa.ChunkedArray) -> np.ndarray:
+    """A column of equally long lists as a float32 matrix, with zeros for each missing list."""
+    lengths = pc.list_value_length(column).fill_null(0).to_numpy()
+    matrix = np.zeros((len(column), lengths.max(initial=0)), dtype=np.float32)
+    matrix[lengths > 0] = pc.list_flatten(column).to_numpy().reshape(-1, matrix.shape[1] or 1)
+    return matrix
 
 
-def _nodes(table: NodeTable) -> Nodes:
+def build_nodes(table: NodeTable) -> Nodes:
     rows = table.rows.read().sort_by("id")
     filled = sorted(n for n in rows.column_names if n != "id" and rows[n].null_count < len(rows))
-    columns = {name: rows[name].to_pandas() for name in filled if not is_secret(name)}
-    properties = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
-    return Nodes(table.label, pd.Index(rows["id"].to_pandas(), dtype="str", name=None), properties)
+    vectors = {n: vector_matrix(rows[n]) for n in filled if is_vector(rows[n].type)}
+    columns = {name: rows[name].to_pandas() for name in filled if name not in vectors}
+    return Nodes(
+        table.label,
+        pd.Index(rows["id"].to_pandas(), dtype="str", name=None),
+        pd.DataFrame(columns, index=pd.RangeIndex(len(rows))),
+        vectors=vectors,
+        texts=tuple(sorted(set(table.texts) & set(columns))),
+    )
 
 
-def _credits(rows: pa.Table, givers: Nodes) -> Credits:
+def is_vector(column: pa.DataType) -> bool:
+    return isinstance(column, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def _repeats(times: pa.ChunkedArray) -> Repeats | None:
+    entries = pc.list_parent_indices(times).to_numpy()
+    return Repeats.of(entries, pc.list_flatten(times).cast(pa.float64()).to_numpy())
+
+
+def _provenance(rows: pa.Table, author_nodes: Nodes) -> Provenance:
     starts = np.r_[0, np.cumsum(pc.list_value_length(rows["by"]).fill_null(0).to_numpy())]
     shares = pc.list_flatten(rows["shares"]).cast(pa.float64()).to_numpy().copy()
-    columns = _positions(pc.list_flatten(rows["by"]), givers)
-    matrix = csr_array((shares, columns, starts), shape=(len(rows), len(givers)))
+    columns = _positions(pc.list_flatten(rows["by"]), author_nodes)
+    matrix = csr_array((shares, columns, starts), shape=(len(rows), len(author_nodes)))
     matrix.sum_duplicates()
-    return Credits(givers.label, matrix)
+    return Provenance(author_nodes.label, matrix)
 
 
 def _positions(ids: pa.ChunkedArray, nodes: Nodes) -> np.ndarray:

@@ -19,7 +19,7 @@ from scipy.sparse import csr_array
 from hinrec.errors import HinrecError, ModelFileError
 from hinrec.files import replacing
 from hinrec.graph.metapath import Metapath
-from hinrec.graph.network import Credits, Edges, Network, Nodes
+from hinrec.graph.network import Edges, Network, Nodes, Provenance, Repeats
 from hinrec.graph.schema import Hop, Relation
 
 FORMAT = "hinrec-model"
@@ -29,8 +29,10 @@ _TREE = "model.json"
 
 _classes: dict[str, type] = {
     kind.__name__.lower(): kind
-    for kind in (Relation, Hop, Metapath, Nodes, Credits, Edges, Network)
+    for kind in (Relation, Hop, Metapath, Nodes, Provenance, Repeats, Edges, Network)
 }
+_RENAMED = {"credits": "provenance"}
+"""Names of classes and fields in versions 1 to 3."""
 
 
 def stored[Class: type](name: str) -> Callable[[Class], Class]:
@@ -149,7 +151,8 @@ class _Reader:
             case {"mapping": items}:
                 return dict(self.decode(items))
             case {"object": [name, own]}:
-                return _classes[name](**{key: self.decode(each) for key, each in own.items()})
+                values = {_RENAMED.get(key, key): self.decode(each) for key, each in own.items()}
+                return _classes[_RENAMED.get(name, name)](**values)
             case dict():
                 raise ValueError("unknown kind of value")
         return tree

@@ -33,7 +33,7 @@ def read(source, site=None):
                 name: [tuple(row.values()) for row in table.rows.read().to_pylist()]
                 for name, table in tables.items()
             },
-            {t.relation.type: t.credited for t in crawl.dataset.edges if t.credited},
+            {t.relation.type: t.authors for t in crawl.dataset.edges if t.authors},
             list(crawl.rejected()[["line", "reason"]].itertuples(index=False, name=None)),
             crawl.summary().set_index("name").to_dict("index"),
         )

@@ -46,7 +46,7 @@ def test_the_later_rating_wins_and_earlier_givers_keep_their_shares():
     assert [each["rating"] for each in contents(network)[RATED].values()] == [5, 4, 3]
     tags = network.edges[TAGGED]
     assert tags.weight.tolist() == [5, 1, 1]
-    assert tags.credits.shares.toarray().tolist() == [[1, 1, 2], [1, 0, 0], [0, 0, 1]]
+    assert tags.provenance.shares.toarray().tolist() == [[1, 1, 2], [1, 0, 0], [0, 0, 1]]
 
 
 @pytest.mark.parametrize("days", [DAYS, DAYS[::-1]])

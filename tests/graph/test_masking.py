@@ -18,13 +18,13 @@ def reviewed(reviews):
     words = {word: {} for *_, text in reviews for word in text.split()}
     nodes, edges = tables_of({RATED: [review[:3] for review in reviews]}, {"Word": words})
     for relation, credited, own in [(MENTIONS, "User", 1), (USED, "Business", 0)]:
-        givers = {}
+        authors = {}
         for review in reviews:
             for word in review[3].split():
-                givers.setdefault((review[own], word), []).append(review[1 - own])
+                authors.setdefault((review[own], word), []).append(review[1 - own])
         rows = [
             {"source": s, "target": t, "weight": len(by), "by": by, "shares": [1.0] * len(by)}
-            for (s, t), by in givers.items()
+            for (s, t), by in authors.items()
         ]
         edges.append(EdgeTable(relation, Rows.of(pa.Table.from_pylist(rows)), credited))
     return build_network(nodes, edges)

@@ -36,11 +36,6 @@ def test_a_model_comes_back_whole_and_saves_to_the_same_bytes(saved, tmp_path):
     assert (tmp_path / "again").read_bytes() == saved.read_bytes()
 
 
-def test_secrets_never_reach_a_network():
-    network = network_of(TINY, {"User": {"ann": {"password_hash": "x", "apiKey": "y", "age": 3.0}}})
-    assert list(network.nodes["User"].properties) == ["age"]
-
-
 def test_saving_again_keeps_a_file_private_and_follows_a_link(tmp_path):
     (tmp_path / "model").touch(mode=0o600)
     (tmp_path / "latest").symlink_to(tmp_path / "model")

@@ -25,8 +25,8 @@ def credited_tags(network: Network, target: Metapath) -> pd.DataFrame | None:
     found = []
     for hop in network.schema.hops(target.end):
         edges = network[hop]
-        if edges.credits and edges.credits.label == target.start:
-            entries, givers = edges.credits.shares.nonzero()
+        if edges.provenance and edges.provenance.label == target.start:
+            entries, givers = edges.provenance.shares.nonzero()
             columns = {
                 "source": network.nodes[target.start].ids[givers],
                 "target": network.nodes[target.end].ids[edges.sources[entries]],

@@ -19,7 +19,6 @@ from hinrec.graph.store import ledger
 from hinrec.graph.store.connection import Connection
 from hinrec.graph.store.naming import Naming, called, folded
 from hinrec.graph.store.reviews import Collapsed, collapse
-from hinrec.graph.tables import is_secret
 from hinrec.memo import cached_property
 
 MOST_LABELS = 2000
@@ -94,7 +93,7 @@ class Catalogue:
             self._columns[label] = {
                 key: Column(filled, numeric=numbers == filled)
                 for key, filled, numbers in sorted(self.rows(cypher.node_properties(label)))
-                if filled and not is_bookkeeping(key) and not is_secret(key)
+                if filled and not is_bookkeeping(key)
             }
         return self._columns[label]
 

@@ -16,7 +16,7 @@ from hinrec.graph.network import Value
 from hinrec.graph.schema import Hop, Relation
 from hinrec.graph.store.catalogue import Catalogue
 from hinrec.graph.store.node_export import NODES_AT_ONCE, StoredNodes
-from hinrec.graph.tables import credit_lists, unix_seconds
+from hinrec.graph.tables import provenance_columns, unix_seconds
 
 EDGES_AT_ONCE = 250_000
 EDGE_BYTES = 120
@@ -24,7 +24,7 @@ EDGE_BYTES = 120
 _BY, _SHARES = pa.list_(pa.large_string()), pa.list_(pa.float64())
 
 
-def credited_label(catalogue: Catalogue, relation: Relation) -> str | None:
+def author_label(catalogue: Catalogue, relation: Relation) -> str | None:
     collapsed = catalogue.collapsed.get(relation)
     if collapsed:
         return collapsed.author.end if collapsed.author else None
@@ -37,15 +37,15 @@ def read_edges(
     start: StoredNodes,
     end: StoredNodes,
     roles: Collection[Value],
-    givers: StoredNodes | None,
+    author_nodes: StoredNodes | None,
 ) -> pa.Table:
-    """A row per pair, as in an `EdgeTable`. With `givers` it has the edges' credits too."""
+    """A row per pair, as in an `EdgeTable`. With `author_nodes` it has provenance too."""
     values = catalogue.values(relation) if roles else {}
     values = {role: value for role, value in values.items() if role in roles}
     columns = [cypher.number_or_text(value) for value in values.values()]
-    if givers is not None:
+    if author_nodes is not None:
         author = catalogue.collapsed[relation].author if relation.via else None
-        columns += [cypher.author(author)] if author else cypher.STORED_CREDITS
+        columns += [cypher.author(author)] if author else cypher.STORED_PROVENANCE
     hop = Hop(replace(relation, undirected=False))
     query, chunks = cypher.edges(hop, columns), []
     for serials in _batches(catalogue, hop, start.serials):
@@ -53,8 +53,8 @@ def read_edges(
         chunk = {"source": start.positions(sources), "target": end.positions(targets)}
         for role, value in values.items():
             chunk[role] = _numbers(lists.pop(0), role, value, relation)
-        if givers is not None:
-            chunk |= _credits(lists, chunk.get("weight"), givers)
+        if author_nodes is not None:
+            chunk |= _provenance(lists, chunk.get("weight"), author_nodes)
         chunks.append(pa.table(chunk).filter(chunk["target"] >= 0))
     table = _one_per_pair(pa.concat_tables(chunks), relation, len(end))
     for place, (name, own) in enumerate([("source", start), ("target", end)]):
@@ -109,20 +109,22 @@ def _dates(texts: pd.Series) -> pd.Series:
     return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
 
 
-def _credits(lists: list[list], weight: np.ndarray | None, givers: StoredNodes) -> dict:
+def _provenance(lists: list[list], weight: np.ndarray | None, author_nodes: StoredNodes) -> dict:
     """The columns `by` and `shares`, from the stored lists or from each review's author."""
     more = {}
     if len(lists) == 1:
-        authors = givers.positions(lists[0])
+        authors = author_nodes.positions(lists[0])
         weight = np.ones(len(authors)) if weight is None else np.nan_to_num(weight, nan=1.0)
         rows, more = np.arange(len(authors)), {"weight": weight}
-        by, shares = givers.ids.take(pa.array(authors, mask=authors < 0)), pa.array(weight)
+        by, shares = author_nodes.ids.take(pa.array(authors, mask=authors < 0)), pa.array(weight)
     else:
         stored = pa.array(lists[0], _BY)
         rows = pc.list_parent_indices(stored).to_numpy()
         by, shares = stored.flatten(), pa.array(lists[1], _SHARES).flatten()
-    known = pc.is_in(by, givers.ids).to_numpy(zero_copy_only=False)
-    return more | credit_lists(rows[known], len(lists[0]), by.filter(known), shares.filter(known))
+    known = pc.is_in(by, author_nodes.ids).to_numpy(zero_copy_only=False)
+    return more | provenance_columns(
+        rows[known], len(lists[0]), by.filter(known), shares.filter(known)
+    )
 
 
 def _one_per_pair(table: pa.Table, relation: Relation, width: int) -> pa.Table:
@@ -152,7 +154,7 @@ def _one_per_pair(table: pa.Table, relation: Relation, width: int) -> pa.Table:
         order = np.argsort(pair, kind="stable")
         by, shares = (table[name].take(order).combine_chunks() for name in ("by", "shares"))
         owners = pair[order][pc.list_parent_indices(by).to_numpy()]
-        merged |= credit_lists(owners, len(distinct), by.flatten(), shares.flatten())
+        merged |= provenance_columns(owners, len(distinct), by.flatten(), shares.flatten())
     return pa.table(merged)
 
 

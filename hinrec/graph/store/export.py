@@ -16,7 +16,7 @@ from hinrec.graph.network import VALUES, Network, Value
 from hinrec.graph.schema import Relation
 from hinrec.graph.store.catalogue import Catalogue, surveying
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.edge_export import credited_label, read_edges
+from hinrec.graph.store.edge_export import author_label, read_edges
 from hinrec.graph.store.naming import Naming
 from hinrec.graph.store.node_export import StoredNodes, read_nodes
 from hinrec.graph.store.stamp import Stamp, stamp_of
@@ -33,7 +33,7 @@ class Selection:
     relations: tuple[Relation, ...]
     roles: tuple[Value, ...] = ()
     details: bool = False
-    """Whether to read the nodes' properties and the edges' credits."""
+    """Whether to read the nodes' properties and the edges' provenance."""
     rivals: tuple[str, ...] = ()
     """Labels that share nodes. Each such node goes to the first of them that it has."""
     first: Relation | None = field(default=None, repr=False)
@@ -111,13 +111,13 @@ def export(
 class _Reading:
     nodes: dict[str, StoredNodes]
     edges: dict[Relation, tuple[pa.Table, str | None]]
-    """Each table with the label that its credits name."""
+    """Each table with the label that its provenance name."""
 
     def network(self) -> Network:
         nodes = {label: self.nodes[label].nodes for label in sorted(self.nodes)}
         edges = {
-            relation: build_edges(EdgeTable(relation, Rows.of(table), credited), nodes)
-            for relation, (table, credited) in sorted(self.edges.items())
+            relation: build_edges(EdgeTable(relation, Rows.of(table), authors), nodes)
+            for relation, (table, authors) in sorted(self.edges.items())
         }
         return Network(nodes, edges)
 
@@ -136,14 +136,14 @@ def _read(catalogue: Catalogue, selection: Selection) -> _Reading:
     edges = {}
     for relation in selection.relations:
         if {relation.source, relation.target} <= nodes.keys():
-            credited = credited_label(catalogue, relation) if selection.details else None
-            givers = nodes.get(credited) if credited else None
+            label = author_label(catalogue, relation) if selection.details else None
+            authors = nodes.get(label) if label else None
             start, end = nodes[relation.source], nodes[relation.target]
             if relation == selection.first:
                 start = start.only(np.unique(start.nodes.locate(selection.sources)))
-            table = read_edges(catalogue, relation, start, end, selection.roles, givers)
+            table = read_edges(catalogue, relation, start, end, selection.roles, authors)
             if len(table) or relation in catalogue.loaded.relations or not selection.details:
-                edges[relation] = table, None if givers is None else credited
+                edges[relation] = table, None if authors is None else label
     return _Reading(nodes, edges)
 
 

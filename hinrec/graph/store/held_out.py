@@ -1,7 +1,6 @@
 """Masking, inside a transaction: what `graph.masking` does to a network, done to Neo4j."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 from hinrec.cypher import queries as cypher
 from hinrec.cypher.patterns import EDGE
-from hinrec.graph.network import Network, Nodes
+from hinrec.graph.network import HeldOut, Network, Nodes
 from hinrec.graph.schema import Hop, Relation
 from hinrec.graph.store.catalogue import Catalogue
 from hinrec.graph.store.node_export import StoredNodes, read_nodes
@@ -17,28 +16,18 @@ from hinrec.graph.store.node_export import StoredNodes, read_nodes
 ROWS_AT_ONCE = 5_000
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs:
+def by_id(network: Network, held: Relation, sources: np.ndarray, targets: np.ndarray) -> HeldOut:
     """Held-out pairs by id, with every account of a linked person."""
-
-    held: Relation
-    ids: pd.DataFrame
-    """Columns: source, target."""
-
-    @classmethod
-    def of(
-        cls, network: Network, held: Relation, sources: np.ndarray, targets: np.ndarray
-    ) -> Pairs:
-        pairs = pd.DataFrame({"row": sources, "column": targets})
-        pairs = pairs.join(_accounts(network.nodes[held.source], "source"), "row")
-        pairs = pairs.join(_accounts(network.nodes[held.target], "target"), "column")
-        return cls(held, pairs[["source", "target"]])
+    pairs = pd.DataFrame({"row": sources, "column": targets})
+    pairs = pairs.join(_accounts(network.nodes[held.source], "source"), "row")
+    pairs = pairs.join(_accounts(network.nodes[held.target], "target"), "column")
+    return held, pairs[["source", "target"]]
 
 
-def types_touched(catalogue: Catalogue, pairs: Pairs) -> set[str]:
+def types_touched(catalogue: Catalogue, held: Relation) -> set[str]:
     """The relationship types and labels that `hide` may change."""
     names = set()
-    for hop, _, _ in _changes(catalogue, pairs.held):
+    for hop, _, _ in _changes(catalogue, held):
         if hop.relation.via:
             review = hop.relation.via[0].end
             names |= {review, *(each.relation.type for each in catalogue.outline.hops(review))}
@@ -47,18 +36,18 @@ def types_touched(catalogue: Catalogue, pairs: Pairs) -> set[str]:
     return names
 
 
-def hide(catalogue: Catalogue, splits: Iterable[Pairs]) -> None:
-    """Delete the pairs, their reviews and their credits. The caller must roll back."""
+def hide(catalogue: Catalogue, splits: Iterable[HeldOut]) -> None:
+    """Delete the pairs, their reviews and their provenance. The caller must roll back."""
     nodes = cache(partial(read_nodes, catalogue))
-    for pairs in splits:
-        start, end = nodes(pairs.held.source), nodes(pairs.held.target)
+    for held, pairs in splits:
+        start, end = nodes(held.source), nodes(held.target)
         sources, targets = (
-            start.nodes.find(pairs.ids["source"]),
-            end.nodes.find(pairs.ids["target"]),
+            start.nodes.find(pairs["source"]),
+            end.nodes.find(pairs["target"]),
         )
         stored = (sources >= 0) & (targets >= 0)
         sides = [(start, sources[stored]), (end, targets[stored])]
-        for _, flipped, query in _changes(catalogue, pairs.held):
+        for _, flipped, query in _changes(catalogue, held):
             rows = _rows(*sides[flipped], *sides[not flipped])
             for first in range(0, len(rows), ROWS_AT_ONCE):
                 catalogue.rows(query, rows=rows[first : first + ROWS_AT_ONCE])

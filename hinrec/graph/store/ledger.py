@@ -29,7 +29,7 @@ class Stored:
     """What loads have written under one label or relation."""
 
     properties: tuple[str, ...] = ()
-    credited: str | None = None
+    authors: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class Ledger:
 
     @property
     def relations(self) -> dict[Relation, str | None]:
-        """Every loaded relation, empty ones too, with the label that its credits name."""
-        return {r: stored.credited for e in self.entries for r, stored in e.relations.items()}
+        """Every loaded relation, empty ones too, with the label that its provenance name."""
+        return {r: stored.authors for e in self.entries for r, stored in e.relations.items()}
 
     @property
     def sites(self) -> list[str]:
@@ -190,8 +190,8 @@ def _decoded(node: dict[str, Any]) -> Entry:
     if node.pop("format", None) != FORMAT:
         raise GraphError("This graph was loaded by a newer hinrec. Upgrade hinrec to use it.")
 
-    def stored(properties: list[str], credited: str | None) -> Stored:
-        return Stored(tuple(properties), credited)
+    def stored(properties: list[str], authors: str | None) -> Stored:
+        return Stored(tuple(properties), authors)
 
     labels = {label: stored(*rest) for label, rest in json.loads(node.pop("labels"))}
     relations = {Relation(*r): stored(*rest) for r, rest in json.loads(node.pop("relations"))}

@@ -98,14 +98,14 @@ def _doubt(dataset: Dataset, reason: str) -> GraphError:
 
 
 def _extended(entry: Entry, dataset: Dataset) -> Entry:
-    def joined(before: Stored | None, keys: list[str], credited: str | None = None) -> Stored:
+    def joined(before: Stored | None, keys: list[str], authors: str | None = None) -> Stored:
         before = before or Stored()
-        return Stored(tuple(sorted({*before.properties, *keys})), credited or before.credited)
+        return Stored(tuple(sorted({*before.properties, *keys})), authors or before.authors)
 
     labels, relations = dict(entry.labels), dict(entry.relations)
     for nodes in dataset.nodes:
         labels[nodes.label] = joined(labels.get(nodes.label), nodes.rows.schema.names)
     for edges in dataset.edges:
         before = relations.get(edges.relation)
-        relations[edges.relation] = joined(before, value_keys(edges.rows), edges.credited)
+        relations[edges.relation] = joined(before, value_keys(edges.rows), edges.authors)
     return replace(entry, labels=labels, relations=relations)

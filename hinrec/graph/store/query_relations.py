@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,7 @@ from hinrec.graph.schema import Relation
 from hinrec.graph.store import ledger
 from hinrec.graph.store.catalogue import Catalogue
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.held_out import Pairs, hide, types_touched
+from hinrec.graph.store.held_out import by_id, hide, types_touched
 from hinrec.graph.store.naming import Naming
 from hinrec.graph.store.node_export import StoredNodes, read_nodes
 from hinrec.graph.store.queries import require_reading
@@ -84,9 +83,7 @@ def answer(catalogue: Catalogue, query: str, relation: Relation | None = None) -
     return Answer(query, start, end, np.repeat(rows, lengths), places, numbers)
 
 
-def add_relation(
-    network: Network, found: Answer, connection: Connection, naming: Naming
-) -> tuple[Network, Relation]:
+def add_relation(network: Network, found: Answer) -> tuple[Network, Relation]:
     """The network with the answer as one more relation: CYPHER_1, then CYPHER_2 and so on."""
     start, end = (network.nodes[network.schema.label(n.label)] for n in (found.start, found.end))
     edges = found.edges(start, end)
@@ -94,60 +91,43 @@ def add_relation(
     mutual = start is end and len(edges) > 0 and (counts != counts.T).nnz == 0
     number = 1 + sum(bool(each.query) for each in network.edges.values())
     relation = Relation(start.label, f"{QUERY_TYPE}{number}", end.label, undirected=mutual)
-    edges = replace(edges, recount=_Recount(connection, naming, found.query, relation))
     return Network(network.nodes, {**network.edges, relation: edges}), relation
 
 
-@dataclass(frozen=True)
-class _Recount:
-    """Runs the query again without held-out pairs, in a transaction that is always rolled back."""
-
-    connection: Connection
-    naming: Naming
-    query: str
-    relation: Relation
-    hidden: tuple[Pairs, ...] = ()
-    """What earlier splits of the same network have held out."""
-
-    def __call__(
-        self, network: Network, held: Relation, sources: np.ndarray, targets: np.ndarray
-    ) -> Edges:
-        later = replace(self, hidden=(*self.hidden, Pairs.of(network, held, sources, targets)))
-        try:
-            found = later._answer()
-        except GraphError as error:
-            raise GraphError(
-                f"Your query can read {held}, so validation must run it again without the "
-                "held-out pairs, in a write transaction that is rolled back. That failed: "
-                f"{error} Keep the graph open and writable while fitting, or use a metapath."
-            ) from error
-        if found is None:
-            return network.edges[self.relation]
-        ends = network.nodes[self.relation.source], network.nodes[self.relation.target]
-        return replace(found.edges(*ends), recount=later)
-
-    def _answer(self) -> Answer | None:
-        """None if the query cannot see the pairs held out last."""
-        with ledger.whole(self.connection) as loaded:
-            with self.connection.transaction() as transaction:
-                catalogue = Catalogue(transaction, self.naming, loaded)
-                if not cypher.may_use(self.query, types_touched(catalogue, self.hidden[-1])):
-                    return None
-            with _one_at_a_time, self.connection.transaction(write=True) as transaction:
+def run_again(
+    connection: Connection,
+    naming: Naming,
+    network: Network,
+    relation: Relation,
+    held: Relation,
+    sources: np.ndarray,
+    targets: np.ndarray,
+) -> Edges:
+    """Run a relation's query without held-out pairs, in a transaction that is rolled back."""
+    edges = network.edges[relation]
+    assert edges.query
+    hidden = (*edges.held_out, by_id(network, held, sources, targets))
+    try:
+        with ledger.whole(connection) as loaded:
+            with connection.transaction() as transaction:
+                touched = types_touched(Catalogue(transaction, naming, loaded), held)
+            if not cypher.may_use(edges.query, touched):
+                return edges
+            with _one_at_a_time, connection.transaction(write=True) as transaction:
                 try:
-                    catalogue = Catalogue(transaction, self.naming, loaded)
-                    hide(catalogue, self.hidden)
-                    return answer(catalogue, self.query, self.relation)
+                    catalogue = Catalogue(transaction, naming, loaded)
+                    hide(catalogue, hidden)
+                    found = answer(catalogue, edges.query, relation)
                 finally:
                     transaction.close()  # rolls back
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A connection cannot travel to a cluster."""
-        return partial, (_refuse_elsewhere,)
-
-
-def _refuse_elsewhere(*_: object) -> NoReturn:
-    raise RequestError("Splits with a Cypher query run on this machine only. Drop --scheduler.")
+    except GraphError as error:
+        raise GraphError(
+            f"Your query can read {held}, so validation must run it again without the "
+            "held-out pairs, in a write transaction that is rolled back. That failed: "
+            f"{error} Keep the graph open and writable while fitting, or use a metapath."
+        ) from error
+    ends = network.nodes[relation.source], network.nodes[relation.target]
+    return replace(found.edges(*ends), held_out=hidden)
 
 
 def _located(

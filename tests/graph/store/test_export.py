@@ -42,7 +42,7 @@ def test_neo4j_gives_the_network_of_the_files_in_chunks_of_any_size(
     folder = write_sample(tmp_path / "sample", scale=0.2)
     files, graph = connect(folder), connect(connection.driver, cache=False)
     graph.load(folder)
-    assert any(edges.credits for edges in files.network().edges.values())
+    assert any(edges.provenance for edges in files.network().edges.values())
     assert_same_network(graph.network(), files.network())
     assert graph.schema().to_frame().equals(files.schema().to_frame())
     monkeypatch.setattr(node_export, "NODES_AT_ONCE", 40)

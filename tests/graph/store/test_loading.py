@@ -60,7 +60,7 @@ def test_a_later_crawl_updates_properties_and_erases_none(connection):
 def test_a_later_crawl_replaces_a_givers_share_and_keeps_the_other_givers(connection):
     def crawl(by, shares):
         row = {"source": "b1", "target": "Leeds", "weight": sum(shares), "by": by, "shares": shares}
-        table = EdgeTable(LOCATED, Rows.of(pa.Table.from_pylist([row])), credited="User")
+        table = EdgeTable(LOCATED, Rows.of(pa.Table.from_pylist([row])), authors="User")
         return replace(dataset_of(TINY), edges=[table])
 
     load(connection, dataset_of(TINY))

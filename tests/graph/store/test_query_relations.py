@@ -1,4 +1,5 @@
 import pickle
+from contextvars import Context
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ def test_held_out_pairs_and_their_words_leave_queries_through_nested_splits(conn
     words = "MATCH (r:Business)-[d]->(w:Word) RETURN r AS source, w AS target, d.weight AS weight"
     texts = ["UBU", graph.path_cypher("UBU")]
     network, (target, *paths) = graph.resolve(["BU", *texts, "BW", words])
-    assert network[paths[2].hops[0]].credits
+    assert network[paths[2].hops[0]].provenance
     for seed in range(2):
         network = at_random(network, target, 0.3, seed).train
         assert_same_counts(network, *paths[:2])
@@ -130,5 +131,5 @@ def test_a_split_that_cannot_run_the_query_again_is_refused(neo4j_env):
         network, (target, _) = graph.resolve(["UB", CITIES])
     with pytest.raises(GraphError, match="Keep the graph open"):
         at_random(network, target)
-    with pytest.raises(RequestError, match="--scheduler"):
-        at_random(pickle.loads(pickle.dumps(network)), target)
+    with pytest.raises(GraphError, match="--scheduler"):
+        Context().run(at_random, pickle.loads(pickle.dumps(network)), target)
