@@ -19,9 +19,9 @@ from scipy.sparse import coo_matrix
 
 from benchmarks.holdout import hashed_split
 from hinrec import compute, mfhlt
-from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.fitting import posed
-from hinrec.mfhlt.variational import Variational
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.variational import Variational
 from hinrec.model.metrics import rmse
 from hinrec.model.splits import Split
 

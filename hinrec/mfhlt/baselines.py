@@ -13,15 +13,15 @@ from scipy.sparse import csr_array
 from hinrec.errors import check_choice
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
-from hinrec.mfhlt.ascent import Ascent
-from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.features import Feature, Pooled
+from hinrec.mfhlt.data.features import Feature, Pooled
 from hinrec.mfhlt.fitting import TUNED_FACTORS, Features, Sites, posed, settings_for, starter
-from hinrec.mfhlt.model import Mfhlt
-from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.social import SocialAscent, implied_ties, stated_ties
-from hinrec.mfhlt.training import biases_only, tuned
-from hinrec.mfhlt.validation import USUAL_DAMPING, Validation
+from hinrec.mfhlt.scorer import Mfhlt
+from hinrec.mfhlt.training.ascent import Ascent
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.presets import biases_only, tuned
+from hinrec.mfhlt.training.problem import Problem
+from hinrec.mfhlt.training.social import SocialAscent, implied_ties, stated_ties
+from hinrec.mfhlt.training.validation import USUAL_DAMPING, Validation
 
 OWN_TASTE = 0.4
 """The α of the trust ensemble, as its authors set it."""

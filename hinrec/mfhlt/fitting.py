@@ -8,15 +8,15 @@ from hinrec import compute, progress
 from hinrec.errors import RequestError, check_choice
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
-from hinrec.mfhlt.ascent import Ascent, Settings
-from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.discovery import content_features, history_features, named_features
-from hinrec.mfhlt.features import Feature
-from hinrec.mfhlt.model import Mfhlt
-from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.sites import find_sites
-from hinrec.mfhlt.training import Starter, Watcher, climbed, inferred, tuned
-from hinrec.mfhlt.variational import factors_for
+from hinrec.mfhlt.data.discovery import content_features, history_features, named_features
+from hinrec.mfhlt.data.features import Feature
+from hinrec.mfhlt.data.sites import find_sites
+from hinrec.mfhlt.scorer import Mfhlt
+from hinrec.mfhlt.training.ascent import Ascent, Settings
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.presets import Starter, Watcher, climbed, inferred, tuned
+from hinrec.mfhlt.training.problem import Problem
+from hinrec.mfhlt.training.variational import factors_for
 
 type Features = Iterable[Feature | Metapath | str] | None
 type Sites = Iterable[Metapath | str] | None
@@ -81,9 +81,16 @@ def fit(
     return model.noting({"preset": preset})
 
 
-def find_features(network: Network, target: Metapath, history: bool = False) -> list[Feature]:
+def find_features(
+    network: Network,
+    target: Metapath,
+    history: bool = False,
+    *,
+    features: Features = None,
+    sites: Sites = None,
+) -> list[Feature]:
     """The content features that a fit finds and, with `history`, those the default preset adds."""
-    return posed(network, target, history=history).features
+    return posed(network, target, features, sites, history=history).features
 
 
 def posed(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 
-from hinrec.mfhlt.model import Mfhlt
+from hinrec.mfhlt import Mfhlt
 from hinrec.web import answers, layout, lookup, questions
 from hinrec.web.answers import Json, rows
 from hinrec.web.verbs import served

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from hinrec.errors import RequestError
-from hinrec.mfhlt.model import Mfhlt
+from hinrec.mfhlt import Mfhlt
 from hinrec.web import answers, questions
 from hinrec.web.answers import Json, rows
 from hinrec.web.verbs import served

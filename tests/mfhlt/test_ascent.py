@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy.sparse import random_array
 
 from hinrec.graph.metapath import parse
-from hinrec.mfhlt import plsi
-from hinrec.mfhlt.ascent import Ascent, Settings
-from hinrec.mfhlt.biases import Biases
 from hinrec.mfhlt.fitting import PAPER, posed
-from hinrec.mfhlt.rows import Pattern, Regressions
-from hinrec.mfhlt.social import SocialAscent, implied_ties, stated_ties
+from hinrec.mfhlt.kernels import plsi
+from hinrec.mfhlt.kernels.ridge import Pattern, Regressions
+from hinrec.mfhlt.training.ascent import Ascent, Settings
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.social import SocialAscent, implied_ties, stated_ties
 from tests.mfhlt.worlds import small
 
 CENTRED = Settings(factors=4, penalty=3, weight_penalty=2, transform_penalty=1.5)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import hinrec
-from hinrec.mfhlt.circles import Circle, Misses
-from hinrec.mfhlt.likeness import shrunk_weights
+from hinrec.mfhlt.model.neighbourhood import Circle, Misses
+from hinrec.mfhlt.training.neighbours import shrunk_weights
 from tests.mfhlt.worlds import error, fit, held_out
 from tests.networks import CATEGORY, FRIEND, RATED, network_of
 

@@ -7,8 +7,9 @@ from hinrec import compute, mfhlt
 from hinrec.errors import BudgetError, RequestError
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Relation
-from hinrec.mfhlt import baselines, rows
-from hinrec.mfhlt.validation import Validation
+from hinrec.mfhlt import baselines
+from hinrec.mfhlt.kernels import ridge as rows
+from hinrec.mfhlt.training.validation import Validation
 from tests.mfhlt.worlds import WATCHED, error, fit, held_out, sample, small, two_sites
 from tests.networks import CATEGORY, RATED, network_of
 

@@ -10,8 +10,7 @@ from hinrec.evaluation.experiment import Job
 from hinrec.evaluation.mfhlt.runs import BINS, ERRORS, STUDIED_PRESETS, Bench, Exam, Variant, errors
 from hinrec.evaluation.protocol import Holdout
 from hinrec.evaluation.tables import Section
-from hinrec.mfhlt import Iteration
-from hinrec.mfhlt.sites import ratings_of
+from hinrec.mfhlt import Iteration, ratings_of
 
 GAMMAS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 ITERATIONS = 30

@@ -10,8 +10,7 @@ from hinrec.evaluation.experiment import Job
 from hinrec.evaluation.mfhlt.runs import Bench, Variant
 from hinrec.evaluation.protocol import Holdout
 from hinrec.evaluation.tables import Section
-from hinrec.mfhlt import Mfhlt
-from hinrec.mfhlt.sites import ratings_of
+from hinrec.mfhlt import Mfhlt, ratings_of
 
 EXAMPLES = 3
 """How many words of a feature, features of users, or users are shown."""

@@ -14,8 +14,7 @@ from hinrec.evaluation.protocol import Holdout
 from hinrec.evaluation.tables import Section
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
-from hinrec.mfhlt.features import Feature
-from hinrec.mfhlt.fitting import posed
+from hinrec.mfhlt import Feature, find_features
 
 _RIGHT = "right %"
 
@@ -119,7 +118,9 @@ def _reasons(holdout: Holdout, variant: Variant) -> pd.DataFrame:
 
 def _guesses(holdout: Holdout, variant: Variant) -> pd.DataFrame:
     exam = holdout.once(Exam.of)
-    features = posed(exam.train, holdout.target, variant.features, variant.sites).features
+    features = find_features(
+        exam.train, holdout.target, features=variant.features, sites=variant.sites
+    )
     return pd.concat(
         _said(exam, each.name, "baseline", _main_words(exam.train, each)[exam.targets])
         for each in features

@@ -18,10 +18,7 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.newcomer import add_node
 from hinrec.memo import cached_property
-from hinrec.mfhlt import baselines
-from hinrec.mfhlt.features import Feature
-from hinrec.mfhlt.fitting import posed
-from hinrec.mfhlt.sites import ratings_of
+from hinrec.mfhlt import Feature, baselines, find_features, ratings_of
 from hinrec.model import metrics, splits
 
 ERRORS = ["RMSE", "MAE"]
@@ -119,7 +116,7 @@ class Bench:
     def features(self) -> list[Feature]:
         """The content features. Only their names and kinds reach a fit."""
         network, target = self.experiment.network, self.experiment.target
-        return posed(network, target, self.base.features, self.base.sites).features
+        return find_features(network, target, features=self.base.features, sites=self.base.sites)
 
     @property
     def folds(self) -> list[Fold]:

@@ -11,12 +11,12 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.linalg.svd import main_directions
 from hinrec.memo import cached_property
-from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.features import Feature
-from hinrec.mfhlt.plsi import Corpus
-from hinrec.mfhlt.ratings import Ratings
-from hinrec.mfhlt.sites import Site, ratings_of
-from hinrec.mfhlt.topics import Topics, counts_of
+from hinrec.mfhlt.data.features import Feature
+from hinrec.mfhlt.data.ratings import Ratings
+from hinrec.mfhlt.data.sites import Site, ratings_of
+from hinrec.mfhlt.kernels.plsi import Corpus
+from hinrec.mfhlt.model.topics import Topics, counts_of
+from hinrec.mfhlt.training.biases import Biases
 
 
 @dataclass(frozen=True, eq=False)

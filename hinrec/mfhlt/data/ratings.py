@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec.memo import cached_property
-from hinrec.mfhlt.rows import Pattern
-from hinrec.mfhlt.sites import Site
+from hinrec.mfhlt.data.sites import Site
+from hinrec.mfhlt.kernels.ridge import Pattern
 
 NOISE_POWER = 0.75
 """A rating's variance goes with this power of the curve's slope: it is least at the ends."""

@@ -11,11 +11,11 @@ from hinrec import compute
 from hinrec.linalg import kernels
 from hinrec.linalg.matrices import inverse, pruned, scaled
 from hinrec.linalg.neighbours import nearest_by_degree
-from hinrec.mfhlt.circles import Circle
-from hinrec.mfhlt.features import Neighbours
-from hinrec.mfhlt.model import Mfhlt
-from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.validation import Validation
+from hinrec.mfhlt.data.features import Neighbours
+from hinrec.mfhlt.model.neighbourhood import Circle
+from hinrec.mfhlt.scorer import Mfhlt
+from hinrec.mfhlt.training.problem import Problem
+from hinrec.mfhlt.training.validation import Validation
 
 NEIGHBOURS = 100
 MOST_LINKS = 1000

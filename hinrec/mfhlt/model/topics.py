@@ -9,8 +9,8 @@ from scipy.sparse import csr_array, vstack
 from hinrec.graph.network import Network
 from hinrec.linalg.ranking import top
 from hinrec.memo import cached_property
-from hinrec.mfhlt.features import Feature
-from hinrec.mfhlt.plsi import Corpus, Pull, ascend
+from hinrec.mfhlt.data.features import Feature
+from hinrec.mfhlt.kernels.plsi import Corpus, Pull, ascend
 from hinrec.model.file import stored
 
 EM_STEPS = 15

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hinrec import progress
-from hinrec.mfhlt import likeness
-from hinrec.mfhlt.ascent import Ascent, Settings
-from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.model import Mfhlt
-from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.validation import USUAL_DAMPING, Validation
-from hinrec.mfhlt.variational import BOLD, CAUTIOUS, Variational
+from hinrec.mfhlt.scorer import Mfhlt
+from hinrec.mfhlt.training import neighbours as likeness
+from hinrec.mfhlt.training.ascent import Ascent, Settings
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.problem import Problem
+from hinrec.mfhlt.training.validation import USUAL_DAMPING, Validation
+from hinrec.mfhlt.training.variational import BOLD, CAUTIOUS, Variational
 
 PENALTIES = (64.0, 32.0, 16.0, 8.0, 4.0, 2.0)
 MOST_ITERATIONS = 20

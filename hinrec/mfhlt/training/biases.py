@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hinrec.mfhlt.ratings import Ratings
+from hinrec.mfhlt.data.ratings import Ratings
 
 _SWEEPS = 8
 

@@ -7,12 +7,12 @@ from scipy.sparse.linalg import LinearOperator, cg
 from hinrec import compute
 from hinrec.graph.network import Network
 from hinrec.linalg.ranking import top
-from hinrec.mfhlt.ascent import Ascent, Settings
-from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.ratings import Ratings
-from hinrec.mfhlt.rows import dots
-from hinrec.mfhlt.sites import is_rated
+from hinrec.mfhlt.data.ratings import Ratings
+from hinrec.mfhlt.data.sites import is_rated
+from hinrec.mfhlt.kernels.ridge import dots
+from hinrec.mfhlt.training.ascent import Ascent, Settings
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.problem import Problem
 
 _CONJUGATE_STEPS = 4
 _ALIKE = 10

@@ -11,7 +11,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from hinrec.linalg.svd import main_directions
-from hinrec.mfhlt.rows import dots
+from hinrec.mfhlt.kernels.ridge import dots
 
 _HALVINGS = 8
 _TINY = 1e-30

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from hinrec.memo import cached_property
-from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.problem import Problem
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.problem import Problem
 from hinrec.model import splits
 from hinrec.model.metrics import rmse
 

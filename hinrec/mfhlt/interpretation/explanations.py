@@ -10,15 +10,15 @@ from hinrec import compute
 from hinrec.components.reasons import SHOWN, listing
 from hinrec.graph.network import Network
 from hinrec.linalg.ranking import top
-from hinrec.mfhlt.circles import Circle
-from hinrec.mfhlt.features import Neighbours
-from hinrec.mfhlt.interpretation import titles
-from hinrec.mfhlt.rows import dots
-from hinrec.mfhlt.sites import is_rated
-from hinrec.mfhlt.topics import Topics, counts_of
+from hinrec.mfhlt.data.features import Neighbours
+from hinrec.mfhlt.data.sites import is_rated
+from hinrec.mfhlt.interpretation.tables import titles
+from hinrec.mfhlt.kernels.ridge import dots
+from hinrec.mfhlt.model.neighbourhood import Circle
+from hinrec.mfhlt.model.topics import Topics, counts_of
 from hinrec.model.explanation import Node, Part, Walk
 from hinrec.model.walks import likeliest, reach
-lazy from hinrec.mfhlt.model import Mfhlt
+lazy from hinrec.mfhlt.scorer import Mfhlt
 
 MOST_TERMS = 8
 WALKS_PER_FEATURE = 2

@@ -11,8 +11,8 @@ from hinrec.errors import NotFoundError, RequestError, suggestion
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import Network
 from hinrec.graph.projection import project
-from hinrec.mfhlt.features import Feature, Levels, Neighbours, Number
-from hinrec.mfhlt.sites import is_rated, ratings_of
+from hinrec.mfhlt.data.features import Feature, Levels, Neighbours, Number
+from hinrec.mfhlt.data.sites import is_rated, ratings_of
 
 _QUANTILES = (0, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 1)
 

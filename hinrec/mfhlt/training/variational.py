@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.model import Mfhlt
-from hinrec.mfhlt.priors import Prior
-from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.ratings import linearised
-from hinrec.mfhlt.rows import Regressions, dots
-from hinrec.mfhlt.sides import facing_items, facing_users
+from hinrec.mfhlt.data.ratings import linearised
+from hinrec.mfhlt.kernels.ridge import Regressions, dots
+from hinrec.mfhlt.model.sides import facing_items, facing_users
+from hinrec.mfhlt.scorer import Mfhlt
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.priors import Prior
+from hinrec.mfhlt.training.problem import Problem
 
 _JOINT_STEPS = (3, 6)
 _USUAL_PRECISION = 1.5

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec.graph.network import Network
-from hinrec.mfhlt.ratings import Ratings, linearised
-from hinrec.mfhlt.rows import Regressions, dots
-from hinrec.mfhlt.sides import Side, facing_items, facing_users
-from hinrec.mfhlt.sites import Site, ratings_of
+from hinrec.mfhlt.data.ratings import Ratings, linearised
+from hinrec.mfhlt.data.sites import Site, ratings_of
+from hinrec.mfhlt.kernels.ridge import Regressions, dots
+from hinrec.mfhlt.model.sides import Side, facing_items, facing_users
 
 _STRIDES = (1, 0.5, 0.5, 0.5, 0.5, 0.5)
 """Of Gauss-Newton steps. Whole ones can swing between the ends of the scale."""

@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 from hinrec import compute
 from hinrec.errors import NotFoundError, RequestError, suggestion
 from hinrec.linalg.ranking import top
-from hinrec.mfhlt.features import Neighbours
-from hinrec.mfhlt.topics import Topics
-lazy from hinrec.mfhlt.model import Mfhlt
+from hinrec.mfhlt.data.features import Neighbours
+from hinrec.mfhlt.model.topics import Topics
+lazy from hinrec.mfhlt.scorer import Mfhlt
 
 WORDS_IN_A_TITLE = 4
 

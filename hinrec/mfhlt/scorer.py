@@ -10,13 +10,14 @@ from scipy.sparse import csr_array
 
 from hinrec.graph.network import Network
 from hinrec.memo import cached_property
-from hinrec.mfhlt import interpretation, reasons
-from hinrec.mfhlt.circles import Circle, Misses
-from hinrec.mfhlt.newcomers import fold_in
-from hinrec.mfhlt.ratings import NOISE_POWER
-from hinrec.mfhlt.rows import dots
-from hinrec.mfhlt.sides import Side
-from hinrec.mfhlt.sites import Site, ratings_of
+from hinrec.mfhlt.data.ratings import NOISE_POWER
+from hinrec.mfhlt.data.sites import Site, ratings_of
+from hinrec.mfhlt.interpretation import explanations as reasons
+from hinrec.mfhlt.interpretation import tables as interpretation
+from hinrec.mfhlt.kernels.ridge import dots
+from hinrec.mfhlt.model.fold_in import fold_in
+from hinrec.mfhlt.model.neighbourhood import Circle, Misses
+from hinrec.mfhlt.model.sides import Side
 from hinrec.model.base import Model, pair_ids
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored

@@ -12,11 +12,11 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from hinrec import compute
-from hinrec.mfhlt.features import Number
-from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.rows import Posterior
-from hinrec.mfhlt.sides import Side
-from hinrec.mfhlt.topics import Detail, Topics, word_design
+from hinrec.mfhlt.data.features import Number
+from hinrec.mfhlt.kernels.ridge import Posterior
+from hinrec.mfhlt.model.sides import Side
+from hinrec.mfhlt.model.topics import Detail, Topics, word_design
+from hinrec.mfhlt.training.problem import Problem
 
 FACTOR_VARIANCE = 0.1
 BIAS_VARIANCE = 0.15

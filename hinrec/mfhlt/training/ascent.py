@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hinrec.mfhlt.biases import Biases
-from hinrec.mfhlt.model import Mfhlt
-from hinrec.mfhlt.problem import Problem
-from hinrec.mfhlt.rows import Regressions, dots
-from hinrec.mfhlt.sides import Side
-from hinrec.mfhlt.topics import Topics
+from hinrec.mfhlt.kernels.ridge import Regressions, dots
+from hinrec.mfhlt.model.sides import Side
+from hinrec.mfhlt.model.topics import Topics
+from hinrec.mfhlt.scorer import Mfhlt
+from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.problem import Problem
 
 _TIGHTNESS = 1e4
 

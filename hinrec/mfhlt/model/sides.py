@@ -10,7 +10,7 @@ import numpy as np
 
 from hinrec.graph.network import Network
 from hinrec.memo import cached_property
-from hinrec.mfhlt.topics import Topics
+from hinrec.mfhlt.model.topics import Topics
 from hinrec.model.file import stored
 
 

@@ -1,0 +1,1 @@
+"""What MFHLT learns from: the rating sites, and the features of users and items."""

@@ -1,0 +1,1 @@
+"""Compiled numerical routines that training and serving share."""

@@ -1,0 +1,1 @@
+"""The fitted parameters, and the predictions that follow from them."""
