@@ -1,0 +1,264 @@
+"""Data frames as input: pandas, Polars or Arrow, read through Narwhals.
+
+Columns are recognised by name, with the same vocabulary as the columns of a crawl's files.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype, is_list_like, is_numeric_dtype
+
+from hinrec import progress
+from hinrec.errors import RequestError
+from hinrec.graph.metapath import Metapath
+from hinrec.graph.network import VALUES, Network, id_text
+from hinrec.graph.schema import Hop, Relation
+lazy from hinrec.crawl import naming, open_crawl
+lazy from hinrec.crawl.manifest import Keys
+lazy from hinrec.graph.joining import joint_network
+lazy from hinrec.graph.tables import unix_seconds
+
+ENDS = ("source", "target")
+_GENERIC_LABELS = {"Source": "User", "Target": "Item"}
+_SOCIAL_TYPES = {"friend": "FRIEND", "followee": "FOLLOWS"}
+
+
+def is_frame(value: object) -> bool:
+    """Whether this is a data frame of a library that Narwhals supports, eager or lazy."""
+    return isinstance(nw.from_native(value, pass_through=True), nw.DataFrame | nw.LazyFrame)
+
+
+def is_frames(value: object) -> bool:
+    """Whether this is a data frame, or a list or tuple that starts with one."""
+    return is_frame(value[0] if isinstance(value, list | tuple) and value else value)
+
+
+def to_pandas(frame: Any, argument: str = "frame") -> pd.DataFrame:
+    """Any supported data frame as a pandas one, with a named index among its columns."""
+    if not isinstance(frame, pd.DataFrame):
+        if not is_frame(frame):
+            raise RequestError(
+                f"`{argument}` must be a pandas, Polars or Arrow data frame, "
+                f"not {type(frame).__name__}."
+            )
+        wrapped = nw.from_native(frame)
+        table = (wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped).to_arrow()
+        frame = table.to_pandas(integer_object_nulls=True)  # floats would round long ids
+    levels = [name for name in frame.index.names if name and name not in frame]
+    frame = (frame.reset_index(levels) if levels else frame).rename(columns=str)
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise RequestError(f"`{argument}` has two columns named {repeated!r}. Rename one.")
+    return frame
+
+
+def column_roles(names: Sequence[str], labels: Sequence[str] = ()) -> dict[str, str]:
+    """Which column is the source, the target, and any of type, rating, weight and time.
+
+    An end is the column named after it (`source`, `target`), after its entry in `labels`
+    (`movie_id` for Movie), or after users and items. Failing that it is the first column left,
+    ids first.
+    """
+    roles = _value_roles(names)
+    left = [name for name in names if name not in roles.values()]
+    start, end = labels or ("User", "Item")
+    tests = [
+        ("source", lambda name: naming.label(name) == "Source"),
+        ("target", lambda name: naming.label(name) == "Target"),
+        ("source", lambda name: naming.label(name) == naming.label(start)),
+        ("target", lambda name: naming.label(name) == naming.label(end)),
+        ("source", lambda name: naming.role(name) == "user"),
+        ("target", lambda name: naming.label(name) == "Item"),
+        *((each, _is_foreign_key) for each in ENDS),
+        *((each, lambda name: True) for each in ENDS),
+    ]
+    for role, test in tests:
+        if role not in roles and (found := next(filter(test, left), None)) is not None:
+            roles[role] = found
+            left.remove(found)
+    return roles
+
+
+def interactions(frame: Any, labels: Sequence[str] = (), argument: str = "frame") -> pd.DataFrame:
+    """A frame's rows as text `source` and `target`, and any of `type`, `rating`, `weight`, `time`.
+
+    Times become Unix seconds. `labels` are those of the two ends, if known. Errors name `argument`.
+    """
+    table = to_pandas(frame, argument)
+    roles = _pair_roles(table, labels, argument)
+    ends = {end: _ids(table[roles[end]], argument) for end in ENDS}
+    kinds = {"type": table[roles["type"]].astype("str")} if "type" in roles else {}
+    return pd.DataFrame({**ends, **kinds, **_values(table, roles, argument)})
+
+
+def network_of(frames: Any, argument: str = "graph") -> tuple[Network, Metapath]:
+    """A network and its target, from a frame of interactions or a list that starts with one.
+
+    Each further frame describes the nodes named in one of its columns. Its `name` or `title` is
+    for display, its numbers are properties, and every other column is a relation. The rows are
+    read as those of a crawl are.
+    """
+    first, *others = frames if isinstance(frames, list | tuple) else [frames]
+    manifest = _Manifest(to_pandas(first, argument), argument)
+    for place, other in enumerate(others, start=1):
+        manifest.add(to_pandas(other, f"{argument}[{place}]"), f"{argument}[{place}]")
+    with open_crawl({"name": "frames", "nodes": manifest.nodes, "edges": manifest.edges}) as crawl:
+        network = joint_network([crawl.dataset])
+    target = next(each for each in network.edges if each == manifest.target)
+    return network, Metapath((Hop(target),))
+
+
+class _Manifest:
+    """The entries of a crawl manifest whose files are frames."""
+
+    def __init__(self, table: pd.DataFrame, argument: str) -> None:
+        self.nodes: list[Keys] = []
+        self.edges: list[Keys] = []
+        self.id_dtypes: dict[str, str] = {}
+        roles = _pair_roles(table, (), argument)
+        if table.empty:
+            raise RequestError(f"`{argument}` has no rows, so there is nothing to learn from.")
+        used = [column for role, column in roles.items() if role != "type"]
+        if unused := [name for name in table.columns if name not in used]:
+            progress.note(f"Not using these columns of the interactions: {', '.join(unused)}.")
+        self.target = self._link(table, roles["source"], roles["target"], "INTERACTED", roles)
+
+    def add(self, table: pd.DataFrame, argument: str) -> None:
+        """A frame with both ends of the target describes the items, as said by the users."""
+        known = {_label(name): name for name in table.columns if _label(name) in self.id_dtypes}
+        if not known:
+            raise RequestError(
+                f"No column of `{argument}` is named after the nodes of an earlier frame "
+                f"({', '.join(self.id_dtypes)}). Give the shared column the same name in both."
+            )
+        start, end = known.get(self.target.source), known.get(self.target.target)
+        key, roles = end or next(iter(known.values())), _value_roles(table.columns)
+        others = [name for name in table.columns if name not in (key, start, *roles.values())]
+        linked = [name for name in others if _is_link(table[name])]
+        for name in linked:
+            alone = len(linked) == 1 and not (start and end)
+            self._link(table, key, name, naming.having(name), roles if alone else {})
+        if start and end and start != end:
+            if not linked:
+                self._link(table, start, end, f"INTERACTED_{len(self.edges) + 1}", roles)
+            return
+        numbers = [n for n in others if n not in linked and is_numeric_dtype(table[n])]
+        names = [name for name in others if naming.role(name) == "name"]
+        entry = {"file": table, "label": _label(key), "id": key, "numbers": numbers}
+        self.nodes.append(entry | ({"name": names[0]} if names else {}))
+
+    def _link(
+        self, table: pd.DataFrame, source: str, target: str, kind: str, roles: Mapping[str, str]
+    ) -> Relation:
+        social = _SOCIAL_TYPES.get(naming.role(target) or "")
+        start, end = _label(source), _label(source if social else target)
+        kind = social or ("RATED" if "rating" in roles and kind[-1].isalpha() else kind)
+        cells = table[target].dropna().head(1)
+        how: Keys = {"words": True} if naming.role(target) == "text" else {}
+        if len(cells) and is_list_like(cells.iloc[0]):
+            how = {"split": True}
+        for label, column in (start, source), (end, target):
+            self.id_dtypes.setdefault(label, _id_dtype(table[column]))
+        self.edges.append(
+            {
+                "file": table,
+                "type": kind,
+                "from": {"label": start, "column": source},
+                "to": {"label": end, "column": target, **how},
+                "undirected": kind == "FRIEND",
+                **{role: roles[role] for role in VALUES if role in roles},
+            }
+        )
+        return Relation(start, kind, end)
+
+
+def _label(column: object) -> str:
+    label = naming.label(str(column))
+    return _GENERIC_LABELS.get(label, label)
+
+
+def _is_foreign_key(name: str) -> bool:
+    """A column such as `movie_id`. A bare `id` numbers the rows."""
+    return naming.is_id(name) and name.casefold() != "id"
+
+
+def _is_link(column: pd.Series) -> bool:
+    """Whether a further frame's column names other nodes."""
+    name = str(column.name)
+    if naming.role(name) == "name" or is_datetime64_any_dtype(column):
+        return False
+    named = _is_foreign_key(name) or naming.role(name) in (*_SOCIAL_TYPES, "user")
+    return named or not is_numeric_dtype(column)
+
+
+def _value_roles(names: Collection[str]) -> dict[str, str]:
+    """The first column of each kind of value, unless a later one has the kind's exact name."""
+    roles: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: name not in VALUES):
+        role = "type" if name.casefold() == "type" else naming.role(name)
+        if role in ("type", *VALUES):
+            roles.setdefault(role, name)
+    return roles
+
+
+def _pair_roles(table: pd.DataFrame, labels: Sequence[str], argument: str) -> dict[str, str]:
+    roles = column_roles(list(table.columns), labels)
+    if not set(ENDS) <= set(roles):
+        raise RequestError(
+            f"`{argument}` needs a column of users and one of items, such as user_id and item_id. "
+            f"It has {', '.join(table.columns) or 'no columns'}."
+        )
+    return roles
+
+
+def _ids(column: pd.Series, argument: str) -> pd.Series:
+    """Ids as text."""
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        raise RequestError(f"`{argument}`: each {column.name} must be one id.") from None
+    texts = pd.array([id_text(id) for id in distinct], dtype="str")
+    if (blank := (codes < 0) | np.isin(codes, np.flatnonzero(texts == ""))).any():
+        row = column.index[blank.argmax()]
+        raise RequestError(f"`{argument}`, row {row}: {column.name} is missing.")
+    return pd.Series(texts.take(codes), index=column.index)
+
+
+def _id_dtype(column: pd.Series) -> str:
+    """The NumPy type of numeric ids, or `str`."""
+    values = np.asarray(column.dropna().infer_objects())
+    return values.dtype.name if values.dtype.kind in "iuf" else "str"
+
+
+def _values(table: pd.DataFrame, roles: Mapping[str, str], argument: str) -> dict[str, pd.Series]:
+    """The columns of ratings, weights and times, as floats."""
+    values = {}
+    for role in (role for role in VALUES if role in roles):
+        column = table[roles[role]]
+        parsed = _seconds(column) if role == "time" else _floats(column)
+        if (bad := (column.notna() & ~np.isfinite(parsed)).to_numpy()).any():
+            wanted = "a Unix time or an ISO 8601 date" if role == "time" else "a number"
+            raise RequestError(
+                f"`{argument}`, row {column.index[bad.argmax()]}: the {column.name} "
+                f"{str(column.iloc[bad.argmax()])[:40]!r} is not {wanted}."
+            )
+        values[role] = parsed
+    return values
+
+
+def _floats(column: pd.Series) -> pd.Series:
+    if not is_numeric_dtype(column):
+        column = pd.to_numeric(column.astype("str"), errors="coerce")
+    return column.astype(float)
+
+
+def _seconds(column: pd.Series) -> pd.Series:
+    if not is_datetime64_any_dtype(column):
+        if (counts := _floats(column)).count() == column.count():
+            return pd.Series(unix_seconds(counts.to_numpy()), index=column.index)
+        column = column.astype("str")
+    moments = pd.to_datetime(column, utc=True, format="ISO8601", errors="coerce")
+    return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
