@@ -4,6 +4,7 @@ Columns are recognised by name, with the same vocabulary as the columns of a cra
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -107,8 +108,11 @@ def network_of(frames: Any, argument: str = "graph") -> tuple[Network, Metapath]
         manifest.add(to_pandas(other, f"{argument}[{place}]"), f"{argument}[{place}]")
     with open_crawl({"name": "frames", "nodes": manifest.nodes, "edges": manifest.edges}) as crawl:
         network = joint_network([crawl.dataset])
-    target = next(each for each in network.edges if each == manifest.target)
-    return network, Metapath((Hop(target),))
+    nodes = {
+        label: replace(network.nodes[label], id_dtype=t)
+        for label, t in sorted(manifest.id_dtypes.items())
+    }
+    return Network(nodes, network.edges), Metapath((Hop(manifest.target),))
 
 
 class _Manifest:
@@ -161,7 +165,9 @@ class _Manifest:
         if len(cells) and is_list_like(cells.iloc[0]):
             how = {"split": True}
         for label, column in (start, source), (end, target):
-            self.id_dtypes.setdefault(label, _id_dtype(table[column]))
+            dtype = _id_dtype(table[column])
+            if self.id_dtypes.setdefault(label, dtype) != dtype and dtype == "str":
+                self.id_dtypes[label] = dtype
         self.edges.append(
             {
                 "file": table,
@@ -172,7 +178,7 @@ class _Manifest:
                 **{role: roles[role] for role in VALUES if role in roles},
             }
         )
-        return Relation(start, kind, end)
+        return Relation(start, kind, end, undirected=kind == "FRIEND")
 
 
 def _label(column: object) -> str:

@@ -44,6 +44,8 @@ class Nodes:
     """Embeddings by name: nodes × dimensions in float32, with zeros where a node has none."""
     texts: tuple[str, ...] = ()
     """The text properties that are free text, such as descriptions, for models to index."""
+    id_dtype: str = "str"
+    """The type that the ids had in the user's data frame, such as `int64`. Results use it too."""
 
     def __len__(self) -> int:
         return len(self.ids)

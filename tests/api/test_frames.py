@@ -20,6 +20,7 @@ RATINGS = {
 def test_one_frame_of_any_library_gives_a_network_and_its_target(library):
     network, target = frames.network_of(library(RATINGS))
     assert str(target) == "User-[RATED]->Movie"
+    assert network.nodes["User"].id_dtype == "int64"
     assert contents(network)[target.hops[0].relation] == {
         ("7", "10"): {"rating": 5, "time": 1.6e9},
         ("7", "11"): {"rating": 4, "time": 1.1e9},
