@@ -5,9 +5,10 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
-from hinrec.graph.server import DownloadError, LocalServer
+from hinrec.graph.server import DownloadError
 from hinrec.graph.store.connection import Connection
 from tests.databases import empty
+from tests.servers import SERVERS
 
 settings.register_profile(
     "seeded",
@@ -32,9 +33,13 @@ def _no_server_of_the_user():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """One real Neo4j for the run. One in the folder HINREC_TEST_HOME is reused and left running."""
+    """One real Neo4j for the run, of the kind that HINREC_TEST_NEO4J names.
+
+    One in the folder HINREC_TEST_HOME is reused and left running.
+    """
+    kind = os.environ.get("HINREC_TEST_NEO4J", "for-tests")
     kept = os.environ.get("HINREC_TEST_HOME")
-    server = LocalServer(Path(kept or tmp_path_factory.mktemp("server")) / "for-tests")
+    server = SERVERS[kind](Path(kept or tmp_path_factory.mktemp("server")) / kind)
     try:
         server.start()
         yield server

@@ -2,6 +2,8 @@
 
 import typer
 
+lazy from hinrec.graph.server import LocalServer
+
 app = typer.Typer(help="Start, stop or find the local Neo4j in ./.hinrec.", no_args_is_help=True)
 
 
@@ -12,8 +14,6 @@ def start() -> None:
     \b
     Example: hinrec db start
     """
-    from hinrec.graph.server import LocalServer
-
     LocalServer().start()
     status()
 
@@ -25,8 +25,6 @@ def stop() -> None:
     \b
     Example: hinrec db stop
     """
-    from hinrec.graph.server import LocalServer
-
     server = LocalServer()
     typer.echo(
         f"The Neo4j in {server.home} {'has stopped' if server.stop() else 'is not running'}."
@@ -40,16 +38,13 @@ def status() -> None:
     \b
     Example: hinrec db status
     """
-    from hinrec.graph.server import LocalServer
-    from hinrec.graph.server.jars import VERSION
-
     server = LocalServer()
     process = server.process()
     if process is None:
         typer.echo(f"The Neo4j in {server.home} is not running. Start it with: hinrec db start")
         return
     typer.echo(
-        f"Neo4j Community {VERSION} is running as process {process.pid}.\n"
+        f"Neo4j Community {server.store_version()} is running as process {process.pid}.\n"
         f"  Address   {server.address}\n"
         f"  User      {server.username}\n"
         f"  Password  in the file {server.password_file}\n"

@@ -1,6 +1,7 @@
 """The server's jars: fetched by Maven coordinates, checked against `jars.lock`, cached per user."""
 
 import hashlib
+import os
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -10,14 +11,13 @@ from xml.etree import ElementTree
 
 import truststore
 from filelock import FileLock
+lazy from jgo.config import GlobalSettings
 lazy from jgo.maven import MavenContext
 
 from hinrec import progress
 from hinrec.errors import GraphError
 from hinrec.files import cache_root
 
-VERSION = "5.26.30"
-LOCK_FILE = Path(__file__).with_name("jars.lock")
 DOWNLOADS_AT_ONCE = 8
 
 
@@ -39,17 +39,31 @@ class Jar:
         return self.path(folder).is_file() and self.path(folder).stat().st_size == self.size
 
 
-def pinned() -> list[Jar]:
-    lines = [line.split() for line in LOCK_FILE.read_text().splitlines() if line[0] != "#"]
-    return [Jar(sha256, int(size), coordinates) for sha256, size, coordinates in lines]
+@dataclass(frozen=True)
+class Release:
+    """One version of Neo4j Community, and the file that pins its jars."""
+
+    version: str
+    main_class: str
+    lock_file: Path
+
+    def jars(self) -> list[Jar]:
+        lines = [line.split() for line in self.lock_file.read_text().splitlines() if line[0] != "#"]
+        return [Jar(sha256, int(size), coordinates) for sha256, size, coordinates in lines]
+
+    def class_path(self) -> str:
+        """Java's class path for this release. The first call on a machine downloads the jars."""
+        folder = (cache_root() / f"neo4j-{self.version}").resolve()
+        return os.pathsep.join(map(str, fetch(self.jars(), folder)))
 
 
-def cache_folder() -> Path:
-    return cache_root() / f"neo4j-{VERSION}"
+CURRENT = Release(
+    "2026.10.2", "org.neo4j.server.Neo4jCommunity", Path(__file__).with_name("jars.lock")
+)
 
 
 def fetch(jars: list[Jar], folder: Path) -> list[Path]:
-    """The paths of these jars in `folder`. One gets there only whole, and with its checksum."""
+    """Download the jars that `folder` lacks, verify their checksums, and return all paths."""
     if not all(jar.is_in(folder) for jar in jars):
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "download.lock"):
@@ -61,7 +75,7 @@ def _download(jars: list[Jar], folder: Path) -> None:
     if not jars:
         return
     size = sum(jar.size for jar in jars)
-    progress.note(f"Downloading Neo4j Community {VERSION} ({size / 1e6:.0f} MB), once.")
+    progress.note(f"Downloading Neo4j Community ({size / 1e6:.0f} MB), once.")
     scratch = folder / "partial"
     shutil.rmtree(scratch, ignore_errors=True)
     pool = ThreadPoolExecutor(DOWNLOADS_AT_ONCE)
@@ -94,10 +108,7 @@ def _download_one(maven: MavenContext, jar: Jar, folder: Path) -> int:
 
 
 def _maven(scratch: Path) -> MavenContext:
-    """jgo, on the user's mirrors or else its own default."""
-    from jgo.config import GlobalSettings
-    from jgo.maven import MavenContext
-
+    """A Maven client for the user's mirrors, or else for Maven Central."""
     mirrors = GlobalSettings.load().repositories or _maven_mirrors()
     return MavenContext(repo_cache=scratch, remote_repos=mirrors or None, timeout=30)
 

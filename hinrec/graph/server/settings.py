@@ -6,15 +6,14 @@ from pathlib import Path
 
 import psutil
 
-MAIN_CLASS = "org.neo4j.server.CommunityEntryPoint"
 HOST = "127.0.0.1"
 USERNAME = "neo4j"
-HASH_ROUNDS = 1024
+HASH_ROUNDS = 1024  # the number that Neo4j itself uses
 
 
-def configuration(port: int) -> str:
-    """The text of `neo4j.conf`: loopback only, Bolt only, and no reports to anyone."""
-    settings = {
+def configuration(port: int) -> dict[str, str]:
+    """The settings of `neo4j.conf`: loopback only, Bolt only, and no reports to anyone."""
+    return {
         "server.default_listen_address": HOST,
         "server.bolt.listen_address": f"{HOST}:{port}",
         "server.bolt.advertised_address": f"{HOST}:{port}",
@@ -22,13 +21,14 @@ def configuration(port: int) -> str:
         "server.https.enabled": "false",
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",
+        "server.bolt.telemetry.enabled": "false",
+        "dbms.fleet_manager.enabled": "false",
+        "server.fleet_discovery.enabled": "false",  # it would broadcast on the local network
         "dbms.security.allow_csv_import_from_file_urls": "false",
         "server.memory.pagecache.size": f"{_page_cache_megabytes()}m",
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
     }
-    lines = [f"{name}={value}\n" for name, value in settings.items()]
-    return "# hinrec writes this file at every start.\n" + "".join(lines)
 
 
 def first_user(password: str) -> str:
@@ -51,14 +51,15 @@ def java_options() -> list[str]:
         "-XX:+UnlockDiagnosticVMOptions",
         "-XX:-BytecodeVerificationRemote",  # a quicker start: the jars' checksums vouch for them
         "-XX:+ExitOnOutOfMemoryError",
-        "-Dfile.encoding=UTF-8",
+        "--enable-native-access=ALL-UNNAMED",
+        "--sun-misc-unsafe-memory-access=allow",
         "-Dio.netty.tryReflectionSetAccessible=true",
         *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in opened),
     ]
 
 
 def server_arguments(folder: Path) -> list[str]:
-    return [MAIN_CLASS, f"--home-dir={folder}", f"--config-dir={folder}", "--console-mode"]
+    return [f"--home-dir={folder}", f"--config-dir={folder}", "--console-mode"]
 
 
 def _page_cache_megabytes() -> int:

@@ -33,11 +33,11 @@ def mirror(tmp_path, monkeypatch):
         http.shutdown()
 
 
-def test_every_jar_is_pinned_once():
-    pinned = jars.pinned()
-    assert len({jar.path(jars.cache_folder()) for jar in pinned}) == len(pinned)
+def test_every_jar_is_pinned_once(tmp_path):
+    pinned = jars.CURRENT.jars()
+    assert len({jar.path(tmp_path) for jar in pinned}) == len(pinned)
     assert {len(jar.sha256) for jar in pinned} == {64}
-    assert f"org.neo4j:neo4j:{jars.VERSION}" in {jar.coordinates for jar in pinned}
+    assert f"org.neo4j:neo4j:{jars.CURRENT.version}" in {jar.coordinates for jar in pinned}
 
 
 def test_jars_come_from_the_users_mirror_once(mirror, tmp_path):

@@ -1,11 +1,12 @@
 import os
 import stat
 import subprocess
+from dataclasses import replace
 
 import pytest
 
 from hinrec.errors import GraphError
-from hinrec.graph.server import LocalServer, settings
+from hinrec.graph.server import LocalServer
 
 
 def test_it_listens_on_one_loopback_port(server):
@@ -16,9 +17,10 @@ def test_it_listens_on_one_loopback_port(server):
 
 
 def test_it_reports_no_usage(connection):
-    names = ["dbms.usage_report.enabled", "client.allow_telemetry"]
-    found = connection.read("SHOW SETTINGS $names YIELD value", names=names)
-    assert [value for (value,) in found] == ["false", "false"]
+    switches = ".*(usage_report|telemetry|fleet_manager|fleet_discovery)([.]enabled)?"
+    found = connection.read("SHOW SETTINGS YIELD name, value WHERE name =~ $re", re=switches)
+    assert len(found) >= 3
+    assert {value for _, value in found} == {"false"}
 
 
 def test_only_the_user_can_learn_the_password(server):
@@ -38,7 +40,7 @@ def test_git_ignores_the_folder(server, tmp_path):
 
 def test_a_running_server_is_not_started_again(server):
     before = server.process()
-    assert not LocalServer(server.home).start()
+    assert not type(server)(server.home).start()
     assert server.process() == before
 
 
@@ -52,6 +54,7 @@ def test_a_copied_folder_does_not_claim_the_running_server(server, tmp_path):
 
 
 def test_a_failed_start_gives_its_cause(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(settings, "MAIN_CLASS", "NoSuchServer")
+    broken = replace(LocalServer.release, main_class="NoSuchServer")
+    monkeypatch.setattr(LocalServer, "release", broken)
     with pytest.raises(GraphError, match=r"did not start: .*NoSuchServer.*console\.log"):
         LocalServer(tmp_path).start()
