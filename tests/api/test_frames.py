@@ -71,7 +71,7 @@ def test_times_become_unix_seconds_and_whole_floats_whole_ids(time):
 def test_tags_that_users_gave_are_credited_to_them():
     tags = pd.DataFrame({"user_id": [7], "movie_id": [10], "tag": ["fun"]})
     network, _ = frames.network_of([pd.DataFrame(RATINGS), tags])
-    assert network.edges[Relation("Movie", "HAS_TAG", "Tag")].credits.label == "User"
+    assert network.edges[Relation("Movie", "HAS_TAG", "Tag")].provenance.label == "User"
 
 
 @pytest.mark.parametrize(
