@@ -39,11 +39,11 @@ class Ratings:
 
     @cached_property
     def users(self) -> np.ndarray:
-        return _rows(self.by_user.starts)
+        return _rows(self.by_user.indptr)
 
     @property
     def items(self) -> np.ndarray:
-        return self.by_user.columns
+        return self.by_user.indices
 
     @cached_property
     def item_sites(self) -> np.ndarray:
@@ -70,7 +70,7 @@ class Ratings:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.by_user.starts) - 1, int(self.bounds[-1])
+        return len(self.by_user.indptr) - 1, int(self.bounds[-1])
 
     @property
     def item_order(self) -> np.ndarray:
@@ -93,7 +93,7 @@ class Ratings:
 
     def matrix(self, values: np.ndarray) -> csr_array:
         """Users × items, with one value per rating."""
-        return csr_array((values, self.items, self.by_user.starts), shape=self.shape)
+        return csr_array((values, self.items, self.by_user.indptr), shape=self.shape)
 
     @cached_property
     def _transposed(self) -> csr_array:

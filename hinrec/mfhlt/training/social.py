@@ -88,7 +88,7 @@ def implied_ties(ratings: Ratings) -> csr_array:
 
     A correlation over fewer than ten items is scaled down in proportion.
     """
-    size, counts = ratings.shape[0], np.diff(ratings.by_user.starts)
+    size, counts = ratings.shape[0], np.diff(ratings.by_user.indptr)
     means = np.bincount(ratings.users, ratings.values, size) / np.maximum(counts, 1)
     centred = (ratings.values - means[ratings.users]).astype(np.float32)
     by_user = [ratings.matrix(each) for each in (centred, centred**2, np.ones_like(centred))]

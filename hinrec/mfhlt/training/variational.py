@@ -106,10 +106,10 @@ class Variational:
     def _solve(self, side: int, regressions: Regressions) -> np.ndarray:
         prior, strength = self.priors[side], self.strength if self.steps else 1.0
         found = regressions.solve(prior.means, prior.precision * np.float32(strength or 1))
-        rated = np.diff(regressions.pattern.starts) > 0
+        rated = np.diff(regressions.pattern.indptr) > 0
         self.vectors[side] = prior.learn(found, rated, strength)
         self.variances[side] = found.variances * (self.steps >= self.start.point_steps)
-        return found.doubts
+        return found.added_errors
 
     def _latent(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         others, _ = facing_users(self.vectors[1:], None)
@@ -123,7 +123,7 @@ class Variational:
     def _learn_noise(self, doubts: np.ndarray) -> None:
         """From expected squared errors: those seen, plus what the vectors' variances add."""
         ratings = self.problem.ratings
-        counts = np.diff(ratings.by_user.starts)
+        counts = np.diff(ratings.by_user.indptr)
         misses = (self.responses - self.latent) ** 2 + _biases(self.variances[1:])[ratings.items]
         errors = ratings.sums(misses * self.weights) * self.site_precisions
         on_site = ratings.counts
