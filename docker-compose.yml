@@ -9,7 +9,7 @@ x-dask: &dask
   build:
     context: .
     args:
-      PYTHON: ${PYTHON_VERSION:-3.11} # the same as the client's
+      PYTHON: ${PYTHON_VERSION:-3.15} # the same as the client's
     dockerfile_inline: |
       ARG PYTHON
       FROM python:$${PYTHON}-slim
@@ -19,17 +19,37 @@ x-dask: &dask
       USER dask
 
 services:
+  # The image refuses a password that has a slash, and prints it in its log. This stops it first.
+  check-password:
+    image: &neo4j neo4j:2026.10.2-community
+    network_mode: none
+    environment:
+      PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to 8 or more characters with no slash}
+    entrypoint:
+      - sh
+      - -c
+      - |
+        case "$$PASSWORD" in */*) ;; ????????*) exit 0 ;; esac
+        echo "Set NEO4J_PASSWORD to 8 or more characters with no slash." >&2
+        exit 1
+
   neo4j:
-    image: neo4j:5.26.30-community
+    image: *neo4j
+    depends_on:
+      check-password:
+        condition: service_completed_successfully
     restart: unless-stopped
     stop_grace_period: 2m
     ports:
       - 127.0.0.1:7474:7474 # Browser
       - 127.0.0.1:7687:7687 # Bolt
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to 8 or more characters}
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      NEO4J_server_bolt_telemetry_enabled: "false"
+      NEO4J_dbms_fleet__manager_enabled: "false"
+      NEO4J_server_fleet__discovery_enabled: "false"
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
       NEO4J_server_memory_heap_max__size: ${NEO4J_HEAP:-2g}
       NEO4J_server_memory_pagecache_size: ${NEO4J_PAGE_CACHE:-1g}

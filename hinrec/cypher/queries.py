@@ -1,4 +1,4 @@
-"""Reading a user's own Cypher, and the Cypher that goes round it."""
+"""Inspecting a user's own Cypher, and wrapping it in hinrec's queries."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,23 @@ from hinrec.cypher.patterns import pattern
 lazy from hinrec.graph.schema import Hop
 
 _NAME = r"(?:\w+|`[^`]+`)"
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
+_COMMENT = r"//(?:(?!\\u)[^\r\n])*+(?![^\r\n])|/\*(?:(?!\\u|\*/).)*+\*/"
+"""A comment with no Unicode escape in it. Neo4j expands those first, so one could end it early."""
+_PREAMBLE = re.compile(
+    rf"(?:\s|{_COMMENT}|(?:EXPLAIN|PROFILE)\b|CYPHER\b(?:\s+[\d.]+)?(?:\s+\w+\s*=\s*\w+)*)*+",
+    re.IGNORECASE | re.DOTALL,
+)
 _EACH_ROW = "UNWIND $rows AS row MATCH (a) WHERE id(a) = row.serial"
+
+
+def _split(query: str) -> tuple[str, str]:
+    """A query's leading comments and options, such as `CYPHER 25`, and its clauses.
+
+    EXPLAIN and PROFILE are dropped from the options.
+    """
+    clauses = _PREAMBLE.sub("", query, count=1)
+    return re.sub(r"(?i)\b(?:EXPLAIN|PROFILE)\b", " ", query.removesuffix(clauses)), clauses
 
 
 def is_query(text: object) -> bool:
@@ -15,17 +31,18 @@ def is_query(text: object) -> bool:
     if not isinstance(text, str):
         return False
     words = re.sub(r"`[^`]*`", "_", text)
-    return bool(re.search(r"(?i)\A\s*(?:MATCH|CREATE|MERGE)\s*\(|\sRETURN\s+[^-<\s]", words))
+    opens_with_clause = re.match(r"(?i)(?:MATCH|CREATE|MERGE)\s*\(", _split(words)[1])
+    return bool(opens_with_clause or re.search(r"(?i)\sRETURN\s+[^-<\s]", words))
 
 
 def explained(query: str) -> str:
-    """The query's plan and columns, without running it."""
-    return "EXPLAIN " + re.sub(r"(?i)\A\s*PROFILE\b", "", query)
+    """A query for this query's plan and columns, which does not run it."""
+    return "EXPLAIN " + "".join(_split(query))
 
 
 def only_shows(query: str) -> bool:
-    """Whether a command to the server itself, not to a graph, just asks it something."""
-    return bool(re.match(r"(?i)\s*(?:SHOW\b|CALL\s+dbms\.components\b)", query))
+    """Whether an administration command only reads."""
+    return bool(re.match(r"(?i)SHOW\b|CALL\s+dbms\.components\b", _split(query)[1]))
 
 
 def label_behind(query: str, column: str) -> str | None:
@@ -45,14 +62,19 @@ def may_use(query: str, types: Iterable[str]) -> bool:
 
 
 def as_lists(query: str, weight: str | None) -> str:
-    """A row per source, with its targets and their weights. Nodes give serials; ids give text."""
+    """Group the query's rows by source, with lists of targets and weights.
+
+    A node is returned as its internal id, which is an integer, and any other value as text.
+    """
+    options, clauses = _split(query)
+    clauses = re.sub(rf"(?s)({_QUOTED}|{_COMMENT})|;(?:\s|{_COMMENT})*+\Z", r"\1", clauses)
     # A computed key hides a column's type, or Cypher would refuse the branch that does not apply.
     source, target = (
         f"CASE WHEN {end} IS :: NODE THEN id({end}) ELSE toString({end}) END"
         for end in ("row[trim('source')]", "row[trim('target')]")
     )
     return (
-        f"CALL () {{\n{query.rstrip().removesuffix(';')}\n}}\n"
+        f"{options}\nCALL () {{\n{clauses}\n}}\n"
         f"WITH {{source: source, target: target, weight: {weight or 1}}} AS row\n"
         "WHERE row.source IS NOT NULL AND row.target IS NOT NULL\n"
         f"RETURN {source}, collect({target}), collect(coalesce(toFloatOrNull(row.weight), NaN))"

@@ -1,9 +1,10 @@
-"""A connection to Neo4j, whose every failure is one clear line."""
+"""A connection to Neo4j that retries transient failures and reports the rest as `GraphError`."""
 
+import logging
 import os
 import re
 from asyncio import CancelledError
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -16,18 +17,19 @@ from hinrec.errors import GraphError
 from hinrec.graph.server import DEFAULT_HOME, LocalServer
 
 SECONDS_TO_CONNECT = 10
+SECONDS_TO_RETRY = {"neo4j": 30, "bolt": 5}
+"""A cluster, reached by neo4j://, may be electing a leader. A single server has only deadlocks."""
+
+# The driver logs each retry. What fails in the end is raised, so the log need not be printed.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
-class DeadlockError(GraphError):
-    """The transaction was undone to let another go on. It can be run again."""
-
-
-class _HangUp(CancelledError):
-    """The one kind of error at which a session closes its socket and says no more."""
+class _Cancelled(CancelledError):
+    """Makes the driver close its socket at once, where any other error makes it roll back."""
 
 
 class Connection:
-    """Use `Connection.open`, as a context manager."""
+    """A driver and a database. Make one with `Connection.open`, as a context manager."""
 
     def __init__(
         self,
@@ -67,7 +69,8 @@ class Connection:
             database = database or os.environ.get("NEO4J_DATABASE") or None
         connection = cls(_driver(address, username, password), database, address, owns_driver=True)
         try:
-            connection.read("RETURN 1")
+            with connection.transaction() as transaction:  # no retries: a wrong address fails now
+                transaction.run("RETURN 1").consume()
         except GraphError:
             connection.close()
             raise
@@ -78,20 +81,32 @@ class Connection:
 
     def read(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
         """Run one query in a transaction that may not write."""
-        with self.transaction() as transaction:
-            return list(transaction.run(query, parameters))
+        return self.execute(lambda transaction: list(transaction.run(query, parameters)))
 
     def write(self, query: str, /, **parameters: Any) -> neo4j.EagerResult:
         """Run and commit one query. The result has `records` and `summary.counters`."""
-        with self.transaction(write=True) as transaction:
-            return transaction.run(query, parameters).to_eager_result()
+        return self.execute(lambda tx: tx.run(query, parameters).to_eager_result(), write=True)
+
+    def execute[T](self, work: Callable[[neo4j.ManagedTransaction], T], write: bool = False) -> T:
+        """Run `work` in a transaction and commit it.
+
+        It runs again after any error that the driver marks as retryable, such as a deadlock or a
+        cluster's leader switch, so it must have no effects outside the transaction.
+        """
+
+        def attempt(transaction: neo4j.ManagedTransaction) -> T:
+            with _cancelling_on_interrupt():
+                return work(transaction)
+
+        with self.session(write) as session:
+            return session.execute_write(attempt) if write else session.execute_read(attempt)
 
     @contextmanager
     def transaction(
         self, write: bool = False, timeout: float | None = None
     ) -> Iterator[neo4j.Transaction]:
-        """Committed if the block ends well, unless the block has called `rollback()`."""
-        with self.session(write) as session:  # its end rolls back, or after Ctrl-C hangs up
+        """A transaction that is not retried. It commits unless the block raises or rolls back."""
+        with self.session(write) as session:  # its end rolls back
             opened = session.begin_transaction(timeout=timeout)
             yield opened
             if not opened.closed():
@@ -107,13 +122,12 @@ class Connection:
                 bookmark_manager=self._bookmarks,
                 notifications_min_severity="WARNING" if warnings else "OFF",
             )
-            with session, _hanging_up():
+            with session, _cancelling_on_interrupt():
                 yield session
-        except _HangUp:
+        except _Cancelled:
             raise KeyboardInterrupt from None
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
-            kind = DeadlockError if "Deadlock" in str(getattr(error, "code", "")) else GraphError
-            raise kind(_explained(error, self.address)) from error
+            raise GraphError(_explained(error, self.address)) from error
 
     def close(self) -> None:
         """A driver that the caller gave stays open."""
@@ -128,18 +142,18 @@ class Connection:
 
 
 @contextmanager
-def _hanging_up() -> Iterator[None]:
-    """After Ctrl-C the driver would wait for the query's end, and talk on from half a message."""
+def _cancelling_on_interrupt() -> Iterator[None]:
+    """After Ctrl-C the driver would wait for the query to end, and reuse a half-read socket."""
     try:
         yield
     except (Exception, KeyboardInterrupt) as error:
         if _interrupted(error):
-            raise _HangUp from None
+            raise _Cancelled from None
         raise
 
 
 def _interrupted(error: BaseException | None) -> bool:
-    """Whether this is Ctrl-C, or came of it."""
+    """Whether this error is Ctrl-C, or was raised while handling it."""
     return isinstance(error, KeyboardInterrupt) or bool(error and _interrupted(error.__context__))
 
 
@@ -150,13 +164,23 @@ def _driver(address: str, username: str, password: str | None) -> neo4j.Driver:
             "Set NEO4J_USERNAME and NEO4J_PASSWORD instead."
         )
     try:
-        if urlsplit(address).port == 0:  # reading the port checks it, which the driver does not
+        parts = urlsplit(address)
+        if parts.port == 0:  # reading the port checks it, which the driver does not
             raise ValueError(address)
+        if parts.scheme in ("http", "https") and parts.hostname:
+            host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+            scheme = "neo4j+s" if parts.scheme == "https" else "bolt"
+            raise GraphError(
+                f"{address} is an HTTP address, such as that of Neo4j Browser. "
+                f"Give the server's Bolt address, which is usually {scheme}://{host}:7687."
+            )
         return neo4j.GraphDatabase.driver(
             address,
             auth=(username, password) if password else None,
             connection_timeout=SECONDS_TO_CONNECT,
             connection_acquisition_timeout=2 * SECONDS_TO_CONNECT,
+            max_transaction_retry_time=SECONDS_TO_RETRY.get(parts.scheme.partition("+")[0], 0),
+            initial_retry_delay=0.1,
             telemetry_disabled=True,
         )
     except exceptions.ConfigurationError, ValueError:
@@ -169,10 +193,7 @@ def _not_an_address(text: str) -> GraphError:
 
 def _explained(error: exceptions.Neo4jError | exceptions.DriverError, address: str) -> str:
     if isinstance(error, exceptions.DriverError):
-        return (
-            f"Cannot reach Neo4j at {address}: {_first_line(str(error))}. "
-            "Check that it is running, and run the command again."
-        )
+        return _driver_failure(error, address)
     code, message = error.code or "", _first_line(error.message or "")
     if isinstance(error, exceptions.AuthError) or code.endswith("AuthenticationRateLimit"):
         return (
@@ -191,6 +212,28 @@ def _explained(error: exceptions.Neo4jError | exceptions.DriverError, address: s
     if "Memory" in code:
         return f"That needs more memory than Neo4j at {address} has. Ask for less at once."
     return f"Neo4j refused: {message}."
+
+
+def _driver_failure(error: exceptions.DriverError, address: str) -> str:
+    cause = _first_line(str(error))
+    match error:
+        case exceptions.ServiceUnavailable() if "looks like HTTP" in str(error):
+            return f"{address} answers HTTP, not Bolt. Give Neo4j's Bolt port, usually 7687."
+        case exceptions.IncompleteCommit():
+            return (
+                f"The connection to Neo4j at {address} broke during a commit, which may or may "
+                "not have been stored. Check that it is running, and run the command again."
+            )
+        case exceptions.WriteServiceUnavailable():
+            return f"The cluster at {address} has no member that accepts writes. Try again later."
+        case exceptions.ServiceUnavailable() | exceptions.SessionExpired():
+            return (
+                f"Cannot reach Neo4j at {address}: {cause}. "
+                "Check that it is running, and run the command again."
+            )
+        case exceptions.ConnectionAcquisitionTimeoutError():
+            return f"Neo4j at {address} gave no connection in time: {cause}. It may be overloaded."
+    return f"The Neo4j driver failed with {type(error).__name__}: {cause}."
 
 
 def _first_line(text: str) -> str:

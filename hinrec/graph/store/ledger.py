@@ -16,11 +16,10 @@ from hinrec import progress
 from hinrec.cypher import ledger as cypher
 from hinrec.errors import GraphError, NotFoundError, suggestion
 from hinrec.graph.schema import Relation
-from hinrec.graph.store.connection import Connection, DeadlockError
+from hinrec.graph.store.connection import Connection
 
 FORMAT = 1
 REMOVAL = "removal"
-TRIES_AFTER_DEADLOCK = 10
 SECONDS_BEFORE_A_NOTE = 5
 
 
@@ -147,15 +146,13 @@ class Change:
         connection.write(cypher.SAVE, entry=_encoded(self.entry))
 
     def write(self, query: str, /, **parameters: Any) -> neo4j.EagerResult:
-        """Run and commit one query, again if it lost a deadlock."""
-        for _ in range(TRIES_AFTER_DEADLOCK):
-            with suppress(DeadlockError):
-                return self._write(query, parameters)
-        return self._write(query, parameters)
+        """Run and commit one query, with the driver's retries."""
+        return self.connection.execute(lambda tx: self._write(tx, query, parameters), write=True)
 
     def finish(self, entry: Entry | None) -> None:
         """Record the data set as whole, or as gone."""
-        with self.connection.transaction(write=True) as transaction:
+
+        def work(transaction: neo4j.ManagedTransaction) -> None:
             self._fence(transaction)
             if entry is None:
                 transaction.run(cypher.FORGET, name=self.entry.name)
@@ -163,13 +160,16 @@ class Change:
                 done = replace(entry, unfinished=None, writer=None)
                 transaction.run(cypher.SAVE, entry=_encoded(done))
 
-    def _write(self, query: str, parameters: dict[str, Any]) -> neo4j.EagerResult:
-        with self.connection.transaction(write=True) as transaction:
-            result = transaction.run(query, parameters).to_eager_result()
-            self._fence(transaction)
+        self.connection.execute(work, write=True)
+
+    def _write(
+        self, transaction: neo4j.ManagedTransaction, query: str, parameters: dict[str, Any]
+    ) -> neo4j.EagerResult:
+        result = transaction.run(query, parameters).to_eager_result()
+        self._fence(transaction)
         return result
 
-    def _fence(self, transaction: neo4j.Transaction) -> None:
+    def _fence(self, transaction: neo4j.ManagedTransaction) -> None:
         """Commits go one at a time, and none follows once another writer has taken over."""
         mine = transaction.run(cypher.FENCE, name=self.entry.name, writer=self.entry.writer)
         if mine.value() != [True]:
