@@ -2,7 +2,7 @@
 
 from hinrec.mfhlt.data.features import Feature
 from hinrec.mfhlt.data.sites import find_sites, ratings_of
-from hinrec.mfhlt.fitting import PRESETS, find_features, fit
+from hinrec.mfhlt.fitting import PRESETS, find_features, fit, without_leaks
 from hinrec.mfhlt.scorer import Mfhlt
 from hinrec.mfhlt.training.presets import Iteration
 
@@ -15,4 +15,5 @@ __all__ = [
     "find_sites",
     "fit",
     "ratings_of",
+    "without_leaks",
 ]

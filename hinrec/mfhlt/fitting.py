@@ -8,6 +8,8 @@ from hinrec import compute, progress
 from hinrec.errors import RequestError, check_choice
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
+from hinrec.mfhlt.config import LeakageConfig
+from hinrec.mfhlt.data import discovery
 from hinrec.mfhlt.data.discovery import content_features, history_features, named_features
 from hinrec.mfhlt.data.features import Feature
 from hinrec.mfhlt.data.sites import find_sites
@@ -93,6 +95,14 @@ def find_features(
     return posed(network, target, features, sites, history=history).features
 
 
+def without_leaks(network: Network, target: Metapath, sites: Sites = None) -> Network:
+    """The network without the features that were computed from its ratings.
+
+    A comparison calls it before it splits, since all ratings together show a leak best.
+    """
+    return discovery.without_leaks(network, find_sites(network, target, sites), LeakageConfig())
+
+
 def posed(
     network: Network,
     target: Metapath,
@@ -105,8 +115,9 @@ def posed(
     """The problem that these choices of `fit` stand for."""
     paths = find_sites(network, target, [sites] if isinstance(sites, str | Metapath) else sites)
     if features is None:
-        chosen = content_features(network, paths)
-        chosen += history_features(network, paths) if history else []
+        honest = discovery.without_leaks(network, paths, LeakageConfig())
+        chosen = content_features(honest, paths)
+        chosen += history_features(honest, paths) if history else []
     else:
         named = [features] if isinstance(features, str | Metapath) else features
         chosen = named_features(network, paths, named)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from hinrec.errors import NotFoundError, RequestError, suggestion
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import Network
 from hinrec.graph.projection import project
+from hinrec.mfhlt.config import LeakageConfig
 from hinrec.mfhlt.data.features import Feature, Levels, Neighbours, Number
+from hinrec.mfhlt.data.leakage import MeanRatings, named_numbers
 from hinrec.mfhlt.data.sites import is_rated, ratings_of
 
 _QUANTILES = (0, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 1)
@@ -23,15 +26,32 @@ def content_features(network: Network, sites: list[Metapath]) -> list[Feature]:
     for label in _labels(sites):
         hops = [hop for hop in network.schema.hops(label) if not is_rated(network, hop)]
         found += [_neighbours(network, Metapath((hop,))) for hop in hops if len(network[hop])]
-        for feature in _properties(network, label):
-            if isinstance(feature, Number) and _summarises_ratings(network, feature, sites):
-                progress.note(
-                    f"Left out {feature.name}: it seems to sum up the ratings themselves. "
-                    "Name it as a feature to use it."
-                )
-            elif not isinstance(feature, Levels) or _recurs(network, feature):
-                found.append(feature)
+        properties = _properties(network, label)
+        found += [f for f in properties if not isinstance(f, Levels) or _recurs(network, f)]
     return found
+
+
+def without_leaks(network: Network, sites: list[Metapath], config: LeakageConfig) -> Network:
+    """The network with no values in the properties and relations that hold the sites' ratings."""
+    paths = [path for site in sites for path in (site, site.reversed)]
+    means = cache(lambda path: MeanRatings.of(ratings_of(network, path)))
+    nodes, edges = dict(network.nodes), dict(network.edges)
+    for feature in content_features(network, sites):
+        own = (means(path) for path in paths if path.start == feature.label)
+        if not _leaks(network, feature, own, config):
+            continue
+        progress.note(
+            f"Left out {feature.name}: it seems to be computed from the ratings, so it would give "
+            "away the ones to predict. Name it as a feature to use it anyway."
+        )
+        if isinstance(feature, Neighbours):
+            relation = feature.path.hops[0].relation
+            edges[relation] = edges[relation].keep(np.zeros(len(edges[relation]), bool))
+        else:
+            key = feature.name.removeprefix(f"{feature.label}.")
+            properties = nodes[feature.label].properties.assign(**{key: np.nan})
+            nodes[feature.label] = replace(nodes[feature.label], properties=properties)
+    return replace(network, nodes=nodes, edges=edges)
 
 
 def history_features(network: Network, sites: list[Metapath]) -> list[Feature]:
@@ -110,18 +130,18 @@ def _recurs(network: Network, feature: Levels) -> bool:
     return 2 * len(feature.levels) <= network.nodes[feature.label].properties[feature.key].count()
 
 
-def _summarises_ratings(network: Network, number: Number, sites: list[Metapath]) -> bool:
-    """A site's "average stars" contains the ratings to be predicted, held-out ones too."""
-    values = number.values(network)
-    for path in (p for site in sites for p in (site, site.reversed) if p.start == number.label):
-        ratings = ratings_of(network, path)
-        counts = np.diff(ratings.indptr)
-        both = np.isfinite(values) & (counts > 0)
-        if both.sum() < 3:
-            continue
-        own, means = values[both], ratings.sum(axis=1)[both] / counts[both]
-        (spread, shared), (_, other) = np.cov(own, means, aweights=counts[both])
-        same_scale = abs(own - means).mean() < ratings.data.std()
-        if shared > (0.5 if same_scale else 0.9) * np.sqrt(spread * other) > 0:
-            return True
-    return False
+def _leaks(
+    network: Network, feature: Feature, means: Iterable[MeanRatings], config: LeakageConfig
+) -> bool:
+    """Review words and queries are honest: what a held-out rating brought leaves with it."""
+    if isinstance(feature, Neighbours):
+        edges = network.edges[feature.path.hops[0].relation]
+        if edges.provenance or edges.query:
+            return False
+    words = feature.counts(network, np.arange(len(network.nodes[feature.label])))
+    values = np.full(words.shape[0], np.nan)
+    if isinstance(feature, Number):
+        values = feature.values(network)
+    elif feature.kind == "category":
+        values = named_numbers(words, feature.words(network))
+    return any(each.tracked_by(values, config) or each.known_to(words, config) for each in means)

@@ -155,7 +155,7 @@ def _accumulate(
     size: int,
     sums: np.ndarray,
 ) -> None:
-    """Add Σ w x xᵀ (its lower triangle) to `sums`, and Σ w value x and Σ w var(x) to two more rows."""
+    """Add the lower triangle of Σ w x xᵀ to `sums`, then as two rows Σ w value x and Σ w var(x)."""
     width = predictors.shape[1]
     for b in range(0, size, LANES):
         right, spread = load(sums, width, b), load(sums, width + 1, b)
@@ -184,7 +184,7 @@ def _accumulate(
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _cholesky(systems: np.ndarray) -> None:
-    """Factorise in place, which also solves L y = right-hand side. The diagonal is left inverted."""
+    """Factorise in place, which also solves L y = the last row. The diagonal is left inverted."""
     size, pivots = len(systems) - 1, np.empty((1, LANES), np.float32)
     for b in range(size):
         for a in range(b, size + 1):
