@@ -10,6 +10,8 @@ lazy from hinrec.errors import HinrecError
 lazy from hinrec.evaluation.own import Recommender
 lazy from hinrec.model.base import Model
 
+__version__ = "0.4.0"
+
 __all__ = [
     "Graph",
     "HinrecError",

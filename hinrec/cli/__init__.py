@@ -1,4 +1,4 @@
 """The command line: thin shells over the library.
 
-Commands import what they need when they run, so that `--help` is instant.
+Modules here import the library with `lazy import`, so that `--help` loads none of it.
 """

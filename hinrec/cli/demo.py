@@ -9,12 +9,17 @@ from typing import Annotated
 
 from typer import Exit, Option, secho
 
-IN_NEO4J = [
+lazy from hinrec import progress
+lazy from hinrec.crawl.sample import write_sample
+lazy from hinrec.errors import RequestError
+lazy from hinrec.graph.server import DEFAULT_HOME, DownloadError, LocalServer
+
+STEPS_IN_NEO4J = [
     ("Load the generated sample into Neo4j", "load sample"),
     ("See a metapath as Cypher", "path User-Movie-Genre --for u1 --show-cypher"),
     ("Count its walks in the server", "path User-Movie-Genre --for u1 --engine cypher"),
 ]
-ANYWHERE = [
+STEPS_ON_ANY_GRAPH = [
     ("Fit a hybrid", "fit hybrid --target User-Movie --out movies.model"),
     ("Recommend five movies", "recommend movies.model --for u1 -n 5"),
     ("Fit MFHLT on both sites", "fit mfhlt --target User-Restaurant --out restaurants.model"),
@@ -42,11 +47,6 @@ def demo(
     \b
     Example: hinrec demo
     """
-    from hinrec import progress
-    from hinrec.crawl.sample import write_sample
-    from hinrec.errors import RequestError
-    from hinrec.graph.server import DEFAULT_HOME, DownloadError, LocalServer
-
     if out.is_dir() and any(out.iterdir()) and not (out / ".demo").exists():
         raise RequestError(f"{out} holds other files. Give the demo a new folder with --out.")
     out.mkdir(parents=True, exist_ok=True)
@@ -57,10 +57,10 @@ def demo(
     try:
         try:
             server.start()
-            steps = IN_NEO4J + ANYWHERE
+            steps = STEPS_IN_NEO4J + STEPS_ON_ANY_GRAPH
         except DownloadError as error:
             progress.note(f"{error}\nThe demo goes on from the files, without Neo4j.")
-            steps = [(title, _from_files(command)) for title, command in ANYWHERE]
+            steps = [(title, _from_files(command)) for title, command in STEPS_ON_ANY_GRAPH]
         for title, command in steps:
             _run(title, command, out)
     finally:
@@ -84,7 +84,7 @@ def _run(title: str, command: str, folder: Path) -> None:
     try:
         step.wait()
     except KeyboardInterrupt:
-        step.wait()  # it is tidying up, and `subprocess.run` would kill it
+        step.wait()  # it is cleaning up, and `subprocess.run` would kill it
         raise
     if step.returncode:
         raise Exit(step.returncode)

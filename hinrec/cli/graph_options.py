@@ -12,7 +12,8 @@ from hinrec.cli.options import Texts
 from hinrec.errors import RequestError
 lazy from hinrec.api.graph import Graph
 
-type OpenGraph = Callable[[], "Graph"]
+type OpenedGraph = Graph  # an alias is lazy, so reading a signature does not import the library
+type OpenGraph = Callable[[], Graph]
 
 
 def _key(role: str, owner: str) -> Any:
@@ -41,7 +42,7 @@ def open_graph(
             help="Ratings kept on nodes, as in User-Review-Business, or none. Default: guessed.",
         ),
     ] = None,
-) -> Graph:
+) -> OpenedGraph:
     from hinrec.api.graph import connect
 
     return connect(

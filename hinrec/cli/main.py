@@ -1,4 +1,4 @@
-"""The `hinrec` program: its commands, and how its errors end."""
+"""The `hinrec` program: its commands, error messages and exit codes."""
 
 import atexit
 import gc
@@ -6,16 +6,47 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Annotated
 
 import typer
 
-from hinrec.cli import ask, compare, db, demo, fit, init, link, load, metapaths, serve, topics
+import hinrec
+from hinrec.cli.commands import lazy_group
 from hinrec.errors import HinrecError
+lazy from hinrec.cli.output import printable
+lazy from hinrec.progress import console
+
+COMMANDS = {
+    "demo": "demo",
+    "init": "init",
+    "load": "load",
+    "datasets": "load",
+    "remove": "load",
+    "link": "link",
+    "links": "link",
+    "unlink": "link",
+    "schema": "metapaths",
+    "paths": "metapaths",
+    "path": "metapaths",
+    "cypher": "metapaths",
+    "fit": "fit",
+    "recommend": "ask",
+    "predict": "ask",
+    "explain": "ask",
+    "similar": "ask",
+    "topics": "topics",
+    "matches": "topics",
+    "tastes": "topics",
+    "compare": "compare",
+    "serve": "serve",
+    "db": "db",
+}
+"""Each command with its module in this package, in the order of `--help`."""
 
 app = typer.Typer(
-    help="Explained recommendations from heterogeneous networks in Neo4j. Try: hinrec demo",
+    cls=lazy_group(COMMANDS),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -23,34 +54,32 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-COMMANDS: list[Callable[..., None]] = [
-    demo.demo,
-    init.init, load.load, load.datasets, load.remove,
-    link.link, link.links, link.unlink,
-    metapaths.schema, metapaths.paths, metapaths.path, metapaths.cypher,
-    ask.recommend, ask.predict, ask.explain, ask.similar,
-    topics.topics, topics.matches, topics.tastes,
-    serve.serve,
-]  # fmt: skip
-GROUPS = {"db": db.app, "fit": fit.app, "compare": compare.app}
 
-for command in COMMANDS:
-    app.command()(command)
-for name, group in GROUPS.items():
-    app.add_typer(group, name=name)
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"hinrec {hinrec.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Explained recommendations from heterogeneous networks in Neo4j. Try: hinrec demo"""
 
 
 class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        from hinrec.cli.output import printable
-        from hinrec.progress import console
+    """Prints the library's log on standard error."""
 
+    def emit(self, record: logging.LogRecord) -> None:
         console.print(printable(record.getMessage()))
 
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """`kill` tidies up as Ctrl-C does. Both set the exit code, whatever a library makes of them."""
+    """Treat SIGTERM like Ctrl-C. Either sets the exit code, even if a library wraps the error."""
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:

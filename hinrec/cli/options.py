@@ -8,10 +8,12 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from hinrec.files import check_writable
+lazy from hinrec.compute import using
+lazy from hinrec.export import writer_for
+lazy from hinrec.files import check_writable
 
-type Texts = list[str] | None
-"""An option that may be repeated."""
+Texts = list[str] | None
+"""An option that may be repeated. Typer would not see the list behind a `type` alias."""
 
 
 def repeatable(flag: str, metavar: str, meaning: str) -> object:
@@ -51,10 +53,8 @@ Sites = Annotated[
 
 
 def _writable_table(path: Path | None) -> Path | None:
-    """Refuse before the work, not after it."""
+    """Check the output file now, so that a bad name does not waste the work."""
     if path:
-        from hinrec.export import writer_for
-
         writer_for(path)
         check_writable(path)
     return path
@@ -90,7 +90,7 @@ def ids(after_for: Texts, more: Texts) -> Texts:
 
 
 def named(texts: Texts) -> Texts:
-    """What an option names in place of its default. `none` names nothing."""
+    """The values of a repeatable option: None if it is not given, and no values for `none`."""
     return [text for text in texts if text != "none"] if texts else None
 
 
@@ -99,8 +99,6 @@ def computes(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(*given: Any, threads: int, memory: str, scheduler: str, **others: Any) -> None:
-        from hinrec.compute import using
-
         with using(threads=threads, memory=memory, scheduler=scheduler):
             command(*given, **others)
 
