@@ -4,6 +4,8 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from hypothesis import strategies as st
 
 from hinrec.api.graph import connect
 from hinrec.graph.store.loading import load
@@ -31,6 +33,20 @@ def loaded(connection, edges, nodes=None, **options):
 def created(connection, cypher, **options):
     connection.write(cypher)
     return connect(connection.driver, **options)
+
+
+def event_rows():
+    """Rows in which pairs, times and authors often repeat, and any value may be blank."""
+    ids, values = st.sampled_from("ab"), st.sampled_from([None, None, 1.0, 2.0, 3.0])
+    row = {"source": ids, "target": ids, "by": st.none() | ids}
+    row |= {"rating": st.none() | values, "weight": st.none() | values, "time": values}
+    return st.lists(st.fixed_dictionaries(row), max_size=8)
+
+
+def event_table(rows, authors=False):
+    texts = dict.fromkeys(["source", "target", "by"][: 2 + authors], pa.string())
+    numbers = dict.fromkeys(["weight", "time", "rating"][: 3 - authors], pa.float64())
+    return pa.Table.from_pylist(rows, pa.schema(texts | numbers))
 
 
 def counts(table):
@@ -66,9 +82,14 @@ def assert_same_network(found, expected):
     for label, nodes in expected.nodes.items():
         pd.testing.assert_frame_equal(found.nodes[label].properties, nodes.properties)
         assert found.nodes[label].aliases == nodes.aliases
+        assert found.nodes[label].texts == nodes.texts
+        np.testing.assert_equal(found.nodes[label].vectors, nodes.vectors)
     for relation, edges in expected.edges.items():
         own = found.edges[relation]
         assert own.values.keys() == edges.values.keys()
+        assert bool(own.repeats) == bool(edges.repeats)
+        if edges.repeats:
+            np.testing.assert_equal(vars(own.repeats), vars(edges.repeats))
         assert bool(own.provenance) == bool(edges.provenance)
         if edges.provenance:
             assert own.provenance.label == edges.provenance.label

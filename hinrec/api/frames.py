@@ -20,7 +20,7 @@ from hinrec.graph.schema import Hop, Relation
 lazy from hinrec.crawl import naming, open_crawl
 lazy from hinrec.crawl.manifest import Keys
 lazy from hinrec.graph.joining import joint_network
-lazy from hinrec.graph.tables import unix_seconds
+lazy from hinrec.graph.times import unix_seconds
 
 ENDS = ("source", "target")
 _GENERIC_LABELS = {"Source": "User", "Target": "Item"}

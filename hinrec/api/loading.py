@@ -10,7 +10,7 @@ import pandas as pd
 from hinrec.crawl import Crawl, open_crawl
 from hinrec.crawl.plan import Source, find_crawls, plan_for
 from hinrec.errors import RequestError
-from hinrec.graph.joining import agreed_meanings
+from hinrec.graph.joining import author_labels
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def open_crawls(source: Source, site: str | None = None) -> Iterator[dict[Crawl,
             stack.enter_context(open_crawl(each, own_site)): _path(each)
             for each, own_site in _sites(source, site)
         }
-        agreed_meanings((crawl.dataset for crawl in crawls), {})
+        author_labels((crawl.dataset for crawl in crawls), {})
         yield crawls
 
 

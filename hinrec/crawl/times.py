@@ -11,7 +11,7 @@ from dateutil import parser
 
 from hinrec.crawl.cells import Ambiguous, Parsed, Unreadable, each
 from hinrec.crawl.numbers import BLANKS, Numbers
-from hinrec.graph.tables import unix_seconds
+from hinrec.graph.times import unix_seconds
 
 _COUNT = r"^-?[\d ,']*\.?[\d,]*([eE]\+?\d+)?$|^\d{1,3}(\.\d{3})+$"
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\-])(\d{1,2})\2(\d{4}|\d{2})\b")

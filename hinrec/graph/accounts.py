@@ -45,7 +45,9 @@ def _merged(network: Network, label: str, firsts: np.ndarray) -> Network:
     }
     # Following the nodes leaves a person's edges side by side where two accounts shared an end.
     moved = Network(network.nodes, edges).with_nodes(persons, positions)
-    return Network(moved.nodes, {r: merge_duplicates(edges) for r, edges in moved.edges.items()})
+    return Network(
+        moved.nodes, {r: merge_duplicates(edges, ordered=False) for r, edges in moved.edges.items()}
+    )
 
 
 def _first_vectors(vectors: np.ndarray, persons: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A graph as clean tables: what a crawl yields, what Neo4j takes in and gives back."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -66,6 +66,8 @@ class Dataset:
     edges: list[EdgeTable]
     site: str | None = None
     """If set, ids already read `site:id`, so that they cannot collide with another site's."""
+    named: bool = False
+    """Whether the manifest gives the `name`. Otherwise it is just that of a folder or file."""
 
 
 def build_network(nodes: Iterable[NodeTable], edges: Iterable[EdgeTable]) -> Network:
@@ -75,44 +77,85 @@ def build_network(nodes: Iterable[NodeTable], edges: Iterable[EdgeTable]) -> Net
     return Network(labels, {table.relation: build_edges(table, labels) for table in ordered})
 
 
-def build_edges(table: EdgeTable, nodes: dict[str, Nodes]) -> Edges:
+def build_edges(table: EdgeTable, nodes: Mapping[str, Nodes]) -> Edges:
     rows, relation = table.rows.read(), table.relation
     if relation.undirected:
         mirrored = rows.filter(pc.not_equal(rows["source"], rows["target"]))
         mirrored = mirrored.rename_columns({"source": "target", "target": "source"})
         rows = pa.concat_tables([rows, mirrored.select(rows.column_names)])
-    start, end = nodes[relation.source], nodes[relation.target]
-    values = {
-        name: rows[name].cast(pa.float64()).to_numpy()
-        for name in VALUES
-        if name in rows.column_names and rows[name].null_count < len(rows)
-    }
-    if table.authors:
-        values.pop("time", None)  # it is one author's, and would stay when their pair is held out
-    return Edges.of(
-        _positions(rows["source"], start),
-        _positions(rows["target"], end),
-        (len(start), len(end)),
-        _provenance(rows, nodes[table.authors]) if table.authors else None,
-        _repeats(rows["times"]) if "times" in rows.column_names else None,
-        **values,
-    )
+    labels = filter(None, (relation.source, relation.target, table.authors))
+    ids = [pa.array(nodes[label].ids, pa.large_string()) for label in labels]
+    edges = EdgeIds(*ids).edges(rows)
+    if not (table.authors and edges.provenance):
+        return edges
+    # The time is that of one author's row, and would stay when their pair is held out.
+    provenance = Provenance(table.authors, edges.provenance.shares)
+    return replace(edges, provenance=provenance, time=None, repeats=None)
+
+
+@dataclass(frozen=True)
+class EdgeIds:
+    """The ids behind the positions of `Edges`, to convert these from and to an `EdgeTable`."""
+
+    sources: pa.Array
+    targets: pa.Array
+    authors: pa.Array | None = None
+
+    @classmethod
+    def of(cls, tables: Sequence[pa.Table], undirected: bool = False) -> EdgeIds:
+        """The sorted ids that these tables use."""
+
+        def used(*names: str) -> pa.Array | None:
+            columns = [t[name] for t in tables for name in names if name in t.column_names]
+            parts = [pc.unique(pc.list_flatten(c) if is_list(c.type) else c) for c in columns]
+            parts = [part.cast(parts[0].type) for part in parts]
+            return pc.unique(pa.concat_arrays(parts)).drop_null().sort() if parts else None
+
+        ends = [used("source", "target")] * 2 if undirected else [used("source"), used("target")]
+        return cls(ends[0], ends[1], used("by"))
+
+    def edges(self, rows: pa.Table) -> Edges:
+        filled = {name for name in rows.column_names if rows[name].null_count < len(rows)}
+        values = {name: _floats(rows[name]) for name in VALUES if name in filled}
+        repeats = None
+        if "times" in filled:
+            entries = pc.list_parent_indices(rows["times"]).to_numpy()
+            repeats = Repeats.of(entries, _floats(pc.list_flatten(rows["times"])))
+        return Edges.of(
+            _positions(rows["source"], self.sources),
+            _positions(rows["target"], self.targets),
+            (len(self.sources), len(self.targets)),
+            None if self.authors is None else _provenance(rows, self.authors),
+            repeats,
+            **values,
+        )
+
+    def rows(self, edges: Edges) -> pa.Table:
+        """Always with `rating`, `weight`, `time` and `times`, which are null where blank."""
+        count = len(edges)
+        columns = {
+            "source": self.sources.take(edges.sources),
+            "target": self.targets.take(edges.targets),
+            **dict.fromkeys(VALUES, pa.nulls(count, pa.float64())),
+            **{name: pa.array(own, from_pandas=True) for name, own in edges.values.items()},
+            "times": pa.nulls(count, pa.list_(pa.float64())),
+        }
+        if repeats := edges.repeats:
+            starts = np.searchsorted(repeats.entries, np.arange(count + 1))
+            columns["times"] = _lists(starts, pa.array(repeats.times))
+        if edges.provenance and self.authors is not None:
+            shares = edges.provenance.shares.sorted_indices()
+            columns["by"] = _lists(shares.indptr, self.authors.take(shares.indices))
+            columns["shares"] = _lists(shares.indptr, pa.array(shares.data, pa.float64()))
+        return pa.table(columns)
 
 
 def provenance_columns(
     rows: np.ndarray, count: int, by: pa.Array, shares: pa.Array
 ) -> dict[str, pa.Array]:
     """The columns `by` and `shares` of `count` rows, given each share's row in rising order."""
-    starts = pa.array(np.searchsorted(rows, np.arange(count + 1)), pa.int32())
-    return {
-        "by": pa.ListArray.from_arrays(starts, by),
-        "shares": pa.ListArray.from_arrays(starts, shares),
-    }
-
-
-def unix_seconds(counts: np.ndarray) -> np.ndarray:
-    """A count that would lie past the year 5000 is of milli-, micro- or nanoseconds."""
-    return counts / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.nan_to_num(np.abs(counts)))
+    starts = np.searchsorted(rows, np.arange(count + 1))
+    return {"by": _lists(starts, by), "shares": _lists(starts, shares)}
 
 
 def vector_matrix(column: pa.ChunkedArray) -> np.ndarray:
@@ -126,7 +169,7 @@ def vector_matrix(column: pa.ChunkedArray) -> np.ndarray:
 def build_nodes(table: NodeTable) -> Nodes:
     rows = table.rows.read().sort_by("id")
     filled = sorted(n for n in rows.column_names if n != "id" and rows[n].null_count < len(rows))
-    vectors = {n: vector_matrix(rows[n]) for n in filled if is_vector(rows[n].type)}
+    vectors = {n: vector_matrix(rows[n]) for n in filled if is_list(rows[n].type)}
     columns = {name: rows[name].to_pandas() for name in filled if name not in vectors}
     return Nodes(
         table.label,
@@ -137,26 +180,36 @@ def build_nodes(table: NodeTable) -> Nodes:
     )
 
 
-def is_vector(column: pa.DataType) -> bool:
+def is_list(column: pa.DataType) -> bool:
     return isinstance(column, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
-def _repeats(times: pa.ChunkedArray) -> Repeats | None:
-    entries = pc.list_parent_indices(times).to_numpy()
-    return Repeats.of(entries, pc.list_flatten(times).cast(pa.float64()).to_numpy())
+def _provenance(rows: pa.Table, authors: pa.Array) -> Provenance:
+    shape = len(rows), len(authors)
+    if "by" not in rows.column_names:
+        return Provenance("", csr_array(shape))
+    if is_list(rows["by"].type):
+        entries, by = pc.list_parent_indices(rows["by"]).to_numpy(), pc.list_flatten(rows["by"])
+        shares = _floats(pc.list_flatten(rows["shares"]))
+    else:
+        entries, by = np.flatnonzero(rows["by"].is_valid()), rows["by"].drop_null()
+        weights = _floats(rows["weight"]) if "weight" in rows.column_names else np.ones(len(rows))
+        shares = np.nan_to_num(weights, nan=1.0)[entries]
+    return Provenance("", csr_array((shares, (entries, _positions(by, authors))), shape=shape))
 
 
-def _provenance(rows: pa.Table, author_nodes: Nodes) -> Provenance:
-    starts = np.r_[0, np.cumsum(pc.list_value_length(rows["by"]).fill_null(0).to_numpy())]
-    shares = pc.list_flatten(rows["shares"]).cast(pa.float64()).to_numpy().copy()
-    columns = _positions(pc.list_flatten(rows["by"]), author_nodes)
-    matrix = csr_array((shares, columns, starts), shape=(len(rows), len(author_nodes)))
-    matrix.sum_duplicates()
-    return Provenance(author_nodes.label, matrix)
+def _lists(starts: np.ndarray, values: pa.Array) -> pa.ListArray:
+    """The runs of `values` between `starts`. An empty one is null."""
+    empty = pa.array(np.diff(starts) == 0)
+    return pa.ListArray.from_arrays(pa.array(starts, pa.int32()), values, mask=empty)
 
 
-def _positions(ids: pa.ChunkedArray, nodes: Nodes) -> np.ndarray:
-    found = pc.index_in(ids.cast(pa.large_string()), pa.array(nodes.ids, pa.large_string()))
+def _floats(column: pa.ChunkedArray) -> np.ndarray:
+    return column.cast(pa.float64()).to_numpy()
+
+
+def _positions(ids: pa.ChunkedArray, known: pa.Array) -> np.ndarray:
+    found = pc.index_in(ids.cast(known.type), known)
     if found.null_count:
-        raise ValueError(f"an edge names a {nodes.label} that no node table has")
+        raise ValueError("an edge names a node that no node table has")
     return found.to_numpy().copy()

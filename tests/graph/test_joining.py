@@ -19,7 +19,7 @@ TAGGED = Relation("Business", "HAS_TAG", "Tag")
 NODES = {"User": {"ann": {}, "bob": {}, "cy": {}}, "Tag": {"hot": {}, "old": {}, "odd": {}}}
 
 
-def day(ratings, tags, credited="User"):
+def day(ratings, tags, authors="User"):
     """`tags` has the weight of each tag of the business, and the shares of those who gave it."""
     rows = [
         {"source": "b", "target": tag, "weight": float(weight)}
@@ -27,7 +27,7 @@ def day(ratings, tags, credited="User"):
         for tag, (weight, shares) in tags.items()
     ]
     dataset = dataset_of({RATED: [(user, "b", *rest) for user, *rest in ratings]}, NODES)
-    table = EdgeTable(TAGGED, Rows.of(pa.Table.from_pylist(rows)), credited)
+    table = EdgeTable(TAGGED, Rows.of(pa.Table.from_pylist(rows)), authors)
     return replace(dataset, edges=[*dataset.edges, table])
 
 
@@ -60,5 +60,5 @@ def test_crawls_that_read_one_relation_in_two_ways_are_refused():
     friends = [dataset_of({r: [("a", "b")]}) for r in (replace(FRIEND, undirected=False), FRIEND)]
     with pytest.raises(CrawlError, match="`undirected` agree"):
         joint_network(friends)
-    with pytest.raises(CrawlError, match="to Tag nodes, and an earlier crawl to User"):
-        joint_network([DAYS[0], day([], {"hot": (1, {"old": 1})}, credited="Tag")])
+    with pytest.raises(CrawlError, match=r"Tag nodes are the authors.*says User"):
+        joint_network([DAYS[0], day([], {"hot": (1, {"old": 1})}, authors="Tag")])

@@ -16,7 +16,8 @@ from hinrec.graph.network import Value
 from hinrec.graph.schema import Hop, Relation
 from hinrec.graph.store.catalogue import Catalogue
 from hinrec.graph.store.node_export import NODES_AT_ONCE, StoredNodes
-from hinrec.graph.tables import provenance_columns, unix_seconds
+from hinrec.graph.tables import provenance_columns
+from hinrec.graph.times import unix_seconds
 
 EDGES_AT_ONCE = 250_000
 EDGE_BYTES = 120

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hinrec.cypher import datasets as cypher
 from hinrec.errors import GraphError
-from hinrec.graph.joining import agreed_meanings
+from hinrec.graph.joining import author_labels
 from hinrec.graph.store import ledger
 from hinrec.graph.store.batches import value_keys
 from hinrec.graph.store.connection import Connection
@@ -32,7 +32,7 @@ def entry_for(connection: Connection, dataset: Dataset, origin: Path | None, mer
         _check_no_copy(book, dataset, folder)
     if not (dataset.site or merge or resumed):
         _check_same_site(connection, book, entry, dataset, same_folder)
-    agreed_meanings([dataset], book.relations)
+    author_labels([dataset], book.relations)
     return _extended(replace(entry, origin=folder), dataset)
 
 
