@@ -17,7 +17,7 @@ from hinrec.crawl import open_crawl
 from hinrec.cypher.quoting import quote
 from hinrec.graph.server import LocalServer
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.loading import load
+from hinrec.graph.store.writing.loading import load
 from hinrec.graph.tables import Dataset, Rows
 
 BATCH_ROWS = 10_000

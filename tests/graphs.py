@@ -8,7 +8,7 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 from hinrec.api.graph import connect
-from hinrec.graph.store.loading import load
+from hinrec.graph.store.writing.loading import load
 from hinrec.graph.tables import Dataset
 from tests.networks import contents, tables_of
 

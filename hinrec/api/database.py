@@ -14,11 +14,11 @@ from hinrec.graph.masking import QueryRunner
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.schema import Hop, Schema
-from hinrec.graph.store import export, query_relations, walks
-from hinrec.graph.store.catalogue import Catalogue, EmptyGraphError, surveying
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.naming import Naming
-from hinrec.graph.store.node_export import read_nodes
+from hinrec.graph.store.reading import export, query_relations, walks
+from hinrec.graph.store.reading.catalogue import Catalogue, EmptyGraphError, surveying
+from hinrec.graph.store.reading.naming import Naming
+from hinrec.graph.store.reading.nodes import read_nodes
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from hinrec.graph.metapath import Metapath, metapaths, parse
 from hinrec.graph.network import Network, Nodes
 from hinrec.graph.projection import project
 from hinrec.graph.schema import Schema
-from hinrec.graph.store.naming import EVERYWHERE, Naming
+from hinrec.graph.store.reading.naming import EVERYWHERE, Naming
 from hinrec.graph.views import with_least_ratings
 from hinrec.model.filters import listed
 lazy from hinrec.api.database import Database
@@ -185,7 +185,7 @@ class Graph:
         """Load a crawl, and sum it up: a row per label and relation."""
         connection = self._database("Loading").connection
         from hinrec.api.loading import open_crawls, summary
-        from hinrec.graph.store.loading import check, load
+        from hinrec.graph.store.writing.loading import check, load
 
         with open_crawls(_as_crawl(crawl), site) as crawls:
             for opened in crawls:
@@ -201,7 +201,7 @@ class Graph:
         whose id they have.
         """
         connection = self._database("Writing back").connection
-        from hinrec.graph.store.writeback import write_back
+        from hinrec.graph.store.writing.writeback import write_back
 
         start, end = model.sources, model.targets
         lists = model.recommend() if lists is None else lists

@@ -41,7 +41,7 @@ def load(
     """
     from hinrec import progress
     from hinrec.api.loading import open_crawls
-    from hinrec.graph.store import loading
+    from hinrec.graph.store.writing import loading
 
     with open_crawls(crawl, site) as crawls:
         for each in crawls:
@@ -62,7 +62,7 @@ def datasets(graph: options.Server = None, out: options.Out = None) -> None:
     Example: hinrec datasets
     """
     from hinrec.cli.output import emit
-    from hinrec.graph.store.datasets import listing
+    from hinrec.graph.store.writing.datasets import listing
 
     with _connect(graph) as connection:
         emit(listing(connection), out)
@@ -80,7 +80,8 @@ def remove(
     """
     from hinrec import progress
     from hinrec.api.cache import DiskCache
-    from hinrec.graph.store import datasets, ledger
+    from hinrec.graph.store import ledger
+    from hinrec.graph.store.writing import datasets
 
     with _connect(graph) as connection:
         entry = ledger.read(connection).entry(name)

@@ -1,8 +1,9 @@
 """Cypher that looks at what the data set `$name` holds, and that removes it."""
 
 from hinrec.cypher.loading import by_id, constraint_name
-from hinrec.cypher.names import LINK, LISTS, OWNER, RECOMMENDS, TYPE_PREFIX
+from hinrec.cypher.names import LISTS, OWNER, RECOMMENDS, TYPE_PREFIX
 from hinrec.cypher.quoting import quote
+from hinrec.graph.schema import LINK
 
 _UNTOUCHED = f"all(key IN keys(x) WHERE key IN $keys OR key STARTS WITH '{OWNER}')"
 """No other tool has put a property on `x`."""

@@ -1,7 +1,8 @@
 """Cypher for the links between one person's accounts."""
 
-from hinrec.cypher.names import LINK, UNDONE_LINK
+from hinrec.cypher.names import UNDONE_LINK
 from hinrec.cypher.quoting import quote
+from hinrec.graph.schema import LINK
 
 
 def stored(label: str, undone: bool) -> str:

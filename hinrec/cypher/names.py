@@ -8,8 +8,7 @@ OWNER = "_hinrec"
 """The property on each node and relationship that a load made: the name of its data set."""
 
 UNDONE_LINK = "HINREC_UNLINKED"
-LINK = "SAME_AS"
-"""Joins two accounts of one person. Unlike the others, it is read, so that they can be merged."""
+"""A link between accounts that the user undid, kept so that it is not guessed again."""
 
 LABEL_PREFIX = "Hinrec"
 TYPE_PREFIX = "HINREC_"

@@ -1,16 +1,27 @@
 """Cypher for people to paste into Neo4j Browser, to see the walks behind a recommendation."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import Any, Protocol
 
 from hinrec.cypher.patterns import link, node
 from hinrec.cypher.quoting import literal, quote
+lazy from hinrec.graph.metapath import Metapath
 lazy from hinrec.graph.network import Network, Nodes
-lazy from hinrec.model.explanation import Walk
 
 SERIAL_MARK = "~node"
 """A node with no id of its own is called `~node12`, or `ann~node12`, after Neo4j's number."""
+
+
+class Walk(Protocol):
+    """A path instance: a metapath, and the nodes along it, each with an `id`."""
+
+    @property
+    def path(self) -> Metapath: ...
+
+    @property
+    def nodes(self) -> Sequence[Any]: ...
 
 
 def show_walks(walks: Iterable[Walk], network: Network | None = None) -> str:

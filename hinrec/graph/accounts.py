@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 lazy from scipy.sparse.csgraph import connected_components
 
-from hinrec.cypher.names import LINK
 from hinrec.graph.network import Edges, Network
 from hinrec.graph.repeats import merge_duplicates
+from hinrec.graph.schema import LINK
 from hinrec.graph.sites import bare_aliases
 
 

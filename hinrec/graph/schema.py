@@ -7,6 +7,9 @@ import pandas as pd
 
 from hinrec.errors import NotFoundError, suggestion
 
+LINK = "SAME_AS"
+"""The relationship type that joins two accounts of one person."""
+
 
 @dataclass(frozen=True, order=True)
 class Relation:

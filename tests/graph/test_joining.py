@@ -9,7 +9,7 @@ from hinrec.api.graph import connect
 from hinrec.errors import CrawlError
 from hinrec.graph.joining import joint_network
 from hinrec.graph.schema import Relation
-from hinrec.graph.store.loading import load
+from hinrec.graph.store.writing.loading import load
 from hinrec.graph.tables import EdgeTable, Rows
 from tests.databases import dataset_of
 from tests.graphs import assert_same_network

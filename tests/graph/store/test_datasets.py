@@ -2,9 +2,10 @@ import pandas as pd
 import pytest
 
 from hinrec.errors import GraphError, NotFoundError
-from hinrec.graph.store import datasets, ledger
-from hinrec.graph.store.loading import load
-from hinrec.graph.store.writeback import write_back
+from hinrec.graph.store import ledger
+from hinrec.graph.store.writing import datasets
+from hinrec.graph.store.writing.loading import load
+from hinrec.graph.store.writing.writeback import write_back
 from tests.databases import contents, dataset_of, pairs
 from tests.networks import LOCATED, TINY
 

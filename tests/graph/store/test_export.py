@@ -4,8 +4,11 @@ from hinrec import compute
 from hinrec.api.graph import connect
 from hinrec.crawl.sample import write_sample
 from hinrec.errors import BudgetError, GraphError
-from hinrec.graph.store import edge_export, export, ledger, node_export
-from hinrec.graph.store.naming import Naming
+from hinrec.graph.store import ledger
+from hinrec.graph.store.reading import edges as edge_export
+from hinrec.graph.store.reading import export
+from hinrec.graph.store.reading import nodes as node_export
+from hinrec.graph.store.reading.naming import Naming
 from tests.graphs import assert_same_network, loaded
 from tests.networks import FOLLOWS, RATED, TINY, contents, network_of
 

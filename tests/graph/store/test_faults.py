@@ -15,7 +15,7 @@ from tests.databases import contents, empty
 
 EDGES = 3000
 IN_SMALL_BATCHES = (
-    "from hinrec.graph.store import batches; batches.BATCH_ROWS = 10; "
+    "from hinrec.graph.store.writing import batches; batches.BATCH_ROWS = 10; "
     "from hinrec.cli.main import main; main()"
 )
 MANIFEST = """

@@ -2,7 +2,7 @@ import pytest
 
 from hinrec.errors import GraphError
 from hinrec.graph.store import ledger
-from hinrec.graph.store.loading import load
+from hinrec.graph.store.writing.loading import load
 from tests.databases import dataset_of
 from tests.networks import RATED, TINY
 

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 
 from hinrec.errors import CrawlError, GraphError
 from hinrec.graph.schema import Relation
-from hinrec.graph.store import batches, ledger
-from hinrec.graph.store.loading import Loaded, load
+from hinrec.graph.store import ledger
+from hinrec.graph.store.writing import batches
+from hinrec.graph.store.writing.loading import Loaded, load
 from hinrec.graph.tables import EdgeTable, Rows
 from tests.databases import contents, dataset_of, empty, pairs
 from tests.networks import FRIEND, LOCATED, RATED, TINY, small_graphs

@@ -5,7 +5,7 @@ import pytest
 from hinrec.errors import GraphError
 from hinrec.graph.schema import Relation
 from hinrec.graph.store import ledger
-from hinrec.graph.store.loading import load
+from hinrec.graph.store.writing.loading import load
 from tests.databases import contents, dataset_of
 from tests.networks import FOLLOWS, LOCATED, RATED, TINY
 

@@ -10,7 +10,7 @@ from hinrec.errors import GraphError, NotFoundError, RequestError
 from hinrec.graph.accounts import LINK
 from hinrec.graph.masking import without
 from hinrec.graph.projection import project
-from hinrec.graph.store import query_relations
+from hinrec.graph.store.reading import query_relations
 from hinrec.graph.store.stamp import stamp_of
 from hinrec.model.splits import at_random
 from tests.graphs import REVIEWS, counts, created, loaded

@@ -6,9 +6,9 @@ import pytest
 
 from hinrec.api.graph import connect
 from hinrec.errors import GraphError, RequestError
-from hinrec.graph.store import writeback
-from hinrec.graph.store.loading import load
-from hinrec.graph.store.writeback import write_back
+from hinrec.graph.store.writing import writeback
+from hinrec.graph.store.writing.loading import load
+from hinrec.graph.store.writing.writeback import write_back
 from tests import networks
 from tests.databases import dataset_of
 

@@ -13,8 +13,8 @@ from hinrec.cypher import writeback as cypher
 from hinrec.cypher.walks import SERIAL_MARK
 from hinrec.errors import GraphError, RequestError
 from hinrec.graph.store import ledger
-from hinrec.graph.store.batches import batches, ends, values
 from hinrec.graph.store.connection import Connection
+from hinrec.graph.store.writing.batches import batches, ends, values
 from hinrec.graph.tables import Rows
 
 EDGES_AT_ONCE = 200_000

@@ -14,8 +14,8 @@ from hinrec.cypher.patterns import Property
 from hinrec.errors import GraphError
 from hinrec.graph.network import Value
 from hinrec.graph.schema import Hop, Relation
-from hinrec.graph.store.catalogue import Catalogue
-from hinrec.graph.store.node_export import NODES_AT_ONCE, StoredNodes
+from hinrec.graph.store.reading.catalogue import Catalogue
+from hinrec.graph.store.reading.nodes import NODES_AT_ONCE, StoredNodes
 from hinrec.graph.tables import provenance_columns
 from hinrec.graph.times import unix_seconds
 

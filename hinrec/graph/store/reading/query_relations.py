@@ -18,12 +18,12 @@ from hinrec.graph.metapath import QUERY_TYPE
 from hinrec.graph.network import Edges, Network, Nodes
 from hinrec.graph.schema import Relation
 from hinrec.graph.store import ledger
-from hinrec.graph.store.catalogue import Catalogue
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.held_out import by_id, hide, types_touched
-from hinrec.graph.store.naming import Naming
-from hinrec.graph.store.node_export import StoredNodes, read_nodes
 from hinrec.graph.store.queries import require_reading
+from hinrec.graph.store.reading.catalogue import Catalogue
+from hinrec.graph.store.reading.held_out import by_id, hide, types_touched
+from hinrec.graph.store.reading.naming import Naming
+from hinrec.graph.store.reading.nodes import StoredNodes, read_nodes
 
 ROW_BYTES = 120
 _one_at_a_time = threading.Lock()  # two transactions that hide pairs would deadlock

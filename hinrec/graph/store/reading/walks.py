@@ -11,8 +11,8 @@ from hinrec.cypher.patterns import Property
 from hinrec.errors import GraphError
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.schema import Relation
-from hinrec.graph.store.catalogue import Catalogue
-from hinrec.graph.store.node_export import StoredNodes
+from hinrec.graph.store.reading.catalogue import Catalogue
+from hinrec.graph.store.reading.nodes import StoredNodes
 
 SOURCES_AT_ONCE = 100
 

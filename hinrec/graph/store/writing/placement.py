@@ -10,10 +10,10 @@ from hinrec.cypher import datasets as cypher
 from hinrec.errors import GraphError
 from hinrec.graph.joining import author_labels
 from hinrec.graph.store import ledger
-from hinrec.graph.store.batches import value_keys
 from hinrec.graph.store.connection import Connection
 from hinrec.graph.store.ledger import Entry, Ledger, Stored
-from hinrec.graph.store.resemblance import difference
+from hinrec.graph.store.writing.batches import value_keys
+from hinrec.graph.store.writing.resemblance import difference
 from hinrec.graph.tables import Dataset
 
 

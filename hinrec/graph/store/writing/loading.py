@@ -16,9 +16,10 @@ from hinrec.cypher import loading as cypher
 from hinrec.cypher.names import OWNER, is_bookkeeping
 from hinrec.errors import CrawlError, GraphError
 from hinrec.graph.schema import Relation
-from hinrec.graph.store import ledger, placement
-from hinrec.graph.store.batches import batches, ends, rows_by_pair, value_keys, values
+from hinrec.graph.store import ledger
 from hinrec.graph.store.connection import Connection
+from hinrec.graph.store.writing import placement
+from hinrec.graph.store.writing.batches import batches, ends, rows_by_pair, value_keys, values
 from hinrec.graph.tables import Dataset, EdgeTable, NodeTable
 
 MAX_ID_BYTES = 8000

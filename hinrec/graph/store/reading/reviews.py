@@ -1,20 +1,22 @@
 """Ratings that are kept on nodes, as in WHyLDR: (:User)-[:WROTE]->(:Review)-[:OF]->(:Business).
 
 A review is read as a rated edge from its author to its subject. Its other edges, to words say,
-pass to the subject and are credited to the author, so that they leave with a held-out pair.
+pass to the subject, with the author as their provenance, so that they leave with a held-out pair.
 """
 
 import re
 from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from hinrec.cypher import catalogue as cypher
 from hinrec.cypher.patterns import EDGE, REVIEW, SECOND_EDGE
 from hinrec.errors import RequestError
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Hop, Relation, Schema
-from hinrec.graph.store.naming import folded
-lazy from hinrec.graph.store.catalogue import Catalogue
+from hinrec.graph.store.reading.naming import folded
+
+type FanOut = Callable[[Hop], Sequence[int]]
+"""Counts a hop's edges, and the start nodes that have any."""
 
 RATED = "RATED"
 MOST_EDGES_PER_REVIEW = 1.1
@@ -26,23 +28,31 @@ _AUTHOR = re.compile(r"user|person|people|customer|member|reviewer|author|accoun
 
 @dataclass(frozen=True)
 class Collapsed:
-    """What stands behind a relation that goes through reviews."""
+    """How Neo4j stores a relation that goes through review nodes."""
 
     holder: str
-    """The variable of its pattern that has its values."""
+    """The variable of its Cypher pattern whose properties are its rating, weight and time."""
     stored: Relation
     author: Hop | None = None
-    """From the review to whom its other edges are credited."""
+    """From the review to its author, for the provenance of the review's other edges."""
 
 
-def collapse(catalogue: Catalogue, stored: Schema) -> dict[Relation, Collapsed]:
-    """The relations that stand for the graph's reviews."""
-    if catalogue.naming.reviews is None:
-        foreign = sorted(stored.labels.keys() - catalogue.loaded.labels)
-        labels = [label for label in foreign if _REVIEW.search(folded(label))]
-        ends = [pair for label in labels for pair in _guessed(catalogue, stored, label)]
+def looks_like_review(label: str) -> bool:
+    return bool(_REVIEW.search(folded(label)))
+
+
+def collapse(
+    stored: Schema, named: Collection[str] | None, loaded: Collection[str], fan_out: FanOut
+) -> dict[Relation, Collapsed]:
+    """The relations that stand for the graph's reviews.
+
+    Those are the `named` paths, or else they are guessed among the labels that are not `loaded`.
+    """
+    if named is None:
+        labels = filter(looks_like_review, sorted(stored.labels.keys() - set(loaded)))
+        ends = [pair for label in labels for pair in _guessed(stored, label, fan_out)]
     else:
-        ends = [_named(text, stored) for text in catalogue.naming.reviews]
+        ends = [_named(text, stored) for text in named]
     reviews = {author.start for author, _ in ends}
     used = {hop.relation.type for pair in ends for hop in pair}
     found: dict[Relation, Collapsed] = {}
@@ -73,12 +83,12 @@ def _named(text: str, stored: Schema) -> tuple[Hop, Hop]:
     return path.hops[0].reversed, path.hops[1]
 
 
-def _guessed(catalogue: Catalogue, stored: Schema, label: str) -> list[tuple[Hop, Hop]]:
+def _guessed(stored: Schema, label: str, fan_out: FanOut) -> list[tuple[Hop, Hop]]:
     """The hops from a review to its author and its subject, of which it has one each."""
     reach: Counter[str] = Counter()
     single: list[Hop] = []
     for hop in stored.hops(label):
-        edges, reviews = catalogue.one(cypher.fan_out(hop))
+        edges, reviews = fan_out(hop)
         if hop.end != label and 0 < edges <= MOST_EDGES_PER_REVIEW * reviews:
             single.append(hop)
             reach[hop.relation.type] += reviews
@@ -91,7 +101,7 @@ def _guessed(catalogue: Catalogue, stored: Schema, label: str) -> list[tuple[Hop
         return []
     author = max(common, key=authorship)
     others = [hop for hop in common if hop.relation.type != author.relation.type]
-    subject = max(others, key=lambda hop: (_aboutness(hop, author), stored.labels[hop.end]))
+    subject = max(others, key=lambda hop: (_subject_evidence(hop, author), stored.labels[hop.end]))
     return [
         (each, other)
         for each in common
@@ -101,7 +111,7 @@ def _guessed(catalogue: Catalogue, stored: Schema, label: str) -> list[tuple[Hop
     ]
 
 
-def _aboutness(hop: Hop, author: Hop) -> tuple[bool, bool]:
+def _subject_evidence(hop: Hop, author: Hop) -> tuple[bool, bool]:
     """A subject is seldom of the author's kind, and its type tends to say what it is."""
     telling = re.search(r"review|rate|about|^of$|^for$", folded(hop.relation.type))
     return hop.end != author.end, bool(telling)

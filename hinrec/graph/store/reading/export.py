@@ -14,11 +14,11 @@ from hinrec.errors import GraphError, RequestError
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import VALUES, Network, Value
 from hinrec.graph.schema import Relation
-from hinrec.graph.store.catalogue import Catalogue, surveying
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.edge_export import author_label, read_edges
-from hinrec.graph.store.naming import Naming
-from hinrec.graph.store.node_export import StoredNodes, read_nodes
+from hinrec.graph.store.reading.catalogue import Catalogue, surveying
+from hinrec.graph.store.reading.edges import author_label, read_edges
+from hinrec.graph.store.reading.naming import Naming
+from hinrec.graph.store.reading.nodes import StoredNodes, read_nodes
 from hinrec.graph.store.stamp import Stamp, stamp_of
 from hinrec.graph.tables import EdgeTable, Rows, build_edges
 

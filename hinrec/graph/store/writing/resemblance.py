@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from hinrec.cypher import datasets as cypher
 from hinrec.cypher.loading import stored_edges
-from hinrec.graph.store.batches import rows_by_pair, value_keys, values
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.datasets import edge_count
 from hinrec.graph.store.ledger import Entry
+from hinrec.graph.store.writing.batches import rows_by_pair, value_keys, values
+from hinrec.graph.store.writing.datasets import edge_count
 from hinrec.graph.tables import Dataset, EdgeTable, NodeTable, Rows
 
 SAMPLE_ROWS = 2000

@@ -10,15 +10,15 @@ from typing import Any
 import neo4j
 
 from hinrec.cypher import catalogue as cypher
-from hinrec.cypher.names import LINK, is_bookkeeping
+from hinrec.cypher.names import is_bookkeeping
 from hinrec.cypher.patterns import EDGE, REVIEW, Property
 from hinrec.errors import GraphError
 from hinrec.graph.network import VALUES, Value
-from hinrec.graph.schema import Hop, Relation, Schema
+from hinrec.graph.schema import LINK, Hop, Relation, Schema
 from hinrec.graph.store import ledger
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.naming import Naming, called, folded
-from hinrec.graph.store.reviews import Collapsed, collapse
+from hinrec.graph.store.reading.naming import Naming, called, folded
+from hinrec.graph.store.reading.reviews import Collapsed, collapse
 from hinrec.memo import cached_property
 
 MOST_LABELS = 2000
@@ -55,7 +55,10 @@ class Catalogue:
         found = [relation for relation in self._joined(joins) if relation not in loaded.relations]
         stored = [self._oriented(relation) for relation in sorted([*loaded.relations, *found])]
         self.collapsed: dict[Relation, Collapsed] = collapse(
-            self, Schema(self.labels, dict.fromkeys(stored, 0))
+            Schema(self.labels, dict.fromkeys(stored, 0)),
+            naming.reviews,
+            loaded.labels,
+            lambda hop: self.one(cypher.fan_out(hop)),
         )
         self.outline = self._outline([*stored, *self.collapsed])
         """Enough of the schema to read metapaths: its edges are not counted."""

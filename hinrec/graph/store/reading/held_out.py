@@ -10,8 +10,8 @@ from hinrec.cypher import queries as cypher
 from hinrec.cypher.patterns import EDGE
 from hinrec.graph.network import HeldOut, Network, Nodes
 from hinrec.graph.schema import Hop, Relation
-from hinrec.graph.store.catalogue import Catalogue
-from hinrec.graph.store.node_export import StoredNodes, read_nodes
+from hinrec.graph.store.reading.catalogue import Catalogue
+from hinrec.graph.store.reading.nodes import StoredNodes, read_nodes
 
 ROWS_AT_ONCE = 5_000
 

@@ -12,7 +12,7 @@ from hinrec.cypher import export as cypher
 from hinrec.cypher.walks import SERIAL_MARK
 from hinrec.graph.network import Nodes
 from hinrec.graph.sites import with_bare_ids
-from hinrec.graph.store.catalogue import Catalogue
+from hinrec.graph.store.reading.catalogue import Catalogue
 from hinrec.graph.tables import NodeTable, Rows, build_network
 from hinrec.memo import cached_property
 

@@ -1,0 +1,1 @@
+"""Changing a graph in Neo4j: loads, removals, live events and written recommendations."""
