@@ -6,6 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from hinrec.cli import options
+lazy from hinrec import compute
+lazy from hinrec.web import server
+
 
 def serve(
     models: Annotated[list[Path], Argument(metavar="MODEL...", help="Files made by `hinrec fit`.")],
@@ -17,6 +21,9 @@ def serve(
         Path | None,
         Option(metavar="FILE", help="Holds the token that clients send. Default: HINREC_TOKEN."),
     ] = None,
+    workers: Annotated[int, Option(min=1, help="Processes that answer requests.")] = 1,
+    threads: options.Threads = None,
+    memory: options.Memory = None,
 ) -> None:
     """Answer over HTTP, and show the explorer in a browser.
 
@@ -25,9 +32,8 @@ def serve(
     \b
     Example: hinrec serve movies.model restaurants.model --port 8000
     """
-    from hinrec.web import server
-
     token = os.environ.get("HINREC_TOKEN") or None
     if token_file:
         token = token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
-    server.serve(models, host, port, token)
+    with compute.using(threads=threads, memory=memory):
+        server.serve(models, host, port, token, workers=workers)

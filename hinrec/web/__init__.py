@@ -1,1 +1,1 @@
-"""Model files over HTTP, and the explorer page: a thin shell over `Model`."""
+"""The HTTP service and the explorer page."""

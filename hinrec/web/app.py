@@ -1,46 +1,61 @@
-"""The ASGI application: routes, pages, and errors that name their cause."""
+"""The ASGI application: its routes, pages and error responses."""
 
+import sys
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response, Security
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
 
+from hinrec import compute
 from hinrec.errors import HinrecError, NotFoundError
-from hinrec.web import answers, browsing, topics, verbs
-from hinrec.web.guard import Guard, refusal
-from hinrec.web.shelf import Shelf
+from hinrec.web import responses
+from hinrec.web.examples import with_examples
+from hinrec.web.pools import Pool, Work
+from hinrec.web.registry import ModelRegistry
+from hinrec.web.routes import network, recommendations, status, topics
+from hinrec.web.security import SecurityMiddleware, error_response, has_token
 
 _STATIC = Path(__file__).with_name("static")
-_FAULTS_SHOWN = 5
+_INVALID_FIELDS_SHOWN = 5
+_THREAD_SWITCH_SECONDS = 0.0005
+"""A cheap request waits this long each time it needs the GIL from a batch. The default is 5 ms."""
 
 
 def create_app(paths: Iterable[str | PathLike[str]], token: str | None = None) -> FastAPI:
-    """Load the model files and build their service. It follows the files while it runs."""
+    """Load the model files and build their service, which reloads a file when it changes.
+
+    Requests run under the `hinrec.using` settings that hold during this call.
+    """
     app = FastAPI(
         title="hinrec",
         summary="Explained recommendations from heterogeneous networks.",
         version=version("hinrec"),
-        docs_url=None,  # the stock pages load their scripts from a CDN
-        redoc_url=None,
+        openapi_url=None,  # the stock pages load scripts from a CDN, and their document is fixed
         redirect_slashes=False,
-        lifespan=_watching,
+        lifespan=_lifespan,
         generate_unique_id_function=lambda route: route.name,
-        responses={"4XX": {"model": answers.Refusal, "description": "Refused, with the cause."}},
+        responses={
+            "4XX": {"model": responses.Error, "description": "Refused, with the cause."},
+            503: {"model": responses.Error, "description": "Try again after Retry-After seconds."},
+        },
         dependencies=[Security(HTTPBearer(auto_error=False))] if token else [],  # for /docs
-        exception_handlers={HinrecError: _refused, RequestValidationError: _invalid},
+        exception_handlers={HinrecError: _refused, ValidationError: _invalid},
     )
-    app.state.shelf = Shelf(map(Path, paths))
-    app.add_middleware(Guard, token=token or None)
-    for routes in (verbs, browsing, topics):
+    app.state.registry = ModelRegistry(map(Path, paths))
+    app.state.pools = {work: Pool(work) for work in Work}
+    app.add_middleware(SecurityMiddleware, token=token or None)
+    for routes in (recommendations, status, network, topics):
         app.include_router(routes.router)
+    app.add_route("/openapi.json", partial(_openapi, token=token))
     app.add_route("/", lambda request: FileResponse(_STATIC / "index.html"))
     app.add_route("/docs", lambda request: FileResponse(_STATIC / "docs.html"))
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
@@ -49,21 +64,36 @@ def create_app(paths: Iterable[str | PathLike[str]], token: str | None = None) -
 
 
 @asynccontextmanager
-async def _watching(app: FastAPI) -> AsyncIterator[None]:
-    with app.state.shelf.watching():
-        yield
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    try:
+        with compute.one_blas_thread, app.state.registry.running():
+            yield
+    finally:
+        sys.setswitchinterval(interval)
+
+
+async def _openapi(request: Request, token: str | None) -> Response:
+    """The document is public, but its examples name users, so they need the token."""
+    app = request.app
+    document = await app.state.pools[Work.LOOKUP].run(app.openapi)
+    if not token or has_token(request.headers, token):
+        add_examples = partial(with_examples, document, app.state.registry)
+        document = await app.state.pools[Work.SINGLE].run(add_examples)
+    return responses.Json(document)
 
 
 async def _refused(request: Request, error: HinrecError) -> Response:
-    return refusal(404 if isinstance(error, NotFoundError) else 422, str(error))
+    return error_response(404 if isinstance(error, NotFoundError) else 422, str(error))
 
 
-async def _invalid(request: Request, error: RequestValidationError) -> Response:
-    if isinstance(error.body, bytes):
-        return refusal(415, "Send JSON, with the header Content-Type: application/json.")
-    return refusal(422, " ".join(map(_fault, error.errors()[:_FAULTS_SHOWN])))
+async def _invalid(request: Request, error: ValidationError) -> Response:
+    part = "body" if request.method == "POST" else "query"
+    fields = error.errors(include_input=False)[:_INVALID_FIELDS_SHOWN]
+    return error_response(422, " ".join(_invalid_field(part, field) for field in fields))
 
 
-def _fault(fault: Mapping[str, Any]) -> str:
-    place = ".".join(str(step)[:50] for step in fault["loc"])
-    return f"{place}: {fault['msg'].removeprefix('Value error, ')}."
+def _invalid_field(part: str, error: Mapping[str, Any]) -> str:
+    place = ".".join(str(step)[:50] for step in (part, *error["loc"]))
+    return f"{place}: {error['msg'].removeprefix('Value error, ')}."

@@ -1,4 +1,4 @@
-"""Where to draw the nodes of a small graph. NetworkX places them; the page paints them."""
+"""Layouts of small graphs, computed by NetworkX for the explorer to draw."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise, product, zip_longest
@@ -9,16 +9,16 @@ import numpy as np
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.schema import Hop, Relation, Schema
 from hinrec.model.explanation import Node, Part, Walk
-from hinrec.web.answers import Drawing, Line, Spot
+from hinrec.web.responses import Drawing, DrawnEdge, DrawnNode
 
-MOST_WALKS = 5
+MAX_WALKS = 5
 FOR, AGAINST = "goes with", "goes against"
 
 Point = tuple[float, float]
 
 
 def draw_schema(schema: Schema) -> Drawing:
-    """Labels that a relation joins lie close together."""
+    """A force-directed layout (Kamada and Kawai, 1989) of the labels."""
     labels = sorted(schema.labels)
     graph = nx.Graph()
     graph.add_nodes_from(labels)
@@ -29,9 +29,9 @@ def draw_schema(schema: Schema) -> Drawing:
     axes = np.linalg.svd(list(places.values()))[2]  # turned so that its long side lies across
     points = _in_unit_square({label: axes @ place for label, place in places.items()})
     return Drawing(
-        nodes=[_spot(label, label, points[label]) for label in labels],
+        nodes=[_node(label, label, points[label]) for label in labels],
         edges=[
-            _line(relation, labels.index(relation.source), labels.index(relation.target))
+            _edge(relation, labels.index(relation.source), labels.index(relation.target))
             for relation in sorted(schema.relations)
         ],
     )
@@ -44,12 +44,12 @@ def draw_parts(parts: Iterable[Part], target: Node) -> Drawing:
 
 
 def draw_walks(walks: Sequence[Walk]) -> Drawing:
-    """The first few walks in columns, from their start to their end.
+    """A layered layout of the first few walks, from their start to their end.
 
     An edge that skips columns takes a free place in each, so that it runs through no node.
     """
-    seconds = [walk.nodes[1] for walk in walks]  # walks that set out alike stay side by side
-    walks = sorted(walks[:MOST_WALKS], key=lambda walk: seconds.index(walk.nodes[1]))
+    seconds = [walk.nodes[1] for walk in walks]  # walks with the same first step stay together
+    walks = sorted(walks[:MAX_WALKS], key=lambda walk: seconds.index(walk.nodes[1]))
     if not walks:
         return Drawing(nodes=[], edges=[])
     columns = _columns(walks)
@@ -69,16 +69,16 @@ def draw_walks(walks: Sequence[Walk]) -> Drawing:
     points = _in_unit_square(nx.multipartite_layout(graph, ordered))
     nodes = list(columns)
     return Drawing(
-        nodes=[_spot(node.label, node.name, points[node]) for node in nodes],
+        nodes=[_node(node.label, node.name, points[node]) for node in nodes],
         edges=[
-            _line(relation, nodes.index(start), nodes.index(end), map(points.__getitem__, stops))
+            _edge(relation, nodes.index(start), nodes.index(end), map(points.__getitem__, stops))
             for (relation, start, end), stops in routes.items()
         ],
     )
 
 
 def _towards(target: Node, part: Part) -> list[Walk]:
-    """The part's walks, ending at the target. Those from its two ends meet in a match of topics."""
+    """The part's walks, ending at the target. MFHLT's two halves are joined by a topic match."""
     outward = [walk for walk in part.walks if walk.nodes[0] != target]
     inward = [Walk(w.path.reversed, w.nodes[::-1]) for w in part.walks if w.nodes[0] == target]
     kind = FOR if part.value > 0 else AGAINST
@@ -90,7 +90,7 @@ def _towards(target: Node, part: Part) -> list[Walk]:
 
 
 def _columns(walks: Sequence[Walk]) -> dict[Node, int]:
-    """Each node follows all that lead to it. A step that would close a cycle has no say."""
+    """Each node's layer in a topological order, ignoring any step that would close a cycle."""
     order = nx.DiGraph()
     for walk in walks:
         order.add_nodes_from(walk.nodes)
@@ -108,12 +108,12 @@ def _in_unit_square(places: Mapping[Hashable, np.ndarray]) -> dict[Hashable, Poi
     return {key: (x, y) for key, (x, y) in zip(places, scaled.round(3).tolist(), strict=True)}
 
 
-def _spot(label: str, name: str, point: Point) -> Spot:
-    return Spot(label=label, name=name, x=point[0], y=point[1])
+def _node(label: str, name: str, point: Point) -> DrawnNode:
+    return DrawnNode(label=label, name=name, x=point[0], y=point[1])
 
 
-def _line(relation: Relation, source: int, target: int, via: Iterable[Point] = ()) -> Line:
-    return Line(
+def _edge(relation: Relation, source: int, target: int, via: Iterable[Point] = ()) -> DrawnEdge:
+    return DrawnEdge(
         source=source,
         target=target,
         type=relation.type,

@@ -4,6 +4,8 @@ import threading
 import time
 from contextlib import contextmanager
 
+import uvicorn
+
 from hinrec.web import server
 from hinrec.web.app import create_app
 
@@ -14,7 +16,7 @@ TOKEN = "a-token-for-the-tests"
 def running(*paths, token=None):
     """Yield the service's address."""
     with server.listen("127.0.0.1", 0) as listener:
-        service = server.server_for(create_app(paths, token))
+        service = uvicorn.Server(server.uvicorn_config(create_app(paths, token)))
         thread = threading.Thread(target=service.run, args=([listener],))
         thread.start()
         try:

@@ -32,9 +32,10 @@ def test_an_empty_token_file_is_not_taken_for_no_token(tmp_path, town_file):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Ctrl-C cannot be sent to one process")
-def test_the_command_serves_with_a_token_and_ends_quietly_on_ctrl_c(fitted_files):
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_the_command_serves_with_a_token_and_ends_quietly_on_ctrl_c(fitted_files, workers):
     with subprocess.Popen(
-        [sys.executable, "-m", "hinrec", "serve", *fitted_files, "--port", "0"],
+        [sys.executable, "-m", "hinrec", "serve", *fitted_files, "--port=0", "--workers", workers],
         env=os.environ | {"HINREC_TOKEN": TOKEN},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -44,7 +45,7 @@ def test_the_command_serves_with_a_token_and_ends_quietly_on_ctrl_c(fitted_files
             note = process.stdout.readline()
             assert note.startswith("Serving movies, restaurants at "), note
             url = re.search(r"http://127\.0\.0\.1:\d+", note)[0]
-            with httpx2.Client(base_url=url, trust_env=False) as client:
+            with httpx2.Client(base_url=url, trust_env=False, timeout=60) as client:
                 assert client.get("/models").status_code == 401
                 client.headers["Authorization"] = f"Bearer {TOKEN}"
                 assert len(client.get("/models").json()) == 2

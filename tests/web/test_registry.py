@@ -52,12 +52,12 @@ def test_the_old_model_serves_until_the_file_is_good_again(tmp_path, spoil):
     town(1).save(path)
     client = served(path)
     spoil(path)
-    client.app.state.shelf.refresh()
+    client.app.state.registry.reload()
     assert bonus(client) == 1
     assert client.get("/health").json() == {"status": "stale"}
     assert client.get("/models").json()[0]["problem"]
     town(2).save(path)
-    client.app.state.shelf.refresh()
+    client.app.state.registry.reload()
     assert bonus(client) == 2
     assert client.get("/health").json() == {"status": "ok"}
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.schema import Hop, Relation, Schema
 from hinrec.model.explanation import Node, Walk
-from hinrec.web.layout import MOST_WALKS, draw_schema, draw_walks
+from hinrec.web.layout import MAX_WALKS, draw_schema, draw_walks
 from tests.networks import FOLLOWS
 from tests.web.walker import FORMULA, MARKUP, town
 
@@ -48,7 +48,7 @@ def test_any_schema_is_drawn_with_its_labels_apart(size, pairs):
     assert all(0 <= spot.x <= 1 and 0 <= spot.y <= 1 for spot in drawing.nodes)
 
 
-@given(st.lists(st.lists(st.sampled_from("abcde"), min_size=2, max_size=5), max_size=MOST_WALKS))
+@given(st.lists(st.lists(st.sampled_from("abcde"), min_size=2, max_size=5), max_size=MAX_WALKS))
 def test_any_walks_are_drawn_whole_with_nothing_on_top_of_a_node(trails):
     walks = [
         Walk(Metapath((Hop(FOLLOWS),) * (len(ids) - 1)), tuple(Node("User", i, i) for i in ids))

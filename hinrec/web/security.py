@@ -1,4 +1,4 @@
-"""What a request must pass before any route sees it, and the headers on every answer."""
+"""Access control and size limits for every request, and security headers on every response."""
 
 import secrets
 from ipaddress import ip_address
@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_BODY_BYTES = 4 << 20
 MAX_QUERY_BYTES = 32 << 10
 
-_OPEN_PATHS = {"/", "/docs", "/health", "/openapi.json"}
+_PUBLIC_PATHS = {"/", "/docs", "/health", "/openapi.json"}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -33,13 +33,15 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    """The one shape of every error. `message` may quote input that is not valid Unicode."""
+def error_response(
+    status: int, message: str, headers: dict[str, str] | None = None
+) -> JSONResponse:
+    """An error as JSON. `message` may quote input that is not valid Unicode."""
     return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
 
 
-class Guard:
-    """With a token, data goes only to those who bring it. Without, only to loopback names.
+class SecurityMiddleware:
+    """Requires the bearer token or, if there is none, a loopback name in the Host header.
 
     The Host check stops a web page that points its own domain at 127.0.0.1 (DNS rebinding).
     """
@@ -57,22 +59,24 @@ class Guard:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        answer = self._objection(scope) or self.app
-        return await answer(scope, _limited(receive), send_with_headers)
+        app = self._rejection(scope) or self.app
+        return await app(scope, _size_limited(receive), send_with_headers)
 
-    def _objection(self, scope: Scope) -> JSONResponse | None:
+    def _rejection(self, scope: Scope) -> JSONResponse | None:
         headers = Headers(scope=scope)
         if self.token is None and not is_loopback(_without_port(headers.get("host", ""))):
-            return refusal(
+            return error_response(
                 400,
                 "The Host header must be localhost or a loopback address. "
                 "To answer under another name, start the service with a token.",
             )
-        if self.token and not _is_open(scope["path"]) and not _bears(headers, self.token):
+        if self.token and not _is_public(scope["path"]) and not has_token(headers, self.token):
             message = "The token is missing or wrong. Send the header Authorization: Bearer TOKEN."
-            return refusal(401, message, {"WWW-Authenticate": "Bearer"})
+            return error_response(401, message, {"WWW-Authenticate": "Bearer"})
         if len(scope["query_string"]) > MAX_QUERY_BYTES:
-            return refusal(414, f"The query string is over {MAX_QUERY_BYTES >> 10} KiB. Use POST.")
+            return error_response(
+                414, f"The query string is over {MAX_QUERY_BYTES >> 10} KiB. Use POST."
+            )
         return None
 
 
@@ -81,17 +85,17 @@ def _without_port(host: str) -> str:
     return name if port.isdigit() else host
 
 
-def _is_open(path: str) -> bool:
+def _is_public(path: str) -> bool:
     """The pages, their files and the health check hold no data."""
-    return path in _OPEN_PATHS or path.startswith("/static/")
+    return path in _PUBLIC_PATHS or path.startswith("/static/")
 
 
-def _bears(headers: Headers, token: str) -> bool:
+def has_token(headers: Headers, token: str) -> bool:
     scheme, _, given = headers.get("authorization", "").partition(" ")
     return scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), token.encode())
 
 
-def _limited(receive: Receive) -> Receive:
+def _size_limited(receive: Receive) -> Receive:
     """Count the body as it arrives, whatever length it declares."""
     size = 0
 

@@ -1,4 +1,4 @@
-"""The shapes of the answers, for the OpenAPI document, and their way into JSON."""
+"""The schemas of the responses, for the OpenAPI document, and their encoding as JSON."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -14,7 +14,7 @@ from hinrec.model.explanation import Node
 
 
 class Json(Response):
-    """An answer that is already in shape, written in one pass. A blank number is null."""
+    """Encodes plain data without validating it. NaN becomes null."""
 
     media_type = "application/json"
 
@@ -28,7 +28,7 @@ def rows(columns: pd.DataFrame | Mapping[str, np.ndarray]) -> list[dict[str, Any
     return [dict(zip(names, row, strict=True)) for row in values]
 
 
-class Refusal(BaseModel):
+class Error(BaseModel):
     detail: str = Field(description="The cause, and what to do next.")
 
 
@@ -45,6 +45,7 @@ class ModelInfo(BaseModel):
     source_label: str
     target_label: str
     has_topics: bool
+    version: str = Field(description="Changes with the file. Also in the header Model-Version.")
     loaded: datetime
     problem: str | None = Field(description="Why the file now on disk is not being served.")
 
@@ -59,11 +60,11 @@ class Entry(BaseModel):
     popular: bool = Field(False, description="Only with `popular_if_unknown`.")
 
 
-class Newcomers(BaseModel):
+class WithUnknown(BaseModel):
     unknown: list[str] = Field(description="Neighbours of `new` nodes that the model lacks.")
 
 
-class Recommendations(Newcomers):
+class Recommendations(WithUnknown):
     recommendations: list[Entry]
 
 
@@ -76,31 +77,31 @@ class Prediction(BaseModel):
     cold: bool = Field(description="One end is unknown, or has no history.")
 
 
-class Predictions(Newcomers):
+class Predictions(WithUnknown):
     predictions: list[Prediction]
 
 
-class Spot(BaseModel):
+class DrawnNode(BaseModel):
     label: str
     name: str
     x: float
     y: float
 
 
-class Line(BaseModel):
-    source: int = Field(description="A place in `nodes`.")
+class DrawnEdge(BaseModel):
+    source: int = Field(description="An index into `nodes`.")
     target: int
     type: str
     undirected: bool
-    learned: bool = Field(description="A match of topics, and no edge of the graph.")
+    learned: bool = Field(description="A topic match, not an edge of the graph.")
     via: list[tuple[float, float]] = Field(description="Points that it passes through.")
 
 
 class Drawing(BaseModel):
     """A small graph, laid out in the unit square."""
 
-    nodes: list[Spot]
-    edges: list[Line]
+    nodes: list[DrawnNode]
+    edges: list[DrawnEdge]
 
 
 class Walk(BaseModel):
@@ -109,7 +110,7 @@ class Walk(BaseModel):
     nodes: list[Node]
 
 
-class Reason(BaseModel):
+class Part(BaseModel):
     name: str
     value: float | None
     reason: str
@@ -117,32 +118,46 @@ class Reason(BaseModel):
     drawing: Drawing
 
 
-class Reasons(Newcomers):
+class Explanation(WithUnknown):
     source: Node
     target: Node
     score: float | None
-    parts: list[Reason] = Field(description="Their values add up to the score.")
+    parts: list[Part] = Field(description="Their values add up to the score.")
     drawing: Drawing = Field(description="The leading walks of the strongest parts.")
     cypher: str = Field(description="Shows the walks in Neo4j Browser. The service never runs it.")
 
 
-class Found(BaseModel):
+class SearchResult(BaseModel):
     id: str
     name: str
     edges: int
 
 
-class Seen(BaseModel):
-    target: str
-    target_name: str
+class Interaction(BaseModel):
     rating: float | None = None
     weight: float | None = None
     time: float | None = Field(None, description="Unix seconds.")
 
 
-class History(BaseModel):
+class SourceInteraction(Interaction):
+    target: str
+    target_name: str
+
+
+class TargetInteraction(Interaction):
+    source: str
+    source_name: str
+
+
+class History[Row](BaseModel):
     total: int
-    history: list[Seen]
+    history: list[Row]
+
+
+class ScoredSource(BaseModel):
+    source: str
+    source_name: str
+    score: float | None
 
 
 class Description(BaseModel):
@@ -167,10 +182,40 @@ class RelationInfo(BaseModel):
     properties: list[str]
 
 
+class HopInfo(BaseModel):
+    start: str
+    end: str
+    type: str
+    backward: bool
+    text: str = Field(description="As a metapath, like `User-[RATED]->Movie`.")
+
+
 class Schema(BaseModel):
     labels: list[LabelInfo]
     relations: list[RelationInfo]
+    hops: list[HopInfo] = Field(description="Each relation, in each direction.")
+    target_hop: str | None = Field(description="The model's target, if that is a single hop.")
+    rating_scale: tuple[float, float] | None = Field(description="Its lowest and highest rating.")
     drawing: Drawing
+
+
+class WalkCount(BaseModel):
+    source: Node
+    target: Node
+    count: float
+
+
+class MetapathInfo(BaseModel):
+    path: str
+    labels: list[str]
+    hops: list[HopInfo]
+    gain: float = Field(description="The information gain, in bits.")
+    relative_gain: float = Field(description="The gain as a share of the start's entropy.")
+    pairs: int = Field(description="How many pairs of nodes the path joins.")
+    walks: float
+    exact: bool = Field(description="False if the gain and the pairs are estimates.")
+    sample: list[WalkCount]
+    cypher: str = Field(description="Counts the walks from the sample's sources.")
 
 
 class Feature(BaseModel):
@@ -204,4 +249,4 @@ class Taste(BaseModel):
     topic: int
     words: str
     strength: float | None
-    personal: float | None = Field(description="The part that its own features do not tell.")
+    personal: float | None = Field(description="The part that its features do not predict.")

@@ -4,7 +4,7 @@ from fastapi.testclient import TestClient
 
 from hinrec.errors import RequestError
 from hinrec.web.app import create_app
-from hinrec.web.guard import MAX_BODY_BYTES
+from hinrec.web.security import MAX_BODY_BYTES
 from hinrec.web.server import check_access
 from tests.web.running import TOKEN, running
 
@@ -31,7 +31,7 @@ def test_any_other_address_needs_a_token(host):
 
 
 @pytest.mark.parametrize("token", ["", "short", "long enough but with blanks"])
-def test_a_feeble_token_is_refused(token):
+def test_a_weak_token_is_refused(token):
     with pytest.raises(RequestError, match="16 or more"):
         check_access("127.0.0.1", token)
 

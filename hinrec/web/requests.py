@@ -1,0 +1,225 @@
+"""The schemas of the requests, with their limits and the kind of work that each is."""
+
+from functools import cache
+from typing import Annotated, Self
+
+from fastapi.datastructures import QueryParams
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from hinrec.model.base import Model
+from hinrec.web.pools import Work
+
+MAX_TEXT = 1000
+MAX_N = 1000
+MAX_SOURCES = 1000
+MAX_ROWS = 100_000
+MAX_PAIRS = 10_000
+MAX_LISTED = 100_000
+MAX_CONDITIONS = 20
+MAX_NEW_NODES = 20
+MAX_PROFILE_KEYS = 50
+MAX_NEIGHBOURS = 5000
+MAX_DESCRIBED = 200
+MAX_TOPICS = 300
+MAX_WORDS = 50
+
+SMALL_BATCH = 200
+"""Up to this many entries or pairs of one source are no batch: the explorer asks for as many."""
+INSTANT_TARGETS = 50_000
+"""Up to this many targets, one plain list takes about a millisecond."""
+
+Text = Annotated[str, Field(max_length=MAX_TEXT)]
+Count = Annotated[int, Field(ge=1, le=MAX_N, description="The most entries in a list.")]
+Conditions = Annotated[
+    list[Text],
+    Field(
+        max_length=MAX_CONDITIONS,
+        description="Conditions that must all hold, like `Category=Sushi` or `price<=30`.",
+    ),
+]
+_Ids = Annotated[list[Text], Field(max_length=MAX_LISTED, fail_fast=True)]
+_Neighbours = (
+    Annotated[dict[Text, float | None], Field(max_length=MAX_NEIGHBOURS)]
+    | Annotated[list[Text], Field(max_length=MAX_NEIGHBOURS)]
+)
+
+
+class Strict(BaseModel):
+    """Rejects unknown fields: a misspelt filter would otherwise be silently ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class ModelRequest(Strict):
+    model: Text | None = Field(None, description="Which model, if several are served.")
+
+    def work(self, model: Model) -> Work:
+        return Work.LOOKUP
+
+    @classmethod
+    def from_query(cls, query: QueryParams) -> Self:
+        lists = _list_fields(cls)
+        return cls.model_validate({k: query.getlist(k) if k in lists else query[k] for k in query})
+
+
+@cache
+def _list_fields(kind: type[BaseModel]) -> set[str]:
+    return {
+        name
+        for name, schema in kind.model_json_schema()["properties"].items()
+        if any(each.get("type") == "array" for each in schema.get("anyOf", [schema]))
+    }
+
+
+class ScoringRequest(ModelRequest):
+    def work(self, model: Model) -> Work:
+        return Work.SINGLE
+
+
+class BatchRequest(ModelRequest):
+    def work(self, model: Model) -> Work:
+        return Work.BATCH
+
+
+class NewNode(Strict):
+    """A source or target that the model has not seen. It lasts for this request only."""
+
+    label: Text
+    id: Text
+    profile: dict[Text, _Neighbours | Text | float] = Field(
+        {},
+        max_length=MAX_PROFILE_KEYS,
+        description="Neighbours by label, as a list or with ratings, and properties.",
+    )
+
+
+class WithNewNodes(ModelRequest):
+    new: list[NewNode] = Field([], max_length=MAX_NEW_NODES)
+
+    def work(self, model: Model) -> Work:
+        return Work.SINGLE if len(self.new) <= 1 and self.is_small() else Work.BATCH
+
+    def is_small(self) -> bool:
+        return True
+
+
+class ListOptions(ModelRequest):
+    n: Count = 10
+    where: Conditions = []
+    allow: _Ids | None = Field(None, description="Recommend only these ids.")
+    deny: _Ids = Field([], description="Never recommend these ids.")
+    popular_if_unknown: bool = Field(
+        False, description="Give an unknown source the most popular targets, marked as such."
+    )
+
+
+class RecommendQuery(ListOptions):
+    source: list[Text] = Field(max_length=MAX_ROWS // MAX_N, description="One id, or several.")
+
+    def work(self, model: Model) -> Work:
+        if len(self.source) > 1 or self.n > SMALL_BATCH:
+            return Work.BATCH
+        plain = self.model_fields_set <= {"model", "source", "n", "popular_if_unknown"}
+        if plain and len(model.targets) <= INSTANT_TARGETS:
+            return Work.INSTANT if model.sources.find(self.source)[0] >= 0 else Work.SINGLE
+        return Work.SINGLE
+
+
+class RecommendBody(ListOptions, WithNewNodes):
+    sources: list[Text] = Field(max_length=MAX_SOURCES)
+
+    def is_small(self) -> bool:
+        return len(self.sources) <= 1 and self.n <= SMALL_BATCH
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if len(self.sources) * self.n > MAX_ROWS:
+            raise ValueError(f"sources times n is over {MAX_ROWS:,}. Split the request")
+        return self
+
+
+class Pair(Strict):
+    source: Text
+    target: Text
+
+
+class ExplainQuery(Pair, ScoringRequest):
+    pass
+
+
+class ExplainBody(Pair, WithNewNodes):
+    pass
+
+
+class PredictBody(WithNewNodes):
+    pairs: list[Pair] = Field(max_length=MAX_PAIRS, fail_fast=True)
+
+    def is_small(self) -> bool:
+        return len(self.pairs) <= SMALL_BATCH and len({pair.source for pair in self.pairs}) <= 1
+
+
+class SimilarQuery(ScoringRequest):
+    id: Text
+    label: Text | None = Field(None, description="The sources' label. Default: the targets'.")
+    n: Count = 10
+    where: Conditions = []
+
+
+class SimilarBody(WithNewNodes, SimilarQuery):
+    pass
+
+
+class AudienceQuery(BatchRequest):
+    target: Text
+    n: Count = 10
+
+
+class SearchQuery(ModelRequest):
+    q: Text = Field("", description="Part of a name, or an id. Empty: the best connected nodes.")
+    label: Text | None = Field(None, description="Any label. Default: the sources'.")
+    n: Count = 10
+
+
+class PageQuery(ModelRequest):
+    n: Count = 100
+    offset: int = Field(0, ge=0, lt=2**31)
+
+
+class HistoryQuery(PageQuery):
+    source: Text
+
+
+class TargetHistoryQuery(PageQuery):
+    target: Text
+
+
+class NodesQuery(ModelRequest):
+    id: list[Text] = Field(max_length=MAX_DESCRIBED)
+    label: Text | None = Field(None, description="Any label. Default: the targets'.")
+
+
+class MetapathQuery(BatchRequest):
+    path: Text = Field(description="Like `User-Movie-Genre`.")
+
+
+class TopicsQuery(ScoringRequest):
+    feature: Text
+    n: int = Field(8, ge=1, le=MAX_WORDS, description="Words per topic.")
+    most: int = Field(30, ge=1, le=MAX_TOPICS, description="Keep this many commonest topics.")
+    topic: list[int] = Field([], max_length=MAX_TOPICS, description="Keep these topics instead.")
+
+
+class MatchesQuery(BatchRequest):
+    feature: Text = Field(description="A feature of the users.")
+    other: Text = Field(description="A feature of the items.")
+    word: Text | None = Field(None, description="Match only for those who have this word.")
+    most: int = Field(
+        30, ge=1, le=MAX_TOPICS, description="Keep this many topics of each: the best matched."
+    )
+
+
+class TastesQuery(ScoringRequest):
+    id: Text
+    label: Text | None = Field(None, description="Default: the sources'.")
+    feature: Text | None = None
+    n: Count = 10
