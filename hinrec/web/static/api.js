@@ -1,20 +1,27 @@
-// Asking the service, with its token if it wants one.
+// Requests to the service, with its token if it wants one.
 
 let signingIn;
 
-export async function get(route, parameters = {}) {
+/** The response to a GET, or to a POST if there is a `body`. An error status throws. */
+export async function request(route, parameters = {}, body = undefined) {
   const token = sessionStorage.getItem("token");
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(`${route}?${query(parameters)}`, { headers }).catch(() => {
+  const response = await fetch(`${route}?${query(parameters)}`, {
+    method: body ? "POST" : "GET",
+    headers: {
+      "Content-Type": "application/json",
+      ...(token && { Authorization: `Bearer ${token}` }),
+    },
+    body: JSON.stringify(body),
+  }).catch(() => {
     throw new Error("The service does not answer. Is hinrec serve still running?");
   });
   if (response.status === 401) {
     await (signingIn ??= signIn(Boolean(token)));
-    return get(route, parameters);
+    return request(route, parameters, body);
   }
-  if (response.ok) return response.json();
-  const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.detail ?? `The service answered ${response.status}.`);
+  if (response.ok) return response;
+  const error = await response.json().catch(() => ({}));
+  throw new Error(error.detail ?? `The service answered ${response.status}.`);
 }
 
 /** A list repeats its name; null and undefined are left out. */

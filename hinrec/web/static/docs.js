@@ -6,4 +6,10 @@ SwaggerUIBundle({
   syntaxHighlight: false,
   tryItOutEnabled: true,
   validatorUrl: null,
+  // The token that the explorer was given brings the examples, which name the model's users.
+  requestInterceptor(request) {
+    const token = sessionStorage.getItem("token");
+    if (token) request.headers.Authorization ??= `Bearer ${token}`;
+    return request;
+  },
 });

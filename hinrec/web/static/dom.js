@@ -24,24 +24,52 @@ function build(create, selector, attributes, children) {
   return element;
 }
 
-/** A part of the page that is drawn again only when its key changes. A late answer is dropped. */
+/** A part of the page that is redrawn only when its key changes, or after an error. */
 export function slot(element) {
-  let latest;
-  return async (key, draw) => {
-    const wanted = JSON.stringify(key);
-    if (wanted === latest) return;
-    latest = wanted;
+  let [latest, drawing] = [];
+
+  async function redraw(wanted, draw) {
     element.setAttribute("aria-busy", true);
-    const content = await draw().catch(problem);
+    let failed = false;
+    const content = await draw().catch((error) => ((failed = true), problem(error)));
     if (wanted !== latest) return;
-    element.replaceChildren(...[content].flat().filter(Boolean));
+    if (failed) latest = undefined;
+    replace(element, content);
     element.removeAttribute("aria-busy");
+  }
+
+  return (key, draw) => {
+    const wanted = JSON.stringify(key);
+    if (wanted !== latest) drawing = redraw((latest = wanted), draw);
+    return drawing;
   };
+}
+
+/** Replace an element's content. The focus stays inside it, on the same `data-key` if possible. */
+export function replace(element, content) {
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  element.replaceChildren(...[content].flat().filter(Boolean));
+  if (!focused) return;
+  const keyed = [...element.querySelectorAll("[data-key]")];
+  const same = keyed.find((each) => each.dataset.key === focused.dataset.key);
+  if (!same) element.tabIndex = -1;
+  (same ?? element).focus({ preventScroll: true });
 }
 
 export const problem = (error) => el("p.problem", { role: "alert" }, error.message);
 
-export const nothing = (text) => el("p.nothing", {}, text);
+export const empty = (text) => el("p.empty", {}, text);
+
+/** The top of a view, which also names the browser's tab. */
+export function heading(title, subtitle, before = null, after = null) {
+  document.title = `${title} · hinrec`;
+  const lines = el("div.lines", {}, el("h1", {}, title), el("p.quiet", {}, subtitle));
+  return el("header.heading", {}, before, lines, after);
+}
+
+export const labelled = (text, control) => el("label", {}, el("span.quiet", {}, text), control);
+
+export const option = (value, text = value) => el("option", { value }, text);
 
 export function card(title, aside, ...content) {
   const head = el("header", {}, el("h2", {}, title), el("span.quiet", {}, aside));
@@ -49,7 +77,9 @@ export function card(title, aside, ...content) {
 }
 
 /** A name that is a bare number needs its label. */
-export const titled = (label, name) => (/^\d+$/.test(name) ? `${label} ${name}` : name);
+export const displayName = (label, name) => (/^\d+$/.test(name) ? `${label} ${name}` : name);
+
+export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 /** Counts and large values in full, others to about three figures. */
 export function number(value, whole = Number.isInteger(value)) {

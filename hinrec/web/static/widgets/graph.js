@@ -1,20 +1,24 @@
-// Painting a small graph that the service has laid out in the unit square.
+// Drawing a small graph that the service has laid out in the unit square.
 
-import { el, svg, titled } from "./dom.js";
+import { el, svg, displayName } from "../dom.js";
 
 const RADIUS = 11;
 const NARROW = 460;
 const ROW = 64;
-const MOST_ROWS = 5;
+const MAX_ROWS = 5;
 
-/** A `layered` graph runs left to right or, when narrow, top to bottom. */
-export function graph(drawing, { hue, title, layered = false, note = () => null }) {
+/**
+ * A `layered` graph runs left to right or, when narrow, top to bottom. `note(node)` is shown under
+ * a node's name, and `choose(node)` is called when it is clicked.
+ */
+export function graph(drawing, options) {
+  const { hue, title, layered = false } = options;
   const canvas = el("div.graph");
   let width;
   new ResizeObserver(() => {
     if (canvas.clientWidth === width || !canvas.isConnected) return;
     width = canvas.clientWidth;
-    requestAnimationFrame(() => paint(canvas, drawing, frame(drawing, width, layered), hue, note));
+    requestAnimationFrame(() => paint(canvas, drawing, frame(drawing, width, layered), options));
   }).observe(canvas);
   const labels = [...new Set(drawing.nodes.map((node) => node.label))];
   const key = labels.map((label) => el("span.key", { "--hue": hue(label) }, label));
@@ -40,13 +44,13 @@ function frame({ nodes, edges }, width, layered) {
     return { width, height: span + 76, at, room, axis: 1 };
   }
   // One height for all, so that the parts below stay put when another is chosen.
-  const [lane, span] = [Math.min(150, width / layers.size), ROW * (MOST_ROWS - 1)];
+  const [lane, span] = [Math.min(150, width / layers.size), ROW * (MAX_ROWS - 1)];
   const used = Math.min(span, 1.3 * ROW * (fullest - 1));
   const at = ([x, y]) => [lane / 2 + x * (width - lane), 24 + span / 2 + (y - 0.5) * used];
   return { width, height: span + 76, at, room: () => lane, axis: 0 };
 }
 
-function paint(canvas, { nodes, edges }, { width, height, room, at, axis }, hue, note) {
+function paint(canvas, { nodes, edges }, { width, height, room, at, axis }, { hue, note, choose }) {
   const centres = nodes.map(({ x, y }) => at([x, y]));
   const pair = (edge) => [edge.source, edge.target].sort().join();
   const bundles = Map.groupBy(edges, pair);
@@ -59,24 +63,25 @@ function paint(canvas, { nodes, edges }, { width, height, room, at, axis }, hue,
     const bow = (turn - (bundle.length - 1) / 2) * (edge.source < edge.target ? 56 : -56);
     return line(edge, axis === null || bow ? arc(from, to, bow) : through([from, to], axis));
   });
-  const spots = nodes.map((node, i) =>
+  const markers = nodes.map((node, i) =>
     el(
-      "div.spot",
+      choose ? "div.node.choice" : "div.node",
       {
         "--x": `${centres[i][0]}px`,
         "--y": `${centres[i][1]}px`,
         "--room": `${room(node) - 4}px`,
         "--hue": hue(node.label),
         title: `${node.label}: ${node.name}`,
+        onclick: () => choose?.(node),
       },
-      el("span", {}, titled(node.label, node.name)),
-      note(node),
+      el("span", {}, displayName(node.label, node.name)),
+      note?.(node),
     ),
   );
   const sentence = (edge) => `${nodes[edge.source].name} ${edge.type} ${nodes[edge.target].name}`;
   const picture = { width, height, role: "img", "aria-label": edges.map(sentence).join("; ") };
-  canvas.replaceChildren(svg("svg", picture, lines), ...spots);
-  const taken = spots.flatMap((spot) => [...spot.children]);
+  canvas.replaceChildren(svg("svg", picture, lines), ...markers);
+  const taken = markers.flatMap((marker) => [...marker.children]);
   lines.forEach((group, i) => decorate(group, edges[i], taken));
 }
 

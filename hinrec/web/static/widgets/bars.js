@@ -1,6 +1,6 @@
 // Bars on one scale. Negative values grow leftwards from a shared zero.
 
-import { el } from "./dom.js";
+import { el } from "../dom.js";
 
 /** A value above `ceiling` is drawn only that long, and fades out. */
 export function bars(values, ceiling = Infinity) {
