@@ -5,7 +5,6 @@ import sys
 
 import pandas as pd
 import pytest
-from typer.main import get_command
 from typer.testing import CliRunner
 
 import hinrec
@@ -105,13 +104,3 @@ def test_an_error_is_one_line_and_exit_code_1(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr == "Error: There is no model file at missing. Make one with `hinrec fit`.\n"
-
-
-def test_every_command_has_an_example_and_help_imports_nothing_heavy():
-    def leaves(command):
-        children = getattr(command, "commands", {}).values()
-        return [leaf for child in children for leaf in leaves(child)] or [command]
-
-    assert [each.name for each in leaves(get_command(app)) if "Example:" not in each.help] == []
-    script = "import sys, hinrec.cli.main; print({'numpy', 'neo4j', 'rich'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

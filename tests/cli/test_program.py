@@ -6,10 +6,11 @@ import sys
 
 import pandas as pd
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import hinrec
-from hinrec.cli.main import app
+from hinrec.cli.main import COMMANDS, app
 
 
 def run(*arguments):
@@ -30,6 +31,12 @@ def test_no_help_imports_the_library():
     shown = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "recommend" in shown
     assert shown.splitlines()[-1] == "set()"
+
+
+def test_every_command_has_an_example():
+    commands = [get_command(app).get_command(None, name) for name in COMMANDS]
+    leaves = [leaf for each in commands for leaf in getattr(each, "commands", {0: each}).values()]
+    assert [each.name for each in leaves if "Example:" not in each.help] == []
 
 
 def test_a_misspelt_command_or_option_gets_a_suggestion():
