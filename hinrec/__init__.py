@@ -1,6 +1,7 @@
 """Explained recommendations from heterogeneous networks in Neo4j."""
 
 lazy from hinrec.api.comparisons import compare_hybrid, compare_mfhlt
+lazy from hinrec.api.evaluation import evaluate
 lazy from hinrec.api.graph import Graph, connect
 lazy from hinrec.api.links import link, links, unlink
 lazy from hinrec.api.models import fit_hybrid, fit_mfhlt, load_model
@@ -20,6 +21,7 @@ __all__ = [
     "compare_hybrid",
     "compare_mfhlt",
     "connect",
+    "evaluate",
     "fit_hybrid",
     "fit_mfhlt",
     "link",

@@ -5,13 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from hinrec.api import pairs
 from hinrec.api.graph import connect
 from hinrec.api.models import with_features
-from hinrec.evaluation import pairs
+from hinrec.api.pairs import Pairs
 from hinrec.evaluation.comparison import Comparison
 from hinrec.evaluation.experiment import Experiment
 from hinrec.evaluation.own import Models, entrants
-from hinrec.evaluation.pairs import Pairs
 from hinrec.evaluation.protocol import Protocol
 from hinrec.graph.metapath import Metapath, parse
 
@@ -53,7 +53,11 @@ def compare_hybrid(
     own = entrants(models)
     with connect(graph) as opened:
         network, (path, *along) = opened.resolve([target, *_several(paths)])
-        held = None if test is None else pairs.test_set(test, network, path, rated=False)
+        held = (
+            None
+            if test is None
+            else pairs.read(test, "test", _ends(network, path)).assign(rating=float("nan"))
+        )
         usual = Protocol("folds", repeats=repeats, seed=seed, spare=True)
         protocol = usual.changed(split, () if train is None else (train,), folds, held)
         experiment = Experiment(network, path, protocol, _finished(out))
@@ -103,16 +107,22 @@ def compare_mfhlt(
         network, path, named = with_features(opened, target, features)
         others = tuple(parse(site, network.schema) for site in _several(sites or ()))
         base = Variant(preset, named, None if sites is None else others)
-        held = None if test is None else pairs.test_set(test, network, path, rated=True)
+        held = None if test is None else pairs.read(test, "test", _ends(network, path), ["rating"])
         usual = Protocol("random", (0.9, 0.8), repeats=repeats, seed=seed)
         protocol = usual.changed(split, _several(train), folds, held)
         experiment = Experiment(network, path, protocol, _finished(out))
         given = (
-            credited_tags(network, path) if tags is None else pairs.read(tags, network, path, "tag")
+            credited_tags(network, path)
+            if tags is None
+            else pairs.read(tags, "tags", _ends(network, path), ["tag"])
         )
         rivals = NAMES if baselines is None else _several(baselines)
         comparison = mfhlt.compare(Bench(experiment, base, rivals, own, given), _several(studies))
     return comparison if out is None else comparison.write(out)
+
+
+def _ends(network: Any, path: Metapath) -> list:
+    return [network.nodes[path.start], network.nodes[path.end]]
 
 
 def _several(values: Any) -> tuple:

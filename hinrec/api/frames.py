@@ -90,9 +90,34 @@ def interactions(frame: Any, labels: Sequence[str] = (), argument: str = "frame"
     """
     table = to_pandas(frame, argument)
     roles = _pair_roles(table, labels, argument)
-    ends = {end: _ids(table[roles[end]], argument) for end in ENDS}
-    kinds = {"type": table[roles["type"]].astype("str")} if "type" in roles else {}
-    return pd.DataFrame({**ends, **kinds, **_values(table, roles, argument)})
+    place = f"`{argument}`, row"
+    columns = {end: ids(table[roles[end]], place) for end in ENDS}
+    if "type" in roles:
+        columns["type"] = table[roles["type"]].astype("str")
+    for role in (role for role in VALUES if role in roles):
+        column = table[roles[role]]
+        if role == "time":
+            columns[role] = _checked(column, _seconds(column), "a Unix or ISO 8601 time", place)
+        else:
+            columns[role] = numbers(column, place)
+    return pd.DataFrame(columns)
+
+
+def ids(column: pd.Series, place: str) -> pd.Series:
+    """A column of ids as text. An error starts with `place` and the index of the row."""
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        raise RequestError(f"{place}s: each {column.name} must be one id.") from None
+    texts = pd.array([id_text(id) for id in distinct], dtype="str")
+    if (blank := (codes < 0) | np.isin(codes, np.flatnonzero(texts == ""))).any():
+        raise RequestError(f"{place} {column.index[blank.argmax()]}: {column.name} is missing.")
+    return pd.Series(texts.take(codes), index=column.index)
+
+
+def numbers(column: pd.Series, place: str) -> pd.Series:
+    """A column as floats, with NaN where it is blank."""
+    return _checked(column, _floats(column), "a number", place)
 
 
 def network_of(frames: Any, argument: str = "graph") -> tuple[Network, Metapath]:
@@ -220,39 +245,19 @@ def _pair_roles(table: pd.DataFrame, labels: Sequence[str], argument: str) -> di
     return roles
 
 
-def _ids(column: pd.Series, argument: str) -> pd.Series:
-    """Ids as text."""
-    try:
-        codes, distinct = pd.factorize(column)
-    except TypeError:
-        raise RequestError(f"`{argument}`: each {column.name} must be one id.") from None
-    texts = pd.array([id_text(id) for id in distinct], dtype="str")
-    if (blank := (codes < 0) | np.isin(codes, np.flatnonzero(texts == ""))).any():
-        row = column.index[blank.argmax()]
-        raise RequestError(f"`{argument}`, row {row}: {column.name} is missing.")
-    return pd.Series(texts.take(codes), index=column.index)
-
-
 def _id_dtype(column: pd.Series) -> str:
     """The NumPy type of numeric ids, or `str`."""
     values = np.asarray(column.dropna().infer_objects())
     return values.dtype.name if values.dtype.kind in "iuf" else "str"
 
 
-def _values(table: pd.DataFrame, roles: Mapping[str, str], argument: str) -> dict[str, pd.Series]:
-    """The columns of ratings, weights and times, as floats."""
-    values = {}
-    for role in (role for role in VALUES if role in roles):
-        column = table[roles[role]]
-        parsed = _seconds(column) if role == "time" else _floats(column)
-        if (bad := (column.notna() & ~np.isfinite(parsed)).to_numpy()).any():
-            wanted = "a Unix time or an ISO 8601 date" if role == "time" else "a number"
-            raise RequestError(
-                f"`{argument}`, row {column.index[bad.argmax()]}: the {column.name} "
-                f"{str(column.iloc[bad.argmax()])[:40]!r} is not {wanted}."
-            )
-        values[role] = parsed
-    return values
+def _checked(column: pd.Series, parsed: pd.Series, wanted: str, place: str) -> pd.Series:
+    if (bad := (column.notna() & ~np.isfinite(parsed)).to_numpy()).any():
+        raise RequestError(
+            f"{place} {column.index[bad.argmax()]}: the {column.name} "
+            f"{str(column.iloc[bad.argmax()])[:40]!r} is not {wanted}."
+        )
+    return parsed
 
 
 def _floats(column: pd.Series) -> pd.Series:

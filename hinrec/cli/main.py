@@ -39,6 +39,7 @@ COMMANDS = {
     "topics": "topics",
     "matches": "topics",
     "tastes": "topics",
+    "evaluate": "evaluate",
     "compare": "compare",
     "serve": "serve",
     "db": "db",

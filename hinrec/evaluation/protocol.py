@@ -175,7 +175,7 @@ def given(network: Network, target: Metapath, test: pd.DataFrame) -> Split:
     if len(target) > 1:
         raise RequestError("A test file needs a target of one hop, such as User-Business.")
     start, end = network.nodes[target.start], network.nodes[target.end]
-    sources, targets = _positions(start, test["source"]), _positions(end, test["target"])
+    sources, targets = positions(start, test["source"]), positions(end, test["target"])
     known = (sources < len(start)) & (targets < len(end))
     if not known.any():
         raise RequestError(
@@ -192,9 +192,9 @@ def given(network: Network, target: Metapath, test: pd.DataFrame) -> Split:
     return Split(train, *(column.to_numpy() for _, column in pairs.items()))
 
 
-def _positions(nodes: Nodes, ids: pd.Series) -> np.ndarray:
+def positions(nodes: Nodes, ids: pd.Series) -> np.ndarray:
     """Each id's position. Unknown ids are numbered on from the last node."""
-    positions = nodes.find(ids)
-    unknown = positions < 0
-    positions[unknown] = len(nodes) + pd.factorize(ids[unknown], sort=True)[0]
-    return positions
+    found = nodes.find(ids)
+    unknown = found < 0
+    found[unknown] = len(nodes) + pd.factorize(ids[unknown], sort=True)[0]
+    return found

@@ -1,6 +1,6 @@
-"""How good lists and predicted ratings are, against pairs that were held out.
+"""Accuracy metrics for ranked lists and predicted ratings, against held-out pairs.
 
-Lists are the rows of target positions that `Model.rank` returns, where -1 is nobody. Each list
+Lists are the rows of target positions that `Model.rank` returns, padded with -1. Each list
 metric gives one value per list, so that means and paired tests can be made of them:
 
     sources, truth = relevant(split.sources, split.targets, len(model.targets))
@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 
 def relevant(sources: np.ndarray, targets: np.ndarray, width: int) -> tuple[np.ndarray, csr_array]:
-    """The distinct sources of held-out pairs, and for each a row that marks its targets."""
+    """The distinct sources of held-out pairs, and a row of relevant targets for each."""
     distinct, rows = np.unique(sources, return_inverse=True)
     marks = np.ones(len(rows), dtype=bool)
     return distinct, csr_array((marks, (rows, targets)), shape=(len(distinct), width))
@@ -35,20 +35,37 @@ def precision(found: np.ndarray, k: int) -> np.ndarray:
 
 def recall(found: np.ndarray, truth: csr_array, k: int) -> np.ndarray:
     """The share of the held-out targets that are in the first `k` places."""
-    return found[:, :k].sum(axis=1) / _wanted(truth)
+    return found[:, :k].sum(axis=1) / _relevant_counts(truth)
 
 
 def f1(found: np.ndarray, truth: csr_array, k: int) -> np.ndarray:
     """The harmonic mean of each list's precision and recall."""
-    return 2 * found[:, :k].sum(axis=1) / (k + _wanted(truth))
+    return 2 * found[:, :k].sum(axis=1) / (k + _relevant_counts(truth))
 
 
 def ndcg(found: np.ndarray, truth: csr_array, k: int) -> np.ndarray:
-    """Σ 1 / log₂(rank + 1) over the hits, divided by the most that `k` places could score."""
+    """Normalised discounted cumulative gain, Σ 1 / log₂(rank + 1), with binary relevance."""
     discounts = 1 / np.log2(np.arange(k) + 2)
     first = found[:, :k]
-    ideal = np.cumsum(discounts)[np.minimum(_wanted(truth), k) - 1]
+    ideal = np.cumsum(discounts)[np.minimum(_relevant_counts(truth), k) - 1]
     return first @ discounts[: first.shape[1]] / ideal
+
+
+def hit_rate(found: np.ndarray, k: int) -> np.ndarray:
+    """One if the first `k` places hold a hit, else zero."""
+    return found[:, :k].any(axis=1).astype(np.float64)
+
+
+def reciprocal_rank(found: np.ndarray, k: int) -> np.ndarray:
+    """1 / the rank of the first hit, or zero if the first `k` places hold none."""
+    return hit_rate(found, k) / (found[:, :k].argmax(axis=1) + 1)
+
+
+def average_precision(found: np.ndarray, truth: csr_array, k: int) -> np.ndarray:
+    """The precision at each hit, summed and divided by all relevant targets, as in trec_eval."""
+    first = found[:, :k]
+    precisions = first.cumsum(axis=1) / np.arange(1, first.shape[1] + 1)
+    return (precisions * first).sum(axis=1) / _relevant_counts(truth)
 
 
 def mae(predictions: np.ndarray, ratings: np.ndarray) -> float:
@@ -61,6 +78,6 @@ def rmse(predictions: np.ndarray, ratings: np.ndarray) -> float:
     return float(np.sqrt(np.square(np.subtract(predictions, ratings, dtype=np.float64)).mean()))
 
 
-def _wanted(truth: csr_array) -> np.ndarray:
+def _relevant_counts(truth: csr_array) -> np.ndarray:
     """How many targets each row holds; one for an empty row, which so scores zero."""
     return np.maximum(np.diff(truth.indptr), 1)

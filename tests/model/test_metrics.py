@@ -26,18 +26,22 @@ def measured(lists, sources, targets, k):
         "recall": metrics.recall(found, truth, k),
         "f1": metrics.f1(found, truth, k),
         "ndcg": metrics.ndcg(found, truth, k),
+        "hit_rate": metrics.hit_rate(found, k),
+        "mrr": metrics.reciprocal_rank(found, k),
+        "map": metrics.average_precision(found, truth, k),
     }
 
 
 def test_one_hit_in_second_place_of_two_wanted():
     values = measured([[0, 1, 2, 3, 4]], [0, 0], [1, 25], k=5)
-    assert np.ravel(list(values.values())) == pytest.approx([0.2, 0.5, 0.2857, 0.3869], abs=5e-5)
+    wanted = [0.2, 0.5, 0.2857, 0.3869, 1, 0.5, 0.25]
+    assert np.ravel(list(values.values())) == pytest.approx(wanted, abs=5e-5)
 
 
 def test_a_source_with_an_empty_list_halves_the_means():
     values = measured([[0, 1, 2, 3, 4], [-1] * 5], [0, 0, 1], [1, 25, 39], k=5)
     means = [each.mean() for each in values.values()]
-    assert means == pytest.approx([0.1, 0.25, 0.2857 / 2, 0.3869 / 2], abs=5e-5)
+    assert means == pytest.approx([0.1, 0.25, 0.2857 / 2, 0.3869 / 2, 0.5, 0.25, 0.125], abs=5e-5)
 
 
 def test_a_repeated_pair_counts_once_and_lists_may_be_shorter_than_k():

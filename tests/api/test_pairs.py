@@ -1,17 +1,17 @@
 import pytest
 
 import hinrec
+from hinrec.api import pairs
 from hinrec.errors import HinrecError
-from hinrec.evaluation import pairs
-from hinrec.graph.metapath import parse
 from tests.networks import TINY, network_of
 
 NETWORK = network_of(TINY)
+ENDS = NETWORK.nodes["User"], NETWORK.nodes["Business"]
 
 
 def read(tmp_path, text):
     (tmp_path / "test.txt").write_text(text)
-    return pairs.test_set(tmp_path / "test.txt", NETWORK, parse("UB", NETWORK.schema), rated=True)
+    return pairs.read(tmp_path / "test.txt", "test", ENDS, ["rating"])
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,8 @@ def read(tmp_path, text):
         "source,target,rating\n7,7,0\nNA,b2,4\n",
         "stars,target,source\n0,7,7\n4,b2,NA\n",
         "user;business;stars;when\n7;7;0;9\nNA;b2;4;9\n",
+        "item,user,rating\n7,7,0\nb2,NA,4\n",
+        "time;business_id;user_id;note\n9;7;7;0,0\n9;b2;NA;4,0\n",
         "7\t7\t0\t9\nNA\tb2\t4\t9\n",
     ],
 )
@@ -30,8 +32,9 @@ def test_columns_go_by_name_or_by_place_with_or_without_a_header(tmp_path, text)
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("u,b,r\nann,b1,5\nann,b2,good\n", "line 3: the rating 'good' is not a number"),
-        ("u,b,r\nann,b1,5\nann,,4\n", "line 3: an id is missing"),
+        ("u,b,r\nann,b1,5\nann,b2,good\n", "line 3: .*'good' is not a number"),
+        ("ann,b1,5\nann,b2,good\n", "line 2: the rating 'good' is not a number"),
+        ("u,b,r\nann,b1,5\nann,,4\n", "line 3: b is blank"),
         ("u,b\nann,b1\n", "needs 3 columns"),
     ],
 )
