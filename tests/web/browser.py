@@ -19,3 +19,22 @@ def chromium():
         flags = [*OFFLINE, "--disable-gpu"]
         with playwright.chromium.launch(executable_path=find_chromium(), args=flags) as browser:
             yield browser
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def names(page, name):
+    """The names in the rows of one card."""
+    return region(page, name).locator(".row .name")
+
+
+def tab_to(page, locator):
+    """Press Tab until `locator` has the focus."""
+    locator.wait_for()
+    for _ in range(100):
+        if locator.evaluate("element => element === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab does not reach {locator}")

@@ -1,52 +1,13 @@
-"""The explorer and the API's page, in Chromium."""
+"""The explorer's frame and its page for one user, in Chromium."""
 
-import os
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-import hinrec
-from tests.web.browser import chromium, find_chromium
-from tests.web.running import TOKEN, running
-from tests.web.walker import FORMULA, MARKUP, ODD_IDS
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not find_chromium():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on the PATH")
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def url(town_file, fitted_files):
-    with running(town_file, *fitted_files) as url:
-        yield url
-
-
-@pytest.fixture
-def page(browser):
-    """A page that fails its test on a script error, a breach of the policy or a foreign request."""
-    faults, requests = [], []
-    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
-    assert faults == []
-    assert all(each.startswith(("http://127.0.0.1:", "data:")) for each in requests)
-
-
-def region(page, name):
-    return page.get_by_role("region", name=name, exact=True)
-
-
-def names(page, name):
-    return region(page, name).locator(".row .name")
+from tests.web.browser import names, region, tab_to
+from tests.web.running import TOKEN, running, wait_until
+from tests.web.walker import FORMULA, MARKUP, ODD_IDS, town
 
 
 def test_from_search_to_reasons_by_keyboard_alone(page, url):
@@ -56,15 +17,12 @@ def test_from_search_to_reasons_by_keyboard_alone(page, url):
     expect(page.get_by_role("heading", level=1)).to_have_text("Ann Émery")
     expect(names(page, "History")).to_have_text([FORMULA, "b00"])
     expect(names(page, "Recommended")).to_have_count(10)
-    for _ in range(20):
-        page.keyboard.press("Tab")
-        if page.locator("a.row:focus").count():
-            break
+    tab_to(page, region(page, "Recommended").locator("a.row").first)
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(region(page, "Reasons").get_by_role("heading")).to_have_text("Why b03")
-    expect(page.locator(".spot")).to_have_text(["Ann Émery", "Joanne", "b03"])
-    for key in ["ArrowRight", "Tab", "Space"]:
+    expect(region(page, "Explanation").get_by_role("heading", level=2)).to_have_text("Why b03")
+    expect(page.locator(".node")).to_have_text(["Ann Émery", "Joanne", "b03"])
+    for key in ["ArrowRight", "Tab", "Tab", "Space"]:
         page.keyboard.press(key)
     expect(page.locator("figcaption")).to_contain_text("Walks behind User-User-Business")
     page.keyboard.press("Escape")
@@ -73,14 +31,16 @@ def test_from_search_to_reasons_by_keyboard_alone(page, url):
 
 def test_names_stay_text(page, url):
     page.goto(f"{url}/#source=ann")
-    expect(region(page, "Reasons").get_by_role("heading")).to_have_text(f"Why {MARKUP}")
-    expect(page.locator(".spot", has_text=MARKUP)).to_have_count(3)
-    expect(page.locator(".spot", has_text=FORMULA)).to_have_count(1)
-    page.locator("#search").fill("<img")
-    expect(page.get_by_role("listbox").get_by_role("option")).to_contain_text([MARKUP])
+    expect(region(page, "Explanation").get_by_role("heading", level=2)).to_have_text(
+        f"Why {MARKUP}"
+    )
+    expect(page.locator(".node", has_text=MARKUP)).to_have_count(3)
+    expect(page.locator(".node", has_text=FORMULA)).to_have_count(1)
+    page.get_by_label("Search").fill("<img")
+    expect(page.get_by_role("listbox").get_by_role("option")).to_contain_text([MARKUP] * 2)
     page.get_by_label("Value").fill(f"{MARKUP}?")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text(MARKUP)
+    expect(page.locator(".rules .problem")).to_contain_text(MARKUP)
     assert page.locator("img").count() == 1
     assert page.evaluate("window.ran") is None
 
@@ -90,9 +50,9 @@ def test_odd_ids_survive_the_address_bar(page, url):
     for id in ODD_IDS:
         page.get_by_role("link", name="hinrec").click()
         expect(page.locator(".tile").first).to_be_visible()
-        page.locator("#search").fill(id)
+        page.get_by_label("Search").fill(id)
         with page.expect_response("**/recommend?*") as asked:
-            page.keyboard.press("Enter")
+            page.get_by_role("listbox").get_by_role("option").filter(has_text="User").first.click()
         assert asked.value.json()["recommendations"][0]["source"] == id
 
 
@@ -110,37 +70,67 @@ def test_filters_narrow_the_list_and_survive_a_reload(page, url):
     expect(names(page, "Recommended")).to_have_text(["b97", "b98"])
 
 
-def test_the_model_view_shows_the_schema_and_each_component(page, url, fitted_files):
-    model = hinrec.load_model(fitted_files[0])
-    page.goto(f"{url}/#view=model")
-    page.get_by_label("Model").select_option("movies")
-    expect(page.locator(".spot > span")).to_have_text(sorted(model.network.nodes))
-    chosen = region(page, "What the fit chose")
-    expect(chosen.locator("td:first-child")).to_have_text(model.summary()["component"].tolist())
-    expect(chosen.get_by_role("columnheader")).to_contain_text(["gain", "weight"])
+def test_an_error_goes_when_the_filter_or_the_id_is_corrected(page, url):
+    page.goto(f"{url}/#source=anne")
+    expect(page.locator("#view")).to_contain_text("No User has the id 'anne'")
+    page.goto(f"{url}/#source=ann&where=Location=Leads")
+    expect(page.locator(".problem:visible")).to_contain_text("Did you mean 'Leeds'?")
+    page.get_by_label("Filter by").select_option("Location")
+    page.get_by_label("Value").fill("Leed")
+    page.keyboard.press("Enter")
+    expect(page.locator(".rules .problem")).to_contain_text("No Location is 'Leed'")
+    page.keyboard.type("s\n")
+    expect(names(page, "Recommended")).to_have_text(["b97", "b98", "b99"])
+    expect(page.locator(".problem:visible")).to_have_count(0)
 
 
-def test_topics_and_their_heat_map(page, url, fitted_files):
-    model = hinrec.load_model(fitted_files[1])
-    page.goto(f"{url}/#model=restaurants")
-    page.get_by_role("link", name="Topics").click()
-    page.get_by_label("Rows").select_option("User-Age")
-    page.get_by_label("Columns").select_option("Restaurant-Cuisine")
-    page.get_by_label("Feature").select_option("Restaurant-Word")
-    matches = model.matches("User-Age", "Restaurant-Cuisine")
-    expect(page.locator(".heat tbody td")).to_have_count(len(matches))
-    best = matches.iloc[0]
-    title = f"{best['words']} × {best['other_words']}: {best['strength']:.3f}"
-    expect(page.locator(".heat tbody td").first).to_have_attribute("title", title)
-    expect(page.locator(".topic li").first).to_have_text(model.topics("Restaurant-Word")["word"][0])
+def test_a_numeric_property_can_be_compared(page, url):
+    page.goto(f"{url}/#source=ann")
+    page.get_by_label("Filter by").select_option("price")
+    page.get_by_label("Comparison").select_option("≥")
+    page.get_by_label("Value").fill("10")
+    page.keyboard.press("Enter")
+    expect(names(page, "Recommended")).to_have_text(["b03"])
+
+
+def test_an_unknown_model_is_named(page, url):
+    page.goto(f"{url}/#model=films&source=ann")
+    expect(page.locator("#view")).to_have_text(
+        "No model is called “films”. Served: town, movies, restaurants."
+    )
+    page.get_by_label("Model").select_option("town")
+    expect(page.locator(".tile").first).to_be_visible()
+
+
+@pytest.mark.parametrize("click", [False, True], ids=["left alone", "in use"])
+def test_a_replaced_file_brings_a_notice_and_one_model_on_the_whole_page(page, tmp_path, click):
+    town(1).save(tmp_path / "town")
+    with running(tmp_path / "town") as url:
+        if click:
+            page.add_init_script("window.setInterval = () => {}")
+        page.goto(f"{url}/#source=ann&target=7")
+        expect(region(page, "Explanation").locator("strong")).to_have_text("1.000")
+        version = page.request.get(f"{url}/models").json()[0]["version"]
+        town(50).save(tmp_path / "town")
+        wait_until(lambda: page.request.get(f"{url}/models").json()[0]["version"] != version)
+        if click:
+            names(page, "Recommended").nth(1).click()
+        expect(page.get_by_role("status")).to_contain_text("The file of town was replaced")
+        expect(region(page, "Explanation").locator("strong")).to_have_text(re.compile(r"^5\d\."))
+        scores = region(page, "Recommended").locator(".figure").all_inner_texts()
+        assert min(map(float, scores)) > 49
 
 
 @pytest.mark.parametrize(
     ("place", "last"),
     [
-        ("model=movies&source=u1", ".spot"),
+        ("model=movies&source=u1", ".node"),
         ("model=restaurants&source=u1", ".part"),
-        ("model=movies&view=model", ".spot"),
+        ("model=movies&view=model", ".node"),
+        ("model=movies&view=item&item=m1", ".row"),
+        ("model=movies&view=new&like=m1", ".part"),
+        ("model=movies&view=compare&source=u1", ".row"),
+        ("model=movies&view=metapaths&path=User-Movie-Genre-Movie", "pre"),
         ("model=restaurants&view=topics", ".heat"),
     ],
 )
@@ -163,15 +153,10 @@ def test_the_page_asks_for_the_token_until_it_is_right(page, town_file):
         page.goto(f"{url}/#source=ann")
         page.get_by_label("Token", exact=True).fill("not-the-token")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_have_text("That is not the token.")
+        expect(page.get_by_role("dialog").get_by_role("alert")).to_have_text(
+            "That is not the token."
+        )
         page.get_by_label("Token", exact=True).fill(TOKEN)
         page.keyboard.press("Enter")
         expect(names(page, "Recommended")).to_have_count(10)
         assert TOKEN not in page.url
-
-
-def test_the_api_page_works_offline(page, url):
-    page.goto(f"{url}/docs")
-    page.get_by_text("/health").click()
-    page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"status": "ok"')

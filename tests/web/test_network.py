@@ -6,7 +6,7 @@ from hinrec.graph.schema import Hop, Relation, Schema
 from hinrec.model.explanation import Node, Walk
 from hinrec.web.layout import MAX_WALKS, draw_schema, draw_walks
 from tests.networks import FOLLOWS
-from tests.web.walker import FORMULA, MARKUP, town
+from tests.web.walker import FORMULA, MARKUP, ODD_IDS, town
 
 
 def test_search_ignores_case_and_accents_and_puts_the_best_match_first(client):
@@ -69,3 +69,13 @@ def test_a_notebook_shows_an_explanation_with_names_as_text():
     assert "MATCH" in html
     assert "&lt;img" in html
     assert "<img" not in html
+
+
+def test_a_target_has_its_history_and_an_audience_that_lacks_it(client):
+    history = client.get("/target-history?target=b00").json()["history"]
+    assert [(each["source"], each["rating"]) for each in history] == [("ann", 4), ("bob", 3)]
+    audience = client.get("/audience?target=b02&n=100").json()
+    scores = town().predict([(each["source"], "b02") for each in audience])["prediction"]
+    assert [each["score"] for each in audience] == sorted(scores, reverse=True)
+    assert audience[0]["source"] == "ann"
+    assert {each["source"] for each in audience} == {"ann", "cy", *ODD_IDS}

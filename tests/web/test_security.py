@@ -47,6 +47,9 @@ def test_every_route_with_data_needs_the_token(town_file):
     assert client.get("/models", headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
     assert client.get("/").status_code == client.get("/static/main.js").status_code == 200
     assert client.get("/static/%2e%2e/models").status_code == 404
+    assert "example" not in document["paths"]["/history"]["get"]["parameters"][-1]
+    with_token = client.get("/openapi.json", headers={"Authorization": f"Bearer {TOKEN}"}).json()
+    assert with_token["paths"]["/history"]["get"]["parameters"][-1]["example"] == "ann"
     assert document["components"]["securitySchemes"]["HTTPBearer"]["scheme"] == "bearer"
 
 

@@ -15,9 +15,10 @@ const COMPARED = 100;
 export async function compareView(model) {
   const { source } = state();
   const label = model.source_label;
-  const others = models
-    .filter((each) => each.name !== model.name)
-    .toSorted((a, b) => (b.target === model.target) - (a.target === model.target));
+  const own = models.findIndex((each) => each.name === model.name);
+  const others = [...models.slice(own + 1), ...models.slice(0, own)].toSorted(
+    (a, b) => (b.target === model.target) - (a.target === model.target),
+  );
   if (!others.length)
     return empty("Serve two models to compare them: hinrec serve A.model B.model");
   const link = (source) => changed({ source });

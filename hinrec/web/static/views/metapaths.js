@@ -83,7 +83,7 @@ function resultCard({ path, gain, relative_gain: share, pairs, walks, exact, sam
     null,
     headlineFigures({
       "Information gain": `${about}${number(gain, false)} bits`,
-      "Of the start's entropy": about + percent(share),
+      "Relative gain": about + percent(share),
       "Pairs joined": about + number(pairs),
       Walks: number(walks),
     }),

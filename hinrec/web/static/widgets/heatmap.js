@@ -1,6 +1,6 @@
 // The heat map of matches between two features' topics, beside the strongest few as a list.
 
-import { el, empty, number } from "../dom.js";
+import { el, empty, number, percent } from "../dom.js";
 
 const MATCHES_LISTED = 8;
 const WEAKEST_LISTED = 0.0005; // anything weaker would be shown as 0.000
@@ -65,6 +65,6 @@ function cell({ words, other_words: other, strength }, largest) {
   return el(strength < 0 ? "td.against" : "td", {
     title: `${words} × ${other}: ${number(strength)}`,
     "aria-label": number(strength),
-    "--heat": `${(100 * Math.abs(strength)) / largest}%`,
+    "--heat": percent(Math.abs(strength) / largest),
   });
 }

@@ -25,7 +25,8 @@ export async function historyCard(model, title, of, id) {
   }
 
   const total = await nextPage();
-  return card(title, number(total), total ? list : empty("Nothing yet."), more);
+  const note = model.schema.rating_scale ? `${number(total)}, best rated first` : number(total);
+  return card(title, note, total ? list : empty("Nothing yet."), more);
 }
 
 function strength({ rating, weight, time }) {
