@@ -32,3 +32,20 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
+
+
+def run_examples(client):
+    """Send each example of the OpenAPI document with the defaults, as /docs does. All must work."""
+    paths = client.get("/openapi.json").json()["paths"]
+    for path, operations in paths.items():
+        for method, operation in operations.items():
+            query = {
+                each["name"]: value
+                for each in operation.get("parameters", ())
+                if (value := each.get("example", each["schema"].get("default"))) is not None
+            }
+            body = operation.get("requestBody")
+            body = body and body["content"]["application/json"]["example"]
+            response = client.request(method, path, params=query, json=body)
+            assert response.status_code == 200, (method, path, response.text)
+    return paths

@@ -10,7 +10,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 
 import hinrec
 from hinrec.web.app import create_app
-from tests.web.running import running
+from tests.web.running import run_examples, running
 
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 REAL = {
@@ -55,6 +55,12 @@ def test_only_mfhlt_has_topics(client):
     assert "movies has no topics" in client.get("/features?model=movies").json()["detail"]
     words = client.get("/topics?model=restaurants&feature=Restaurant-Word&n=3&most=2").json()
     assert [word["rank"] for word in words] == [1, 2, 3, 1, 2, 3]
+
+
+def test_every_example_answers_200(client, fitted_files):
+    assert run_examples(client).keys() == client.app.openapi()["paths"].keys()
+    hybrid = TestClient(create_app(fitted_files[:1]), base_url="http://localhost")
+    assert "/topics" not in run_examples(hybrid)
 
 
 def test_no_generated_request_breaks_the_service_or_its_document(fitted_files):

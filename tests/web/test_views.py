@@ -139,15 +139,10 @@ def test_the_heat_map_is_readable_with_chinese_labels(page, url):
     assert all(a["first"]["right"] <= b["first"]["left"] for a, b in pairwise(labels))
 
 
-def test_every_example_on_the_api_page_answers_200(page, fitted_files):
-    with running(*fitted_files) as url:
-        paths = page.request.get(f"{url}/openapi.json").json()["paths"]
-        page.goto(f"{url}/docs")
-        operations = page.locator(".opblock")
-        expect(operations).to_have_count(sum(map(len, paths.values())))
-        assert {"/recommend", "/matches", "/metapath"} < set(paths)
-        for operation in operations.all():
-            operation.locator(".opblock-summary-control").dispatch_event("click")
-            with page.expect_response(lambda r: r.request.resource_type == "fetch") as answered:
-                operation.locator(".execute").dispatch_event("click")
-            assert answered.value.status == 200, (answered.value.url, answered.value.text())
+def test_the_api_page_runs_its_examples_offline(page, url):
+    page.goto(f"{url}/docs")
+    for name in "recommend", "recommend_many", "matches":
+        operation = page.locator(f".opblock[id$='-{name}']")
+        operation.locator(".opblock-summary-control").click()
+        operation.get_by_role("button", name="Execute").click()
+        expect(operation.locator(".live-responses-table tbody td").first).to_have_text("200")
