@@ -2,6 +2,7 @@
 
 lazy from hinrec.api.comparisons import compare_hybrid, compare_mfhlt
 lazy from hinrec.api.evaluation import evaluate
+lazy from hinrec.api.exports import split, to_heterodata, to_networkx, write_dataset
 lazy from hinrec.api.graph import Graph, connect
 lazy from hinrec.api.links import link, links, unlink
 lazy from hinrec.api.models import fit_hybrid, fit_mfhlt, load_model
@@ -27,7 +28,11 @@ __all__ = [
     "link",
     "links",
     "load_model",
+    "split",
+    "to_heterodata",
+    "to_networkx",
     "unlink",
     "using",
+    "write_dataset",
     "write_sample",
 ]

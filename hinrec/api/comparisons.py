@@ -10,6 +10,7 @@ from hinrec.api.graph import connect
 from hinrec.api.models import with_features
 from hinrec.api.pairs import Pairs
 from hinrec.evaluation.comparison import Comparison
+from hinrec.evaluation.config import Splitting
 from hinrec.evaluation.experiment import Experiment
 from hinrec.evaluation.own import Models, entrants
 from hinrec.evaluation.protocol import Protocol
@@ -59,7 +60,12 @@ def compare_hybrid(
             else pairs.read(test, "test", _ends(network, path)).assign(rating=float("nan"))
         )
         usual = Protocol("folds", repeats=repeats, seed=seed, spare=True)
-        protocol = usual.changed(split, () if train is None else (train,), folds, held)
+        protocol = usual.changed(
+            Splitting.of(
+                {"split": split, "train": train, "folds": folds, "repeats": repeats, "seed": seed}
+            ),
+            held,
+        )
         experiment = Experiment(network, path, protocol, _finished(out))
         comparison = hybrid.compare(experiment, own, tuple(along), _several(thresholds), n)
     return comparison if out is None else comparison.write(out)
@@ -109,7 +115,12 @@ def compare_mfhlt(
         base = Variant(preset, named, None if sites is None else others)
         held = None if test is None else pairs.read(test, "test", _ends(network, path), ["rating"])
         usual = Protocol("random", (0.9, 0.8), repeats=repeats, seed=seed)
-        protocol = usual.changed(split, _several(train), folds, held)
+        protocol = usual.changed(
+            Splitting.of(
+                {"split": split, "train": train, "folds": folds, "repeats": repeats, "seed": seed}
+            ),
+            held,
+        )
         experiment = Experiment(network, path, protocol, _finished(out))
         given = (
             credited_tags(network, path)

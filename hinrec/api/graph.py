@@ -23,6 +23,7 @@ from hinrec.graph.views import with_least_ratings
 from hinrec.model.filters import listed
 lazy from hinrec.api.database import Database
 lazy from hinrec.crawl.plan import Source
+lazy from hinrec.evaluation.metapaths import by_accuracy
 lazy from hinrec.graph.store.connection import Connection
 lazy from hinrec.model.base import Model
 
@@ -127,8 +128,18 @@ class Graph:
             self._until_closed.enter_context(query_runner.set(database.query_runner))
         return network, [paths[text] for text in texts]
 
-    def paths(self, start: str | None = None, max_hops: int = 3) -> pd.DataFrame:
-        """Every metapath from one label, or from all, with its information gain and its size."""
+    def paths(
+        self, start: str | None = None, max_hops: int = 3, *, target: str | None = None
+    ) -> pd.DataFrame:
+        """Every metapath from one label, or from all, with its information gain and its size.
+
+        With a `target`: the metapaths between its ends, by how well they predict its pairs.
+        """
+        if target is not None:
+            network, (path,) = self.resolve([target])
+            if start and network.schema.label(start) != path.start:
+                raise RequestError(f"Metapaths for this target start at {path.start}, not {start}.")
+            return by_accuracy(network, path, max_hops)
         from hinrec.graph.gain import EXACT_WORK, information_gain
 
         network = self._viewed([start] if start else [])
@@ -146,24 +157,45 @@ class Graph:
         return pd.DataFrame(rows, columns=columns)
 
     def path(
-        self, path: str, sources: object = None, *, engine: str = "sparse", weighted: bool = False
+        self,
+        path: str,
+        sources: object = None,
+        *,
+        engine: str = "sparse",
+        weighted: bool = False,
+        measure: str = "count",
     ) -> pd.DataFrame:
-        """Source, target and count: the walks along a metapath from one id, several, or all."""
-        blocks = self._counts(path, sources, engine, weighted, FRAME_ROW_BYTES)
+        """Source, target and count: the walks along a metapath from one id, several, or all.
+
+        With the `measure` pathsim, hetesim or degree-weighted, the last column is `score`.
+        """
+        blocks = self._counts(path, sources, engine, weighted, measure, FRAME_ROW_BYTES)
         return Counts.stacked(blocks, FRAME_ROW_BYTES).to_frame()
 
     def path_frames(
-        self, path: str, sources: object = None, *, engine: str = "sparse", weighted: bool = False
+        self,
+        path: str,
+        sources: object = None,
+        *,
+        engine: str = "sparse",
+        weighted: bool = False,
+        measure: str = "count",
     ) -> Iterator[pd.DataFrame]:
         """`path` as a stream of tables, which takes bounded memory however large it is."""
-        for block in self._counts(path, sources, engine, weighted):
+        for block in self._counts(path, sources, engine, weighted, measure):
             yield from block.frames()
 
     def path_matrix(
-        self, path: str, sources: object = None, *, engine: str = "sparse", weighted: bool = False
+        self,
+        path: str,
+        sources: object = None,
+        *,
+        engine: str = "sparse",
+        weighted: bool = False,
+        measure: str = "count",
     ) -> Counts:
         """`path` as a sparse `matrix`, with the ids of its `sources` and `targets`."""
-        blocks = self._counts(path, sources, engine, weighted, MATRIX_ENTRY_BYTES)
+        blocks = self._counts(path, sources, engine, weighted, measure, MATRIX_ENTRY_BYTES)
         return Counts.stacked(blocks, MATRIX_ENTRY_BYTES)
 
     def path_cypher(self, path: str, sources: object = None, *, weighted: bool = False) -> str:
@@ -242,10 +274,18 @@ class Graph:
         return with_least_ratings(network, least)
 
     def _counts(
-        self, text: str, sources: object, engine: str, weighted: bool, kept_bytes: int = 0
+        self,
+        text: str,
+        sources: object,
+        engine: str,
+        weighted: bool,
+        measure: str,
+        kept_bytes: int = 0,
     ) -> Iterator[Counts]:
         if engine not in ENGINES:
             raise RequestError(f"The engine is {' or '.join(ENGINES)}, not {engine!r}.")
+        if engine == "cypher" and measure != "count":
+            raise RequestError("The cypher engine only counts walks. Use the sparse engine.")
         ids = _ids(sources)
         if is_query(text):
             network, path = self._database("A Cypher query").with_query(None, text)
@@ -254,8 +294,8 @@ class Graph:
         elif isinstance(self._source, Network):
             network, path = self._source, parse(text, self._source.schema)
         else:
-            network, path = self._source.part(text, ids, weighted)
-        return multiplied(network, path, ids, weighted, kept_bytes)
+            network, path = self._source.part(text, ids if measure == "count" else None, weighted)
+        return multiplied(network, path, ids, weighted, kept_bytes, measure)
 
     def _database(self, work: str) -> Database:
         if isinstance(self._source, Network):

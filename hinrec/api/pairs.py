@@ -14,7 +14,7 @@ from hinrec.graph.network import Nodes
 type Pairs = str | PathLike[str] | Any
 """A table file, or a pandas, Polars or Arrow frame."""
 
-_TEXT_COLUMNS = ("source", "target", "tag")
+_TEXT_COLUMNS = ("source", "target", "tag", "time")
 
 
 def read(

@@ -41,6 +41,7 @@ COMMANDS = {
     "tastes": "topics",
     "evaluate": "evaluate",
     "compare": "compare",
+    "export": "export",
     "serve": "serve",
     "db": "db",
 }

@@ -2,13 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
 from hinrec.cli import options
 from hinrec.cli.graph_options import OpenGraph, open_graph, reads_graph
 from hinrec.errors import RequestError
+lazy from hinrec import compute, progress
+lazy from hinrec.cli.output import emit, printable
 
 
 @reads_graph
@@ -18,8 +20,6 @@ def schema(open_graph: OpenGraph, out: options.Out = None) -> None:
     \b
     Example: hinrec schema
     """
-    from hinrec.cli.output import emit
-
     with open_graph() as graph:
         emit(graph.schema().to_frame(), out)
 
@@ -30,6 +30,10 @@ def paths(
     open_graph: OpenGraph,
     start: Annotated[str | None, Argument(metavar="LABEL", help="Default: every label.")] = None,
     max_hops: Annotated[int, Option(min=1, help="The length of the longest metapath.")] = 3,
+    target: Annotated[
+        str | None,
+        Option(metavar="METAPATH", help="Rank the metapaths by how well they predict this one."),
+    ] = None,
     out: options.Out = None,
 ) -> None:
     """List the metapaths from a label, with their information gain (bits) and size (pairs).
@@ -37,10 +41,8 @@ def paths(
     \b
     Example: hinrec paths User --max-hops 4
     """
-    from hinrec.cli.output import emit
-
     with open_graph() as graph:
-        emit(graph.paths(start, max_hops), out)
+        emit(graph.paths(start, max_hops, target=target), out)
 
 
 @reads_graph
@@ -60,6 +62,10 @@ def path(
     weighted: Annotated[
         bool, Option("--weighted", help="Count a walk as the product of its edges' weights.")
     ] = False,
+    measure: Annotated[
+        str,
+        Option(metavar="NAME", help="count, or a similarity: pathsim, hetesim, degree-weighted."),
+    ] = "count",
     show_cypher: Annotated[
         bool, Option("--show-cypher", help="Print the query instead of running it.")
     ] = False,
@@ -73,18 +79,18 @@ def path(
     \b
     Example: hinrec path User-Business-Category --for ann
     """
-    from hinrec import progress
-    from hinrec.cli.output import emit, printable
-
     sources = options.ids(sources, more)
+    if show_cypher and measure != "count":
+        raise RequestError("Only counts have a Cypher query. Leave out --measure or --show-cypher.")
+    how: dict[str, Any] = {"engine": engine, "weighted": weighted, "measure": measure}
     with open_graph() as graph:
         if show_cypher:
             echo(printable(graph.path_cypher(metapath, sources, weighted=weighted)))
         elif out and out.suffix.lower() == ".npz":
-            graph.path_matrix(metapath, sources, engine=engine, weighted=weighted).save(out)
+            graph.path_matrix(metapath, sources, **how).save(out)
             progress.note(f"Wrote {out}.")
         else:
-            emit(graph.path_frames(metapath, sources, engine=engine, weighted=weighted), out)
+            emit(graph.path_frames(metapath, sources, **how), out)
 
 
 def cypher(
@@ -107,9 +113,6 @@ def cypher(
     \b
     Example: hinrec cypher 'MATCH (:User {id: $me})-->(b) RETURN b.id' --param me=ann
     """
-    from hinrec import compute, progress
-    from hinrec.cli.output import emit
-
     values = dict(map(_parameter, parameters or ()))
     with compute.using(memory=memory), open_graph(graph) as opened, progress.task("Querying"):
         table = opened.cypher(query, values, write=write)

@@ -1,12 +1,12 @@
-"""Is a difference more than chance? Paired tests against one baseline, corrected for their number.
+"""Paired t-tests and confidence intervals, with Holm's correction for multiple comparisons.
 
-The unit is the source, never the pair or the fold: one user's errors go together, and folds share
-most of their training pairs.
+The unit is the source, never the pair or the fold: one user's errors are correlated, and folds
+share most of their training pairs.
 """
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
+from scipy.special import stdtr, stdtrit
 
 LEVEL = 0.05
 
@@ -26,6 +26,13 @@ def paired_t(differences: np.ndarray) -> float:
     with np.errstate(divide="ignore"):
         t = differences.mean() / (differences.std(ddof=1) / np.sqrt(count))
     return float(2 * stdtr(count - 1, -abs(t)))
+
+
+def margin(values: np.ndarray) -> float:
+    """Half the width of the 95% confidence interval of the mean."""
+    if (count := len(values)) < 2:
+        return np.nan
+    return float(stdtrit(count - 1, 1 - LEVEL / 2) * values.std(ddof=1) / np.sqrt(count))
 
 
 def holm(p: np.ndarray) -> np.ndarray:

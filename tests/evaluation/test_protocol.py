@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from hinrec.errors import RequestError
+from hinrec.evaluation.config import Splitting
 from hinrec.evaluation.protocol import Protocol, given
 from hinrec.graph.metapath import parse
 from tests.networks import FRIEND, RATED, TINY, network_of
@@ -66,22 +67,52 @@ def test_a_test_file_with_its_columns_swapped_is_refused():
     ("settings", "message"),
     [
         ({"split": "randon"}, "Did you mean 'random'"),
-        ({"split": "random", "train": [80]}, "between 0 and 1"),
-        ({"split": "folds", "folds": 1}, "2 to 100 folds"),
-        ({"split": "random", "repeats": 0}, "1 to 100 repeats"),
+        ({"train": 80}, "train cannot be 80"),
+        ({"folds": 1}, "folds cannot be 1"),
+        ({"repeats": 0}, "repeats cannot be 0"),
         ({"split": "file"}, "test file"),
-        ({"split": "per-user", "train": [0.99]}, "no User-Business pairs to test on"),
+        ({"split": "per-user", "train": 0.99}, "no User-Business pairs to test on"),
+        ({"split": "time", "folds": 3}, "has no folds"),
+        ({"train": 0.5, "folds": 3}, "takes no share"),
     ],
 )
 def test_bad_settings_are_explained(settings, message):
     with pytest.raises(RequestError, match=message):
-        held_out(Protocol(**settings))
+        held_out(Protocol("folds").changed(Splitting.of(settings)))
 
 
-def test_an_option_implies_its_split_and_none_is_ignored():
-    assert Protocol("folds").changed(None, [0.5], None, None).split == "random"
-    assert Protocol("random").changed(None, [], 3, None).split == "folds"
-    with pytest.raises(RequestError, match="has no folds"):
-        Protocol("folds").changed("time", [], 3, None)
-    with pytest.raises(RequestError, match="takes no share"):
-        Protocol("folds").changed(None, [0.5], 3, None)
+def test_an_option_implies_its_split():
+    assert Protocol("folds").changed(Splitting(train=(0.5,))).split == "random"
+    assert Protocol("random").changed(Splitting(folds=3)).split == "folds"
+
+
+@pytest.mark.parametrize(("split", "end", "size"), [("cold-users", 0, 2), ("cold-items", 1, 1)])
+def test_cold_nodes_have_no_training_pairs_in_the_test_or_in_validation(split, end, size):
+    protocol = Protocol(split)
+    holdout = protocol.holdout(NETWORK, TARGET, protocol.plan()[0])
+    for each in holdout.split, holdout.validation():
+        cold = np.unique((each.sources, each.targets)[end])
+        assert 1 <= len(cold) <= size
+        assert not each.train.edges[RATED].matrix.sum(axis=1 - end)[cold].any()
+
+
+def test_validation_pairs_join_training_and_are_what_is_tuned_on():
+    network = network_of(TINY)
+    target = parse("UB", network.schema)
+    tuning = pairs(("ann", "b4", 1), ("ann", "b2", 4), ("zoe", "b1", 2))
+    protocol = Protocol("file", test=pairs(("ann", "b1", 5)), validation=tuning)
+    network, protocol = protocol.prepared(network, target, 0)
+    holdout = protocol.holdout(network, target, protocol.plan()[0])
+    validation = holdout.validation()
+    assert network.nodes["Business"].ids[validation.targets].tolist() == ["b2", "b4"]
+    assert validation.ratings.tolist() == [4, 1]
+    assert (len(holdout.split.train.edges[RATED]), len(validation.train.edges[RATED])) == (5, 3)
+
+
+def test_the_k_core_drops_nodes_until_all_have_enough_and_their_test_pairs_too():
+    rows = [(u, b) for u in "ab" for b in "xy"] + [("c", "x"), ("c", "z"), ("d", "z")]
+    network = network_of({RATED: rows})
+    protocol = Protocol("file", test=pairs(("a", "x", 1), ("c", "y", 1)))
+    network, protocol = protocol.prepared(network, parse("UB", network.schema), 2)
+    assert network.nodes["User"].ids.tolist() == ["a", "b"]
+    assert protocol.test["source"].tolist() == ["a"]
