@@ -6,13 +6,15 @@ from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
+lazy from pyarrow.parquet import ParquetWriter
 
 from hinrec.errors import RequestError
 from hinrec.files import replacing
 
 ID_COLUMNS = ("source", "target", "id")
 
-_FORMULA = r"[=+\-@\t\r]"
+FORMULA = r"'*[=+\-@\t\r]"
+"""The start of a formula. Leading apostrophes count too, so that escaping can be undone."""
 _HARMLESS_ID = r"[-+@][\w.\-]*"
 
 
@@ -34,20 +36,21 @@ def write_csv(frames: Iterable[pd.DataFrame], file: BinaryIO) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front.
 
     Ids such as `-b1_xQ` stay as they are: they can call nothing, and other programs join on them.
+    `read_table` takes the apostrophe off again.
     """
     for number, frame in enumerate(frames):
         safe = pd.DataFrame(
-            {place: _inert(column) for place, (_, column) in enumerate(frame.items())}
+            {place: _escaped(column) for place, (_, column) in enumerate(frame.items())}
         )
-        header = _inert(pd.Series(frame.columns, dtype="str")).tolist() if number == 0 else False
+        header = _escaped(pd.Series(frame.columns, dtype="str")).tolist() if number == 0 else False
         safe.to_csv(file, index=False, header=header, lineterminator="\n")
 
 
-def _inert(column: pd.Series) -> pd.Series:
+def _escaped(column: pd.Series) -> pd.Series:
     if not (column.dtype == object or pd.api.types.is_string_dtype(column)):
         return column
     text = column.astype("str")
-    risky = text.str.match(_FORMULA) & ~text.str.fullmatch(r"[-+]?\d+(\.\d+)?")
+    risky = text.str.match(FORMULA) & ~text.str.fullmatch(r"[-+]?\d+(\.\d+)?")
     if column.name in ID_COLUMNS:
         risky &= ~text.str.fullmatch(_HARMLESS_ID)
     return text.mask(risky, "'" + text) if risky.any() else text
@@ -68,8 +71,6 @@ def _write_json(frames: Iterable[pd.DataFrame], file: BinaryIO) -> None:
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], file: BinaryIO) -> None:
-    from pyarrow.parquet import ParquetWriter
-
     tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
     first = next(tables, pa.table({}))
     with ParquetWriter(file, first.schema) as writer:

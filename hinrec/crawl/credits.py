@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hinrec.crawl.formats.batch import Batch, folded
+from hinrec.crawl.formats.batch import Batch, normalise_name
 from hinrec.crawl.manifest import Column, EdgeEntry, End
 from hinrec.crawl.naming import role
 
@@ -41,9 +41,9 @@ def _may_bring(pair: EdgeEntry, entry: EdgeEntry) -> bool:
 
 
 def _pairings(entry: EdgeEntry, pair: EdgeEntry, batch: Batch) -> Iterator[Pairing]:
-    own = {folded(column) for column in entry.needed}
+    own = {normalise_name(column) for column in entry.needed}
     for near, far in (pair.source, pair.target), (pair.target, pair.source):
-        if far.column and far.column in batch and folded(far.column) not in own:
+        if far.column and far.column in batch and normalise_name(far.column) not in own:
             giver = Column(label=far.label, column=far.column)
             for owner, end in ("source", entry.source), ("target", entry.target):
                 if _plain(end) and _names(end) == _names(near):
@@ -51,7 +51,7 @@ def _pairings(entry: EdgeEntry, pair: EdgeEntry, batch: Batch) -> Iterator[Pairi
 
 
 def _names(end: End) -> tuple[str, str]:
-    return end.label, folded(end.column or "")
+    return end.label, normalise_name(end.column or "")
 
 
 def _plain(end: End) -> bool:

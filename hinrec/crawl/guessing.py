@@ -177,7 +177,7 @@ class Guesser:
         return len(self._values(column).unique()) == len(self._head)
 
     def _is_key(self, column: str) -> bool:
-        named = naming.role(column) in (None, "user", *_SOCIAL) or column == self._left[0]
+        named = naming.role(column) in (None, "user", "item", *_SOCIAL) or column == self._left[0]
         full = len(self._values(column)) > 0.9 * len(self._head)
         return named and full and (column == self._left[0] or not self._spread(column))
 
@@ -214,7 +214,7 @@ def _with_header(file: File, format: Format) -> tuple[Batch, Format]:
     words = re.findall(r"[^\W\d_]{2,}", naming.stem(file.name).lower())
     if len(names) == 1 or (len(head[names[0]].unique()) == len(head) and len(words) == 1):
         known = ["id"]
-    elif len(words) == 2 and naming.role(words[1]) is None and words[0] != words[1]:
+    elif len(words) == 2 and naming.role(words[1]) in (None, "item") and words[0] != words[1]:
         known = words
     else:
         known = ["user", "followee" if words == ["user", "user"] else "item"]

@@ -8,9 +8,15 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from pydantic import field_validator as checks
-from pydantic import model_validator as checks_all
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from hinrec.errors import CrawlError, suggestion
 from hinrec.graph.schema import Relation
@@ -47,10 +53,14 @@ class Format(Strict):
     separator: Annotated[str, Field(pattern=r'^[^\x00\r\n"]{1,20}$')] | None = None
     encoding: Text = "utf-8"
     quoted: bool = True
+    quote: Literal['"', "'"] = '"'
+    escape: Annotated[str, Field(pattern=r"^[^\x00\s\"']$")] | None = None
+    header: Text | None = None
+    adjacency: bool = False
     sheet: Text | None = None
     records: Text | None = None
 
-    @checks("encoding")
+    @field_validator("encoding")
     @classmethod
     def _known(cls, encoding: str) -> str:
         try:
@@ -58,6 +68,17 @@ class Format(Strict):
         except LookupError:
             raise ValueError(f"there is no encoding called {encoding!r}") from None
         return encoding
+
+    @model_validator(mode="after")
+    def _check_format(self) -> Self:
+        if self.header and self.columns:
+            raise ValueError("give either header or columns")
+        if self.adjacency and len(self.columns or ()) != 2:
+            raise ValueError('adjacency needs two names, such as columns = ["user", "item"]')
+        marks = [self.separator, self.quote, self.escape]
+        if self.separator and len(set(marks)) < len(marks):
+            raise ValueError("separator, quote and escape must differ")
+        return self
 
 
 class Entry(Format):
@@ -69,7 +90,7 @@ class Entry(Format):
     decimal: Literal[".", ","] | None = None
     date_format: Text | None = None
 
-    @checks("date_format")
+    @field_validator("date_format")
     @classmethod
     def _usable(cls, pattern: str | None) -> str | None:
         if pattern is None or pattern in ("unix", "excel"):
@@ -96,7 +117,7 @@ class NodeEntry(Entry):
     properties: Properties = {}
     numbers: Properties = {}
 
-    @checks_all(mode="after")
+    @model_validator(mode="after")
     def _distinct(self) -> Self:
         names = ["id", *["name"] * bool(self.name), *self.properties, *self.numbers]
         if len(set(names)) < len(names) or "name" in self.numbers:
@@ -130,7 +151,7 @@ class End(Strict):
     words: bool = False
     bands: list[float] | None = Field(default=None, min_length=1)
 
-    @checks_all(mode="after")
+    @model_validator(mode="after")
     def _one_way(self) -> Self:
         if (self.column is None) == (self.flags is None):
             raise ValueError("give either column or flags")
@@ -160,7 +181,7 @@ class EdgeEntry(Entry):
     undirected: bool = False
     by: Column | Literal[False] | None = None
 
-    @checks_all(mode="after")
+    @model_validator(mode="after")
     def _possible(self) -> Self:
         if self.undirected and self.source.label != self.target.label:
             raise ValueError("only edges between nodes of one label can be undirected")
@@ -195,7 +216,7 @@ class Manifest(Strict):
     nodes: list[NodeEntry] = []
     edges: list[EdgeEntry] = []
 
-    @checks_all(mode="after")
+    @model_validator(mode="after")
     def _consistent(self) -> Self:
         if not self.entries:
             raise ValueError("it has no [[nodes]] and no [[edges]]")

@@ -3,11 +3,12 @@
 import re
 from pathlib import PurePosixPath
 
-from hinrec.crawl.formats.batch import folded
+from hinrec.crawl.formats.batch import normalise_name
 from hinrec.crawl.manifest import Keys
 
 _ROLES = {
     "user": "user uid userid username customer reviewer member person 用户 用户名",
+    "item": "item itemid iid",
     "friend": "friend friends 好友",
     "followee": "followee followees follows following trustee 关注",
     "rating": "rating ratings stars star score overall rate grade 评分 星级 打分",
@@ -21,11 +22,20 @@ _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split
 
 def role(column: str) -> str | None:
     """What such a column usually holds: `user`, `rating`, `time`, `name` and so on."""
-    return _ROLE_OF.get(folded(column)) or _ROLE_OF.get(folded(" ".join(_words(column))))
+    return _ROLE_OF.get(normalise_name(column)) or _ROLE_OF.get(
+        normalise_name(" ".join(_words(column)))
+    )
 
 
 def is_login(column: str) -> bool:
-    return folded(column) in ("username", "screenname", "displayname", "login", "用户名", "昵称")
+    return normalise_name(column) in (
+        "username",
+        "screenname",
+        "displayname",
+        "login",
+        "用户名",
+        "昵称",
+    )
 
 
 def is_id(column: str) -> bool:

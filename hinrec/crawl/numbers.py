@@ -1,4 +1,4 @@
-"""Numbers as people write them: `4.5`, `4,5`, `1 200`, `￥88`."""
+"""Numbers as people write them: `4.5`, `4,5`, `1 200`, `￥88`. A price range gives its middle."""
 
 import math
 import re
@@ -12,29 +12,12 @@ import pyarrow.compute as pc
 
 from hinrec.crawl.cells import Ambiguous, Parsed, Unreadable, each
 
-BLANKS = frozenset(
-    [
-        "-",
-        "--",
-        "–",
-        "—",
-        "?",
-        "na",
-        "n/a",
-        "#n/a",
-        "nan",
-        "nat",
-        "null",
-        "none",
-        "\\n",
-        "暂无",
-        "无",
-    ]
-)
+BLANKS = frozenset(r"- -- – — ? na n/a #n/a nan nat null none \n 暂无 无".split())  # noqa: SIM905
 """What stands for no number or no time, in any letter case."""
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽元円]|USD|EUR|GBP|CNY|RMB|JPY|CHF)"
-_DRESSED = re.compile(rf"([-+]?)(?:{_CURRENCY} ?)?(.*?)(?: ?{_CURRENCY})?", re.DOTALL)
+_WITH_CURRENCY = re.compile(rf"([-+]?)(?:{_CURRENCY} ?)?(.*?)(?: ?{_CURRENCY})?", re.DOTALL)
+_PRICE_RANGE = re.compile(rf"({_CURRENCY}[^-–]+)[-–]([^-–]+)|([^-–]+)[-–]([^-–]+{_CURRENCY})")
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _WRITTEN = {
     mark: re.compile(
@@ -67,7 +50,12 @@ class Numbers:
     def _number(self, cell: str) -> float | None:
         if cell.lower() in BLANKS:
             return None
-        text, mark = _bare(cell), self._decimal or "."
+        if len(cell) <= 100 and (prices := _PRICE_RANGE.fullmatch(cell)):
+            return sum(self._single(price.strip()) for price in prices.groups() if price) / 2
+        return self._single(cell)
+
+    def _single(self, cell: str) -> float:
+        text, mark = _plain(cell), self._decimal or "."
         if _WRITTEN[mark].fullmatch(text):
             with suppress(ValueError):
                 number = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
@@ -76,10 +64,10 @@ class Numbers:
         raise Unreadable("is not a number")
 
 
-def _bare(cell: str) -> str:
+def _plain(cell: str) -> str:
     """A number without its currency, and with plain digits, blanks and minus."""
     text = unicodedata.normalize("NFKC", cell[:100]).replace("\N{MINUS SIGN}", "-")
-    parts = _DRESSED.fullmatch(text)
+    parts = _WITH_CURRENCY.fullmatch(text)
     return "".join(parts.groups()) if parts and len(cell) <= 100 else ""
 
 
@@ -89,10 +77,10 @@ def _decimal_mark(cells: pa.Array) -> str | None:
     doubtful: list[str] = []
     proofs: dict[str, str] = {}
     for cell in marked:
-        fitting = [mark for mark, form in _WRITTEN.items() if form.fullmatch(_bare(cell))]
+        fitting = [mark for mark, form in _WRITTEN.items() if form.fullmatch(_plain(cell))]
         if len(fitting) == 1 and any(map(str.isdigit, cell)):
             proofs.setdefault(fitting[0], cell)
-        elif re.match(_EITHER, _bare(cell)):
+        elif re.match(_EITHER, _plain(cell)):
             doubtful.append(cell)
     keys = 'decimal = "."', 'decimal = ","'
     if len(proofs) == 2:

@@ -10,7 +10,7 @@ import pandas as pd
 from hinrec.crawl import formats
 from hinrec.crawl.credits import Pairing, find_pairing
 from hinrec.crawl.entries import Extractor
-from hinrec.crawl.formats.batch import Batch, Fault, folded, no_column
+from hinrec.crawl.formats.batch import Batch, Fault, no_column, normalise_name
 from hinrec.crawl.formats.columnar import Frame
 from hinrec.crawl.formats.opening import File
 from hinrec.crawl.manifest import EdgeEntry, NodeEntry
@@ -83,10 +83,10 @@ class Reading:
                 with _blaming(job):
                     faults = {fault[0]: fault for fault in self._take(job, batch)} | faults
             self._rejects.add(file.name, sorted(faults.values()))
-        known = set(map(folded, seen))
+        known = set(map(normalise_name, seen))
         for job in jobs:
             for column in job.extract.entry.needed:
-                if known and folded(column) not in known:
+                if known and normalise_name(column) not in known:
                     with _blaming(job):
                         raise CrawlError(no_column(file.name, column, seen))
 

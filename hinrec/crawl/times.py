@@ -16,6 +16,8 @@ from hinrec.graph.times import unix_seconds
 _COUNT = r"^-?[\d ,']*\.?[\d,]*([eE]\+?\d+)?$|^\d{1,3}(\.\d{3})+$"
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\-])(\d{1,2})\2(\d{4}|\d{2})\b")
 _COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6})?$"
+_ZERO_DATE = re.compile(r"0[0\-/.: ]*")
+"""How databases write an unknown date: 00000000 or 0000-00-00."""
 _NOT_SECONDS = (1900, 2100, "a year", "%Y"), (30_000, 60_000, "a spreadsheet's day", "excel")
 _EXCEL_DAY_OF_1970 = 25_569
 _NO_YEAR = datetime(4, 1, 1)
@@ -38,10 +40,10 @@ class Times:
             return _seconds(counts) if self._pattern == "unix" else _from_days(counts), faults
         if self._pattern:
             return each(cells, self._date, pa.float64())
-        counted = pc.match_substring_regex(cells, _COUNT)
-        if pc.all(pc.match_substring_regex(cells.filter(counted), _COMPACT)).as_py():
-            counted = pc.and_(counted, False)
         nothing = pa.scalar(None, pa.string())
+        counted = pc.match_substring_regex(cells, _COUNT)
+        if pc.match_substring_regex(cells, _COMPACT).true_count > counted.true_count / 2:
+            counted = pc.and_(counted, False)
         counts, faults = self._counts(pc.if_else(counted, cells, nothing))
         _check_seconds(cells, counts)
         dates, more = self._dates(pc.if_else(counted, nothing, cells))
@@ -55,7 +57,7 @@ class Times:
         return each(cells, self._date, pa.float64())
 
     def _date(self, cell: str) -> float | None:
-        if cell.lower() in BLANKS:
+        if cell.lower() in BLANKS or _ZERO_DATE.fullmatch(cell):
             return None
         try:
             when = datetime.strptime(cell, self._pattern) if self._pattern else self._parse(cell)

@@ -1,7 +1,9 @@
-"""Free text as words."""
+"""Tokenising free text, in Chinese and in languages that put blanks between words."""
 
 import re
 import unicodedata
+
+lazy import rjieba
 
 LONGEST_WORD = 40
 
@@ -29,8 +31,6 @@ def words(text: str) -> list[str]:
     found: list[str] = []
     for chinese, word in _RUN.findall(plain):
         if chinese:
-            import rjieba  # Loading its dictionary takes a moment.
-
             found += rjieba.cut(chinese)
         elif 1 < len(word) <= LONGEST_WORD and not word.isdigit():
             found.append(word)

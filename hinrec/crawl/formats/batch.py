@@ -19,12 +19,12 @@ Fault = tuple[int, str, str]
 """A rejected row's line, reason and text."""
 
 
-def folded(name: str) -> str:
+def normalise_name(name: str) -> str:
     """A column's name without its letter case, blanks, dashes and underscores."""
     return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
-def tidy(cells: pa.Array) -> pa.Array:
+def trim(cells: pa.Array) -> pa.Array:
     """Cells without the blanks around them. An empty one is null."""
     cells = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.equal(cells, ""), pa.scalar(None, cells.type), cells)
@@ -44,12 +44,14 @@ class Batch:
     """Each row names its own columns, as in JSON, so a column may turn up only later."""
     typed: Callable[[int], bool] = lambda position: False
     """Did the column hold real numbers, whose decimal mark is thus a point?"""
+    lists: Callable[[int], pa.Array | None] = lambda position: None
+    """The column as lists of floats, if the format holds it so. It saves parsing text."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __contains__(self, name: str) -> bool:
-        return folded(name) in self._positions
+        return normalise_name(name) in self._positions
 
     def __getitem__(self, name: str) -> pa.Array:
         """The cells of a column, named in any letter case."""
@@ -59,17 +61,26 @@ class Batch:
 
     def at(self, position: int) -> pa.Array:
         """The cells at this position, with an accent and its letter always as one character."""
-        cells = tidy(self.cells(position))
+        cells = trim(self.cells(position))
         return (
             cells if pc.string_is_ascii(cells).false_count == 0 else pc.utf8_normalize(cells, "NFC")
         )
+
+    def several(self, names: Sequence[str]) -> list[pa.Array]:
+        """The cells of these columns. A name given twice means two columns that share it."""
+        return [
+            self.at(shared[names[:n].count(name)])
+            if len(shared := self._positions.get(normalise_name(name), [])) == names.count(name) > 1
+            else self[name]
+            for n, name in enumerate(names)
+        ]
 
     def decimal(self, name: str) -> str | None:
         """The column's decimal mark, if the file's format settles it."""
         return "." if name in self and self.typed(self.position(name)) else None
 
     def position(self, name: str) -> int:
-        found = self._positions.get(folded(name), [])
+        found = self._positions.get(normalise_name(name), [])
         found = [each for each in found if self.names[each] == name] or found
         if not found:
             raise CrawlError(no_column(self.file, name, self.names))
@@ -81,7 +92,7 @@ class Batch:
     def _positions(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.names):
-            positions.setdefault(folded(name), []).append(position)
+            positions.setdefault(normalise_name(name), []).append(position)
         return positions
 
 

@@ -1,15 +1,17 @@
 """Parquet files and pandas frames. A row's line is its number, from 1."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow.parquet import ParquetFile
 
 from hinrec.crawl.cells import EXACT
-from hinrec.crawl.formats.batch import ROWS, Batch, folded
+from hinrec.crawl.formats.batch import ROWS, Batch, normalise_name
 from hinrec.crawl.formats.opening import LONGEST_LINE, File, too_long
 from hinrec.crawl.formats.values import text
 from hinrec.crawl.manifest import Format
@@ -31,17 +33,15 @@ def read_frame(frame: Frame) -> Iterator[Batch]:
     for start in range(0, max(len(rows), 1), ROWS):
         part = rows.iloc[start : start + ROWS]
         columns = [(str(name), column) for name, column in part.items()]
-        yield _batch(frame.name, start, len(part), list(_spread(columns)))
+        yield _batch(frame.name, start, len(part), list(_flattened(columns)))
 
 
 def read_parquet(file: File, format: Format, wanted: Sequence[str]) -> Iterator[Batch]:
-    from pyarrow.parquet import ParquetFile
-
     with file.open() as stream:
         try:
             facts = ParquetFile(stream).metadata
             groups = map(facts.row_group, range(facts.num_row_groups))
-            file.check_growth(sum(group.total_byte_size for group in groups))
+            file.check_unpacked_size(sum(group.total_byte_size for group in groups))
             names = facts.schema.to_arrow_schema().names
             flat = [column.path for column in facts.schema if column.path in names]
             parquet = ParquetFile(stream, read_dictionary=flat, buffer_size=1 << 20)
@@ -49,7 +49,7 @@ def read_parquet(file: File, format: Format, wanted: Sequence[str]) -> Iterator[
             for part in parquet.iter_batches(ROWS // 5):
                 _check_sizes(file, part, start, wanted)
                 columns = zip(part.schema.names, part.columns, strict=True)
-                yield _batch(file.name, start, len(part), list(_spread(list(columns))))
+                yield _batch(file.name, start, len(part), list(_flattened(list(columns))))
                 start += len(part)
         except (pa.ArrowException, UnicodeError) as error:
             raise CrawlError(f"{file.name} cannot be read as Parquet: {error}") from None
@@ -73,17 +73,24 @@ def _batch(file: str, start: int, size: int, columns: list[tuple[str, Column]]) 
             return "float" in pd.api.types.infer_dtype(column)
         return pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
 
+    def lists(position: int) -> pa.Array | None:
+        column = columns[position][1]
+        with suppress(pa.ArrowException):
+            array = pa.array(column) if isinstance(column, pd.Series) else column
+            return array.cast(pa.list_(pa.float32()), safe=False)
+        return None
+
     lines = np.arange(start + 1, start + size + 1)
-    return Batch(file, lines, [name for name, _ in columns], cells, typed=typed)
+    return Batch(file, lines, [name for name, _ in columns], cells, typed=typed, lists=lists)
 
 
-def _spread(columns: list[tuple[str, Column]]) -> Iterator[tuple[str, Column]]:
+def _flattened(columns: list[tuple[str, Column]]) -> Iterator[tuple[str, Column]]:
     """Each column, and after a nested one its fields as `outer.inner`."""
     for name, column in columns:
         yield name, column
         if isinstance(column, pa.StructArray):
             fields = zip(column.type, column.flatten(), strict=True)
-            yield from _spread([(f"{name}.{inner.name}", cells) for inner, cells in fields])
+            yield from _flattened([(f"{name}.{inner.name}", cells) for inner, cells in fields])
 
 
 def _text(column: Column) -> pa.Array:
@@ -105,9 +112,9 @@ def _text(column: Column) -> pa.Array:
 def _check_sizes(file: File, part: pa.RecordBatch, start: int, wanted: Sequence[str]) -> None:
     """Parquet stores a repeated text once, so a small file can stand for a vast one."""
     for name, column in zip(part.schema.names, part.columns, strict=True):
-        used = not wanted or folded(name) in map(folded, wanted)
+        used = not wanted or normalise_name(name) in map(normalise_name, wanted)
         if used and pa.types.is_dictionary(column.type) and column.null_count < len(column):
             sizes = pc.binary_length(column.dictionary).take(column.indices).fill_null(0).to_numpy()
             if sizes.max() > LONGEST_LINE:
                 raise too_long(file.name, start + 1 + int(sizes.argmax()))
-            file.check_growth(int(sizes.sum()))
+            file.check_unpacked_size(int(sizes.sum()))

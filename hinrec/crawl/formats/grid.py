@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hinrec.crawl.formats.batch import MOST_COLUMNS, Batch, folded, tidy
+from hinrec.crawl.formats.batch import MOST_COLUMNS, Batch, normalise_name, trim
 from hinrec.errors import CrawlError
 from hinrec.progress import note
 
@@ -60,12 +60,12 @@ def header_row(rows: list[list[str]], wanted: Sequence[str]) -> int:
 
 
 def matches(row: list[str], wanted: Sequence[str]) -> int:
-    return len({folded(cell) for cell in row} & {folded(name) for name in wanted})
+    return len({normalise_name(cell) for cell in row} & {normalise_name(name) for name in wanted})
 
 
 def _without_empty_rows(grid: Grid) -> Grid:
     lines, rows = grid
-    if not tidy(_column(rows, 0)).null_count:
+    if not trim(_column(rows, 0)).null_count:
         return grid
     kept = _filled(rows) > 0
     return lines[kept], rows.filter(kept)
@@ -73,7 +73,7 @@ def _without_empty_rows(grid: Grid) -> Grid:
 
 def _filled(rows: pa.ListArray) -> np.ndarray:
     """The number of cells in each row that are not blank."""
-    filled = tidy(rows.flatten()).is_valid().to_numpy(zero_copy_only=False)
+    filled = trim(rows.flatten()).is_valid().to_numpy(zero_copy_only=False)
     return np.bincount(pc.list_parent_indices(rows).to_numpy()[filled], minlength=len(rows))
 
 
@@ -100,7 +100,7 @@ def _headers(rows: pa.ListArray, names: list[str]) -> np.ndarray:
     if len(names) == 1:  # one cell is too little to pass over a difference in case
         return pc.equal(_column(rows, 0), names[0]).fill_null(False).to_numpy(zero_copy_only=False)
     same = (
-        pc.equal(pc.utf8_lower(tidy(_column(rows, n))), name.lower()).fill_null(False)
+        pc.equal(pc.utf8_lower(trim(_column(rows, n))), name.lower()).fill_null(False)
         for n, name in [(n, name) for n, name in enumerate(names) if name][:2]
     )
     return reduce(pc.and_, same).to_numpy(zero_copy_only=False)

@@ -1,6 +1,7 @@
-"""Finding a crawl's files, unpacking them, and reading their text within the limits."""
+"""Finding a crawl's files, decompressing them, and reading their text within the size limits."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -8,25 +9,39 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import chain, pairwise
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import webencodings
+
 from hinrec.errors import CrawlError
 
 LONGEST_LINE = 4_000_000
 """In characters. It holds for a row of several lines and for a JSON record too."""
-MOST_GROWTH = 200
-"""A packed file may unpack to this many times its size, or else to `ANY_UNPACKED` bytes."""
-ANY_UNPACKED = 64 << 20
+MAX_RATIO = 200
+"""A compressed file may unpack to this many times its size. Real tables stay far below."""
+SIZE_ALLOWANCE = 64 << 20
+"""Or to this many bytes, which the members of an archive or the files of a pattern share."""
 BLOCK = 1 << 20
+UNMEASURED_BYTES = 4 << 20
+"""Before more than this is parsed, a compressed file is measured, which takes far less time."""
 
-UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": zstd.open,
+}
 _NO_TABLE = re.compile(r"^(readme|licen[cs]e)|\.(toml|md|pdf|html?|py|pl|sh|ipynb|png|jpe?g|log)$")
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+_DAMAGE = (
+    *(OSError, EOFError, NotImplementedError),
+    *(zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile),
+)
 
 
 @dataclass(frozen=True)
@@ -37,12 +52,18 @@ class File:
     name: str
     """As messages give it: relative to the crawl folder, and `data.zip/users.csv` for a member."""
     member: str | None = None
+    allowance: int = field(default=SIZE_ALLOWANCE, compare=False)
+    """Its share of `SIZE_ALLOWANCE`."""
+
+    @property
+    def decompressor(self) -> Callable[..., Any] | None:
+        return DECOMPRESSORS.get(PurePosixPath(self.name).suffix.lower())
 
     @property
     def plain_name(self) -> PurePosixPath:
         """The name in lower case, without a suffix such as `.gz`."""
         name = PurePosixPath(self.name.lower())
-        return name.with_suffix("") if name.suffix in UNPACKERS else name
+        return name.with_suffix("") if self.decompressor else name
 
     @property
     def size(self) -> int:
@@ -55,7 +76,7 @@ class File:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The unpacked bytes."""
-        with _intact(self.name), ExitStack() as stack:
+        with _reporting_damage(self.name), ExitStack() as stack:
             if self.member is None:
                 stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
             else:
@@ -63,30 +84,50 @@ class File:
                 if archive.getinfo(self.member).flag_bits & 1:
                     raise CrawlError(f"{self.name} is encrypted. Unpack it first.")
                 stream = stack.enter_context(archive.open(self.member))
-            unpack = UNPACKERS.get(PurePosixPath(self.name).suffix.lower())
-            yield stack.enter_context(unpack(stream)) if unpack else stream
+            yield stack.enter_context(self.decompressor(stream)) if self.decompressor else stream
 
-    def check_growth(self, unpacked: int) -> None:
-        if unpacked > ANY_UNPACKED and unpacked > MOST_GROWTH * self.size:
+    def check_unpacked_size(self, unpacked: int) -> None:
+        if unpacked > self.allowance and unpacked > MAX_RATIO * self.size:
             raise CrawlError(
-                f"{self.name} unpacks to more than the limit of {MOST_GROWTH} times its size. "
-                "If it is sound, unpack it yourself, or save it as CSV."
+                f"{self.name} unpacks to more than the limit of {MAX_RATIO} times its size. "
+                "If you trust it, unpack it yourself, or save it as CSV."
             )
 
     def blocks(self, encoding: str) -> Iterator[str]:
-        """The text in pieces, with every kind of line end as a line feed."""
-        with self.open() as stream:
-            text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
-            line, size = 1, 0
+        """The text in pieces, with every kind of line end as a line feed.
+
+        With the default encoding, a byte-order mark selects UTF-8 or UTF-16.
+        """
+        decoder: Any = (
+            webencodings.IncrementalDecoder(encoding, "surrogateescape")
+            if encoding == "utf-8"
+            else codecs.getincrementaldecoder(encoding)("surrogateescape")
+        )
+        decoder, line = io.IncrementalNewlineDecoder(decoder, translate=True), 1
+        for chunk in chain(self._chunks(), [b""]):
             try:
-                while block := text.read(BLOCK):
-                    size += len(block)
-                    self.check_growth(size)
-                    self._check_decoded(block, line, encoding)
-                    yield block.replace("\N{BYTE ORDER MARK}", "")
-                    line += block.count("\n")
+                block = decoder.decode(chunk, final=not chunk)
             except UnicodeError:
                 raise self._undecodable(line, encoding) from None
+            self._check_decoded(block, line, encoding)
+            if block := block.replace("\N{BYTE ORDER MARK}", ""):
+                yield block
+            line += block.count("\n")
+
+    def _chunks(self) -> Iterator[bytes]:
+        size = 0
+        with self.open() as stream:
+            while chunk := stream.read(BLOCK):
+                if self.decompressor and size <= UNMEASURED_BYTES < size + len(chunk):
+                    self._measure()
+                size += len(chunk)
+                self.check_unpacked_size(size)
+                yield chunk
+
+    def _measure(self) -> None:
+        with self.open() as stream:
+            while stream.read(BLOCK):
+                self.check_unpacked_size(stream.tell())
 
     def line_blocks(self, encoding: str) -> Iterator[list[str]]:
         """The lines, without their ends, many at a time."""
@@ -116,7 +157,7 @@ class File:
         return CrawlError(
             f"{self.name}, line {line}: this is not {encoding} text. Save the file as UTF-8, or "
             'name its encoding in the manifest: encoding = "gbk" (Chinese), "cp1252" (Western) '
-            'or "utf-16".'
+            "or another."
         )
 
 
@@ -141,11 +182,9 @@ def find(folder: Path, pattern: str) -> list[File]:
             return []
         paths = [path for path in paths if path.is_file() and not _hidden(path.name)]
     files = [file for path in paths for file in contents(path, folder)]
-    return [
-        file
-        for file in files
-        if not inner or inner == file.member or fnmatchcase(file.member or "", inner)
-    ]
+    return _sharing_allowance(
+        [f for f in files if not inner or inner == f.member or fnmatchcase(f.member or "", inner)]
+    )
 
 
 def listing(path: Path) -> list[File]:
@@ -154,7 +193,7 @@ def listing(path: Path) -> list[File]:
     folder = path if path.is_dir() else path.parent
     shown = [each for each in paths if each.is_file() and not _hidden(each.name)]
     files = [file for each in shown for file in contents(each, folder)]
-    return [file for file in files if not _NO_TABLE.search(file.plain_name.name)]
+    return _sharing_allowance([f for f in files if not _NO_TABLE.search(f.plain_name.name)])
 
 
 def contents(path: Path, folder: Path) -> list[File]:
@@ -162,9 +201,16 @@ def contents(path: Path, folder: Path) -> list[File]:
     name = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
     if path.suffix.lower() != ".zip":
         return [File(path, name)]
-    with _intact(name), zipfile.ZipFile(path) as archive:
-        members = sorted({each.filename for each in archive.infolist() if not each.is_dir()})
-    return [File(path, f"{name}/{each}", each) for each in members if not _hidden(each)]
+    with _reporting_damage(name), zipfile.ZipFile(path) as archive:
+        entries = [each for each in archive.infolist() if not each.is_dir()]
+    File(path, name).check_unpacked_size(sum(each.file_size for each in entries))
+    members = sorted({each.filename for each in entries if not _hidden(each.filename)})
+    return [File(path, f"{name}/{each}", each, SIZE_ALLOWANCE // len(members)) for each in members]
+
+
+def _sharing_allowance(files: list[File]) -> list[File]:
+    share = SIZE_ALLOWANCE // max(1, sum(bool(file.decompressor) for file in files))
+    return [replace(file, allowance=min(file.allowance, share)) for file in files]
 
 
 def _hidden(name: str) -> bool:
@@ -172,7 +218,7 @@ def _hidden(name: str) -> bool:
 
 
 @contextmanager
-def _intact(name: str) -> Iterator[None]:
+def _reporting_damage(name: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from hinrec.crawl.cells import python_literal
-from hinrec.crawl.formats.batch import ROWS, Batch, Fault, folded
+from hinrec.crawl.formats.batch import ROWS, Batch, Fault, normalise_name
 from hinrec.crawl.formats.opening import LONGEST_LINE, File, too_long
 from hinrec.crawl.formats.values import text
 from hinrec.crawl.manifest import Format
@@ -49,7 +49,9 @@ def _wrapper(head: str, wanted: Sequence[str]) -> str | None:
         outer, end = _DECODER.raw_decode(head)
     except ValueError, RecursionError:
         return None if re.search(r"}\s*\n\{", head) else wrapped[1]
-    itself = wanted and {folded(name) for name in wanted} <= set(map(folded, _flat(outer)))
+    itself = wanted and {normalise_name(name) for name in wanted} <= set(
+        map(normalise_name, _flat(outer))
+    )
     return None if itself or head[end:].strip() else wrapped[1]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from openpyxl import load_workbook
 
 from hinrec.crawl.formats import grid
 from hinrec.crawl.formats.batch import ROWS, Batch
@@ -26,11 +27,9 @@ _DAMAGE = (KeyError, ValueError, TypeError, IndexError, SyntaxError)
 
 
 def read(file: File, format: Format, wanted: Sequence[str]) -> Iterator[Batch]:
-    from openpyxl import load_workbook
-
     fractions: set[int] = set()
     with file.open() as stream:
-        file.check_growth(sum(each.file_size for each in zipfile.ZipFile(stream).infolist()))
+        file.check_unpacked_size(sum(part.file_size for part in zipfile.ZipFile(stream).infolist()))
         try:
             with warnings.catch_warnings(action="ignore"):  # of styles that it cannot keep
                 book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
@@ -52,7 +51,7 @@ def _sheet(file: str, sheets: list[Any], name: str | None, wanted: Sequence[str]
         if name not in titles:
             raise CrawlError(f"{file} has no sheet {name!r}.{suggestion(name, titles)}")
         return sheets[titles.index(name)]
-    fits = [_fit(sheet, wanted) for sheet in sheets]
+    fits = [_header_matches(sheet, wanted) for sheet in sheets]
     best = [title for title, fit in zip(titles, fits, strict=True) if fit == max(fits)]
     if len(best) > 1 and max(fits):
         raise CrawlError(
@@ -62,7 +61,7 @@ def _sheet(file: str, sheets: list[Any], name: str | None, wanted: Sequence[str]
     return sheets[titles.index(best[0])]
 
 
-def _fit(sheet: Any, wanted: Sequence[str]) -> int:
+def _header_matches(sheet: Any, wanted: Sequence[str]) -> int:
     head = map(_cells, islice(sheet.values, grid.HEAD))
     return max((1 + grid.matches(row, wanted) for row in head if any(row)), default=0)
 
