@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -42,7 +42,7 @@ class Ambiguous(Exception):
         self.advice = f"Settle it in the manifest: {' or '.join(choices)}"
 
 
-Parsed = tuple[pa.Array, dict[int, str]]
+type Parsed = tuple[pa.Array, dict[int, str]]
 """A value for each cell, and what is wrong with those at some positions."""
 
 
@@ -81,9 +81,18 @@ def _id(cell: str) -> str:
     return str(int(number)) if number == int(number) else cell
 
 
-def several(cell: str, separator: str | bool) -> list[str]:
-    """The values in a cell: a JSON or Python list or set, or else text between separators."""
+def several(cell: str, separator: str | bool, unsplit: Sequence[str] = ()) -> list[str]:
+    """The values in a cell: a JSON or Python list or set, or else text between separators.
+
+    The `unsplit` values stay whole, although they contain the separator.
+    """
     values = _listed(cell) if _LITERAL.match(cell) else None
+    for whole in unsplit if values is None else ():
+        if whole in cell:
+            before, _, after = cell.partition(whole)
+            others = [value for value in unsplit if value != whole]
+            rest = [several(part, separator, others) for part in (before, after.replace(whole, ""))]
+            return [*rest[0], whole, *rest[1]]
     if values is None and isinstance(separator, str):
         spaced = separator.startswith(" ")  # " / " leaves AC/DC whole, and takes any kind of blank
         values = (" ".join(cell.split()) if spaced else cell).split(
@@ -129,6 +138,22 @@ def _leaves(value: object) -> list[str]:
 def encodable(text: str) -> str:
     """Crawlers cut emoji in half, and UTF-8 cannot hold the half that is left."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
+def derive(columns: list[pa.Array], separator: str, pattern: str | None) -> pa.Array:
+    """Join the cells of each row, and then keep the part that the pattern's group matches."""
+    cells = pc.binary_join_element_wise(*columns, separator, null_handling="replace")
+    present = pc.coalesce(*columns).is_valid()
+    if pattern:
+        present = pc.and_(present, pc.match_substring_regex(cells, pattern))
+        cells = pc.replace_substring_regex(cells, rf"(?s)^.*?(?:{pattern}).*$", r"\1")
+    return pc.if_else(pc.and_(present, pc.not_equal(cells, "")), cells, None)
+
+
+def relationship_type(cell: str) -> str:
+    if len(cell) > 200 or re.search(r"[\x00-\x1f]", cell):
+        raise Unreadable("cannot be a relationship type, which is one line of up to 200 characters")
+    return cell
 
 
 def flag(cell: str) -> bool:

@@ -1,4 +1,4 @@
-"""A crawl, read and checked whole before anything is written anywhere."""
+"""Opening a crawl: all of it is read and checked before anything is written."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,10 +9,10 @@ import duckdb
 import pandas as pd
 
 from hinrec import export
-from hinrec.crawl.plan import Source, plan_for
-from hinrec.crawl.reading import Reading
+from hinrec.crawl.plan import Plan, Source, plan_for
+from hinrec.crawl.reading import CrawlReader
 from hinrec.crawl.rejects import Rejects
-from hinrec.crawl.staging import Stage
+from hinrec.crawl.staging import Staging
 from hinrec.errors import BudgetError
 from hinrec.graph.network import Network
 from hinrec.graph.tables import Dataset, build_network
@@ -22,7 +22,7 @@ REJECTS_NOTED = 3
 
 
 class Crawl:
-    """Its tables can be read for as long as the block of `open_crawl` lasts."""
+    """A crawl's node and edge tables. They can be read until the `open_crawl` block ends."""
 
     def __init__(self, dataset: Dataset, summary: pd.DataFrame, rejects: Rejects) -> None:
         self.dataset = dataset
@@ -55,13 +55,21 @@ def open_crawl(source: Source, site: str | None = None) -> Iterator[Crawl]:
 
     In a dict, an entry's `file` may be a pandas frame. With a `site`, ids read `site:id`.
     """
-    plan = plan_for(source, site)
+    with read_plan(plan_for(source, site)) as crawl:
+        yield crawl
+
+
+@contextmanager
+def read_plan(plan: Plan) -> Iterator[Crawl]:
     if plan.remark:
         note(plan.remark)
-    with TemporaryDirectory(prefix="hinrec-") as scratch, closing(Stage(Path(scratch))) as stage:
+    with (
+        TemporaryDirectory(prefix="hinrec-") as scratch,
+        closing(Staging(Path(scratch))) as staging,
+    ):
         rejects = Rejects(Path(scratch, "rejects"))
         try:
-            dataset, summary = Reading(plan, stage, rejects).run()
+            dataset, summary = CrawlReader(plan, staging, rejects).run()
         except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
             raise BudgetError(
                 f"Reading {plan.name} ran out of memory, or of disk in {Path(scratch).parent}. "

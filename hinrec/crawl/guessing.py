@@ -76,7 +76,7 @@ class Guesser:
         role = naming.role(second) or ""
         by_user = naming.role(first) == "user"
         kind = _SOCIAL.get(role) or ("INTERACTED" if by_user else naming.having(target["label"]))
-        entry = self._saved | naming.edges(self._saved["file"], kind, source, target)
+        entry = self._saved | _edges(self._saved["file"], kind, source, target)
         if role in _SOCIAL:
             target["label"] = source["label"]
             entry |= {"undirected": True} if role == "friend" else {}
@@ -95,7 +95,7 @@ class Guesser:
     def _nodes(self, key: str) -> None:
         owner = self._take(key)
         entry: Keys = self._saved | {"label": owner["label"], "id": key}
-        logins = (column for column in self._left if naming.is_login(column))
+        logins = (column for column in self._left if column == "username")
         if name := self._first("name") or (owner["label"] == "User" and next(logins, None)):
             entry["name"] = name
             self._left.remove(name)
@@ -115,7 +115,7 @@ class Guesser:
             target["label"], kind = "Word", "DESCRIBED_AS"
         elif social := _SOCIAL.get(naming.role(column) or ""):
             target["label"], kind = owner["label"], social
-        entry = self._saved | naming.edges(self._saved["file"], kind, owner, target)
+        entry = self._saved | _edges(self._saved["file"], kind, owner, target)
         self._guess.edges.append(entry | ({"undirected": True} if kind == "FRIEND" else {}))
 
     def _spread(self, column: str) -> Keys | None:
@@ -223,6 +223,10 @@ def _with_header(file: File, format: Format) -> tuple[Batch, Format]:
         known.append(role if role and role not in known else name)
     format = format.model_copy(update={"columns": known})
     return formats.peek(file, format), format
+
+
+def _edges(file, type, source, target):
+    return {"file": file, "type": type, "from": source, "to": target}
 
 
 def _role_of_values(values: pa.Array) -> str | None:

@@ -6,8 +6,10 @@ import tomllib
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
+import pyarrow as pa
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -18,6 +20,7 @@ from pydantic import (
     model_validator,
 )
 
+from hinrec.crawl import cells
 from hinrec.errors import CrawlError, suggestion
 from hinrec.graph.schema import Relation
 
@@ -26,20 +29,26 @@ VERSION = 1
 MOST_CHARACTERS = 1_000_000
 _A_DAY = datetime(2024, 3, 15, tzinfo=UTC)
 
-Keys = dict[str, Any]
+type Keys = dict[str, Any]
 """A manifest, or a part of one, before it is checked."""
 
 
-def _named(columns: object) -> object:
-    """A list of columns stands for properties of the same names."""
+def _as_properties(columns: object) -> object:
+    """A column, or a list of them, stands for properties of the same names."""
+    columns = [columns] if isinstance(columns, str) else columns
     if isinstance(columns, list) and all(isinstance(each, str) for each in columns):
-        return {each: each for each in columns}
+        return {PurePosixPath(each).stem if is_matrix(each) else each: each for each in columns}
     return columns
+
+
+def is_matrix(column: str) -> bool:
+    """Whether an entry's `vector` names an `.npy` file, and not a column."""
+    return column.lower().endswith(".npy")
 
 
 Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
-Properties = Annotated[dict[Name, Text], BeforeValidator(_named)]
+Properties = Annotated[dict[Name, Text], BeforeValidator(_as_properties)]
 
 
 class Strict(BaseModel):
@@ -62,7 +71,7 @@ class Format(Strict):
 
     @field_validator("encoding")
     @classmethod
-    def _known(cls, encoding: str) -> str:
+    def _check_encoding(cls, encoding: str) -> str:
         try:
             io.TextIOWrapper(io.BytesIO(), encoding)
         except LookupError:
@@ -81,18 +90,52 @@ class Format(Strict):
         return self
 
 
-class Entry(Format):
-    """What `[[nodes]]` and `[[edges]]` share."""
+class Table(Format):
+    """Some files, how they are saved, and which of their rows to read."""
 
     file: Text
     where: dict[Text, str] = {}
+
+    @property
+    def format(self) -> Format:
+        return Format(**{key: getattr(self, key) for key in Format.model_fields})
+
+
+class IdMap(Table):
+    """A table that translates the ids of one column into those that the graph uses."""
+
+    source: Text = Field(alias="from")
+    target: Text = Field(alias="to")
+
+
+class Derived(Strict):
+    """A column made by joining others, or by taking the part that a pattern's group matches."""
+
+    columns: list[Text] = Field(min_length=1)
+    join: str = "|"
+    pattern: Text | None = None
+
+    @field_validator("pattern")
+    @classmethod
+    def _check_pattern(cls, pattern: str) -> str:
+        try:
+            cells.derive([pa.array(["text"])], "", pattern)
+        except pa.ArrowInvalid:
+            raise ValueError("it is not a regular expression with a group in brackets") from None
+        return pattern
+
+
+class Entry(Table):
+    """What `[[nodes]]` and `[[edges]]` share."""
+
+    derived: dict[Text, Derived] = {}
     missing: list[str] = []
     decimal: Literal[".", ","] | None = None
     date_format: Text | None = None
 
     @field_validator("date_format")
     @classmethod
-    def _usable(cls, pattern: str | None) -> str | None:
+    def _check_date_format(cls, pattern: str | None) -> str | None:
         if pattern is None or pattern in ("unix", "excel"):
             return pattern
         with suppress(ValueError, re.error):
@@ -101,37 +144,53 @@ class Entry(Format):
         raise ValueError("it is not a pattern such as %d/%m/%Y, nor unix or excel")
 
     @property
-    def format(self) -> Format:
-        return Format(**{key: getattr(self, key) for key in Format.model_fields})
-
-    @property
     def needed(self) -> list[str]:
-        """The columns that the entry reads."""
+        """The columns of the file that the entry reads."""
+        derived = {name: each.columns for name, each in self.derived.items()}
+        return [own for name in self._columns() for own in derived.get(name, [name])]
+
+    def _columns(self) -> list[str]:
         return list(self.where)
 
 
 class NodeEntry(Entry):
     label: Name
     id: Text
+    map: IdMap | None = None
     name: Text | None = None
     properties: Properties = {}
     numbers: Properties = {}
+    text: Properties = {}
+    vector: Properties = {}
 
     @model_validator(mode="after")
-    def _distinct(self) -> Self:
-        names = ["id", *["name"] * bool(self.name), *self.properties, *self.numbers]
-        if len(set(names)) < len(names) or "name" in self.numbers:
+    def _check_names(self) -> Self:
+        indexed = [n for n in self.text if self.strings[n] != self._plain_strings.get(n)]
+        names = ["id", *["name"] * bool(self.name), *self.properties, *indexed]
+        names += [*self.numbers, *self.vector]
+        if len(set(names)) < len(names) or "name" in self.numbers | self.vector:
             raise ValueError("each property needs a name of its own, other than id and name")
         return self
 
     @property
-    def texts(self) -> dict[str, str]:
-        """The column of each text property."""
-        return ({"name": self.name} if self.name else {}) | self.properties
+    def strings(self) -> dict[str, str]:
+        """The column of each property that is kept as a string."""
+        return self._plain_strings | self.text
 
     @property
-    def needed(self) -> list[str]:
-        return [self.id, *self.texts.values(), *self.numbers.values(), *super().needed]
+    def _plain_strings(self) -> dict[str, str]:
+        return ({"name": self.name} if self.name else {}) | self.properties
+
+    def _columns(self) -> list[str]:
+        vectors = [column for column in self.vector.values() if not is_matrix(column)]
+        return [self.id, *self.strings.values(), *self.numbers.values(), *vectors, *self.where]
+
+
+class TypeColumn(Strict):
+    """A column that gives each row's relationship type."""
+
+    column: Text
+    prefix: Annotated[str, Field(max_length=50, pattern=r"^[^\x00-\x1f]*$")] = ""
 
 
 class Column(Strict):
@@ -139,6 +198,7 @@ class Column(Strict):
 
     label: Name
     column: Text
+    map: IdMap | None = None
 
 
 class End(Strict):
@@ -148,11 +208,13 @@ class End(Strict):
     column: Text | None = None
     flags: list[Text] | None = Field(default=None, min_length=1)
     split: Text | bool = False
+    unsplit: list[Text] = []
     words: bool = False
+    map: IdMap | None = None
     bands: list[float] | None = Field(default=None, min_length=1)
 
     @model_validator(mode="after")
-    def _one_way(self) -> Self:
+    def _check_end(self) -> Self:
         if (self.column is None) == (self.flags is None):
             raise ValueError("give either column or flags")
         if sum(map(bool, (self.flags, self.split, self.words, self.bands))) > 1:
@@ -172,28 +234,37 @@ class End(Strict):
 
 
 class EdgeEntry(Entry):
-    type: Name
+    type: Name | TypeColumn
     source: End = Field(alias="from")
     target: End = Field(alias="to")
     rating: Text | None = None
+    scale: list[float] | None = Field(default=None, min_length=2, max_length=2)
     weight: Text | None = None
     time: Text | None = None
     undirected: bool = False
     by: Column | Literal[False] | None = None
 
     @model_validator(mode="after")
-    def _possible(self) -> Self:
+    def _check_edges(self) -> Self:
         if self.undirected and self.source.label != self.target.label:
             raise ValueError("only edges between nodes of one label can be undirected")
         if self.source.several and self.target.several:
             raise ValueError("only one of from and to can hold several values")
         if self.by and (self.rating or self.undirected):
             raise ValueError("by cannot go with rating or undirected")
+        if self.scale and not (self.rating and self.scale[0] < self.scale[1]):
+            raise ValueError("scale needs a rating, and is written [lowest, highest]")
         return self
 
     @property
     def relation(self) -> Relation:
-        return Relation(self.source.label, self.type, self.target.label, self.undirected)
+        """If a column gives the types, the column's name stands in for them."""
+        type = self.type if isinstance(self.type, str) else f"({self.type.column})"
+        return Relation(self.source.label, type, self.target.label, self.undirected)
+
+    @property
+    def has_words(self) -> bool:
+        return self.source.words or self.target.words
 
     @property
     def values(self) -> dict[str, str]:
@@ -201,11 +272,12 @@ class EdgeEntry(Entry):
         columns = {"rating": self.rating, "weight": self.weight, "time": self.time}
         return {value: column for value, column in columns.items() if column}
 
-    @property
-    def needed(self) -> list[str]:
-        by = [self.by.column] if self.by else []
+    def _columns(self) -> list[str]:
+        others = [
+            each.column for each in (self.by, self.type) if isinstance(each, Column | TypeColumn)
+        ]
         ends = [*self.source.needed, *self.target.needed]
-        return [*ends, *self.values.values(), *by, *super().needed]
+        return [*ends, *self.values.values(), *others, *self.where]
 
 
 class Manifest(Strict):
@@ -217,17 +289,21 @@ class Manifest(Strict):
     edges: list[EdgeEntry] = []
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_entries(self) -> Self:
         if not self.entries:
             raise ValueError("it has no [[nodes]] and no [[edges]]")
         undirected = {entry.relation for entry in self.edges if entry.undirected}
         for entry in self.edges:
             if entry.relation in undirected and not entry.undirected:
                 raise ValueError(f"{entry.type} is undirected in one entry and not in another")
-        texts = {(entry.label, name) for entry in self.nodes for name in entry.texts}
-        numbers = {(entry.label, name) for entry in self.nodes for name in entry.numbers}
-        for label, name in sorted(texts & numbers):
-            raise ValueError(f"{label}'s {name} is text in one entry and a number in another")
+        kinds: dict[tuple[str, str], str] = {}
+        for each in self.nodes:
+            groups = {"text": each.strings, "a number": each.numbers, "a vector": each.vector}
+            for kind, name in ((kind, name) for kind, names in groups.items() for name in names):
+                if (first := kinds.setdefault((each.label, name), kind)) != kind:
+                    raise ValueError(
+                        f"{each.label}'s {name} is {first} in one entry and {kind} in another"
+                    )
         for label in sorted(set(self.shared) - self.labels):
             raise ValueError(f"shared names {label!r}, which no entry has")
         return self
@@ -240,6 +316,18 @@ class Manifest(Strict):
     def labels(self) -> set[str]:
         ends = [end for e in self.edges for end in (e.source, e.target, e.by) if end]
         return {each.label for each in self.nodes} | {end.label for end in ends}
+
+
+_SECTIONS: dict[str, type[Strict]] = {
+    "nodes": NodeEntry,
+    "edges": EdgeEntry,
+    "from": End,
+    "to": End,
+    "by": Column,
+    "type": TypeColumn,
+    "map": IdMap,
+    "derived": Derived,
+}
 
 
 def parse(text: str, origin: str = MANIFEST) -> Manifest:
@@ -291,9 +379,9 @@ def locate(origin: str, text: str, path: tuple[int | str, ...]) -> str:
 def _cause(fault: Any) -> str:
     keys = [part for part in fault["loc"] if isinstance(part, str)]
     if fault["type"] == "extra_forbidden":
-        entry: type[Strict] = NodeEntry if keys[0] == "nodes" else EdgeEntry
-        models: list[type[Strict]] = [Manifest, entry, Column if "by" in keys[:2] else End]
-        fields = models[min(len(keys), 3) - 1].model_fields
+        parents = [key for key in keys[:-1] if key in _SECTIONS]
+        section = "derived" if "derived" in parents else parents[-1] if parents else ""
+        fields = _SECTIONS.get(section, Manifest).model_fields
         known = [field.alias or name for name, field in fields.items()]
         hint = suggestion(keys[-1], known) or f" The keys here are {', '.join(known)}."
         return f"there is no key {keys[-1]!r}.{hint}"

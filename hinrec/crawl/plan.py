@@ -1,4 +1,4 @@
-"""From what the user points at to a manifest, and the files that its entries mean."""
+"""Finding the manifest for a folder, file or dict, and the files that its entries name."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,16 +7,32 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from hinrec.crawl import formats
+from hinrec.crawl.cells import ids
 from hinrec.crawl.formats.columnar import Frame
 from hinrec.crawl.formats.opening import File, find, listing
 from hinrec.crawl.layouts import recognise
-from hinrec.crawl.manifest import MANIFEST, MOST_CHARACTERS, Manifest, locate, parse, validate
+from hinrec.crawl.manifest import (
+    MANIFEST,
+    MOST_CHARACTERS,
+    Format,
+    IdMap,
+    Manifest,
+    Table,
+    locate,
+    parse,
+    validate,
+)
+from hinrec.crawl.vectors import open_matrix
 from hinrec.errors import CrawlError, suggestion
+from hinrec.memo import cached_property, memoised
 from hinrec.progress import note
 
-Source = str | PathLike[str] | Mapping[str, Any]
+type Source = str | PathLike[str] | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -29,8 +45,9 @@ class Plan:
     frames: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     remark: str = ""
     """What the user should know of how the manifest was chosen."""
+    _maps: dict[str, pd.Series] = field(default_factory=dict)
 
-    def place(self, number: int) -> str:
+    def location(self, number: int) -> str:
         """Where the entry with this number in `manifest.entries` is written."""
         if not self.text and not self.frames:
             return self.origin
@@ -47,7 +64,38 @@ class Plan:
             raise CrawlError(f"{self.folder} has no file {pattern!r}.{hint}")
         return files
 
-    @property
+    def format(self, table: Table) -> Format:
+        """How a table's files are saved, with the names from its header file as the `columns`."""
+        format = table.format
+        if not format.header:
+            return format
+        names = formats.peek(self.files(format.header)[0], format).names
+        return format.model_copy(update={"columns": [name or "-" for name in names]})
+
+    def matrix(self, name: str) -> np.ndarray:
+        return open_matrix(self.folder / name)
+
+    def translate(self, id_map: IdMap, ids: pa.ChunkedArray) -> pa.Array:
+        """The ids that the map gives for these, and null for each that it lacks."""
+        lookup = memoised(self._maps, id_map.model_dump_json(), lambda: self._read_map(id_map))
+        found = lookup.index.get_indexer(ids.to_pandas())
+        return pa.array(lookup.array.take(found, allow_fill=True)).cast(pa.string())
+
+    def _read_map(self, id_map: IdMap) -> pd.Series:
+        names = [id_map.source, id_map.target]
+        parts = [
+            pa.table([ids(batch[name])[0] for name in names], names=["old", "new"]).filter(
+                batch.matching(id_map.where)
+            )
+            for file in self.files(id_map.file)
+            for batch in formats.read(file, self.format(id_map), names)
+        ]
+        pairs = pa.concat_tables(parts).drop_null().to_pandas().drop_duplicates()
+        for old in pairs["old"][pairs["old"].duplicated()]:
+            raise CrawlError(f"{id_map.file} maps {old!r} to two ids. Keep one of them.")
+        return pairs.set_index("old")["new"]
+
+    @cached_property
     def prefixes(self) -> dict[str, str]:
         """What goes before the ids of each label. Words are the same on every site."""
         manifest = self.manifest
@@ -109,7 +157,7 @@ def _of_layout(path: Path) -> Plan:
     layout, keys = known
     origin = f"the {layout} layout, which `hinrec init {folder}` writes out to be changed"
     manifest = validate(keys, f"The {layout} layout")
-    used = {entry.file for entry in manifest.entries}
+    used = {name for entry in manifest.entries for name in (entry.file, entry.header)}
     unused = ", ".join(file.name for file in files if file.name not in used)
     remark = f"{path} is in the {layout} layout." + f" Not read: {unused}." * bool(unused)
     name = path.resolve().name if path.is_dir() else path.stem

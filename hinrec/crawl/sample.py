@@ -1,5 +1,6 @@
 """A generated crawl of a movie site and a restaurant site, with tastes planted in it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
@@ -31,7 +32,8 @@ def write_sample(folder: str | PathLike[str], seed: int = 0, scale: float = 1.0)
     """Write the sample as a crawl folder. Only an earlier sample is ever overwritten."""
     folder, tables = Path(folder), generate(seed, scale).tables
     manifest = files("hinrec.crawl").joinpath("sample.toml").read_bytes()
-    ours = (folder / MANIFEST).is_file() and (folder / MANIFEST).read_bytes() == manifest
+    present = (folder / MANIFEST).read_bytes() if (folder / MANIFEST).is_file() else b""
+    ours = _without_properties(present) == _without_properties(manifest)
     if not ours and any((folder / name).exists() for name in (MANIFEST, *tables)):
         raise CrawlError(f"{folder} holds files that the sample would replace. Name a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -41,18 +43,27 @@ def write_sample(folder: str | PathLike[str], seed: int = 0, scale: float = 1.0)
     return folder
 
 
+def _without_properties(manifest: bytes) -> bytes:
+    """The samples of different releases differ only in their nodes' properties."""
+    return re.sub(rb"(?m)^(numbers|text) = .*\n", b"", manifest)
+
+
 def generate(seed: int = 0, scale: float = 1.0) -> Sample:
     """A tenth of the users rate no restaurant, and no one rates the last five restaurants."""
-    world = _World(np.random.default_rng(seed), scale)
+    generator = _Generator(np.random.default_rng(seed), scale)
     tables = {
-        "users.csv": world.users,
-        "movies.csv": world.movies,
-        "restaurants.csv": world.restaurants,
-        "movie_ratings.csv": world.movie_ratings(),
-        "restaurant_ratings.csv": world.restaurant_ratings(),
-        "follows.csv": world.follows(),
+        "users.csv": generator.users,
+        "movies.csv": generator.movies,
+        "restaurants.csv": generator.restaurants,
+        "movie_ratings.csv": generator.movie_ratings(),
+        "restaurant_ratings.csv": generator.restaurant_ratings(),
+        "follows.csv": generator.follows(),
     }
-    nodes = {"User": world.users, "Movie": world.movies, "Restaurant": world.restaurants}
+    nodes = {
+        "User": generator.users,
+        "Movie": generator.movies,
+        "Restaurant": generator.restaurants,
+    }
     planted = {
         label: dict(zip(table.iloc[:, 0], _tastes(len(table)).tolist(), strict=True))
         for label, table in nodes.items()
@@ -76,13 +87,13 @@ _GENRES = [[taste.genre] for taste in TASTES]
 _CUISINES = [[taste.cuisine] for taste in TASTES]
 
 
-class _World:
+class _Generator:
     def __init__(self, random: np.random.Generator, scale: float) -> None:
         self.random = random
         users, movies, places = (max(20, round(n * scale)) for n in (USERS, MOVIES, RESTAURANTS))
         main = np.eye(len(TASTES))[_tastes(users)]
-        self.liking = 0.65 * main + 0.35 * random.dirichlet([0.3] * len(TASTES), users)
-        self.generosity = random.normal(0, 0.35, users)
+        self.preference = 0.65 * main + 0.35 * random.dirichlet([0.3] * len(TASTES), users)
+        self.user_bias = random.normal(0, 0.35, users)
         self.users = self._users(users)
         self.movies = self._movies(movies)
         self.restaurants = self._restaurants(places)
@@ -111,11 +122,11 @@ class _World:
     def follows(self) -> pd.DataFrame:
         """Most people follow the well-known of their own taste."""
         ids, tastes = self.users["user"].to_numpy(), _tastes(len(self.users))
-        appeal = self._appeal(len(ids), spread=1.2)
+        popularity = self._popularity(len(ids), spread=1.2)
         pairs = [
             (ids[user], ids[other])
             for user, taste in enumerate(tastes)
-            for other in self._choose(appeal, np.eye(len(TASTES))[taste] + 0.04, 6)
+            for other in self._choose(popularity, np.eye(len(TASTES))[taste] + 0.04, 6)
             if other != user
         ]
         return pd.DataFrame(pairs, columns=["user", "followee"])
@@ -144,6 +155,8 @@ class _World:
                 "title": [titles[taste][n // len(TASTES)] for n, taste in enumerate(tastes)],
                 "genres": ["|".join(sorted(each)) for each in genres],
                 "actors": ["|".join(self._draw(_ACTORS, taste, 4)) for taste in tastes],
+                "year": 1980 + np.arange(size) * 17 % 42,
+                "description": [_description(n, taste) for n, taste in enumerate(tastes)],
             }
         )
 
@@ -164,14 +177,17 @@ class _World:
 
     def _ratings(self, items: pd.Series, counts: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
         """People mostly pick what is to their taste, and give it more stars."""
-        appeal, quality = self._appeal(len(items), 0.7), self.random.normal(0, 0.35, len(items))
+        popularity, quality = (
+            self._popularity(len(items), 0.7),
+            self.random.normal(0, 0.35, len(items)),
+        )
         picks = [
-            self._choose(appeal, liking + 0.06, min(wanted, len(items) // 3))
-            for liking, wanted in zip(self.liking, counts, strict=True)
+            self._choose(popularity, preference + 0.06, min(wanted, len(items) // 3))
+            for preference, wanted in zip(self.preference, counts, strict=True)
         ]
         users, chosen = np.repeat(range(len(picks)), list(map(len, picks))), np.concatenate(picks)
         tastes = _tastes(len(items))[chosen]
-        stars = 2.3 + 2.8 * self.liking[users, tastes] + self.generosity[users] + quality[chosen]
+        stars = 2.3 + 2.8 * self.preference[users, tastes] + self.user_bias[users] + quality[chosen]
         stars += self.random.normal(0, 0.4, len(stars))
         columns = {
             "user": self.users["user"].to_numpy()[users],
@@ -181,25 +197,27 @@ class _World:
         }
         return pd.DataFrame(columns), tastes
 
-    def _appeal(self, size: int, spread: float) -> list[np.ndarray]:
+    def _popularity(self, size: int, spread: float) -> list[np.ndarray]:
         """For each taste, the running share of attention that its nodes get."""
-        fame = self.random.lognormal(0, spread, size)
-        sums = [fame[taste :: len(TASTES)].cumsum() for taste in range(len(TASTES))]
+        weights = self.random.lognormal(0, spread, size)
+        sums = [weights[taste :: len(TASTES)].cumsum() for taste in range(len(TASTES))]
         return [each / each[-1] for each in sums]
 
-    def _choose(self, appeal: list[np.ndarray], liking: np.ndarray, most: int) -> np.ndarray:
-        """Distinct nodes: first a taste by `liking`, then one of its nodes by its appeal."""
-        counts = self.random.multinomial(most, liking / liking.sum())
+    def _choose(
+        self, popularity: list[np.ndarray], preference: np.ndarray, most: int
+    ) -> np.ndarray:
+        """Distinct nodes: first a taste by `preference`, then one of its nodes by its popularity."""
+        counts = self.random.multinomial(most, preference / preference.sum())
         picks = [
-            taste + len(TASTES) * appeal[taste].searchsorted(self.random.random(wanted))
+            taste + len(TASTES) * popularity[taste].searchsorted(self.random.random(wanted))
             for taste, wanted in enumerate(counts)
         ]
         return np.unique(np.concatenate(picks))
 
     def _draw(self, pools: list[list[str]], taste: int, most: int) -> Iterable[str]:
         words = []
-        for stray, other, which in self.random.random((most, 3)):
-            pool = pools[int(other * len(pools)) if stray < NOISE else taste]
+        for draw, other, which in self.random.random((most, 3)):
+            pool = pools[int(other * len(pools)) if draw < NOISE else taste]
             words.append(pool[int(which * len(pool))])
         return dict.fromkeys(words)
 
@@ -210,6 +228,14 @@ class _World:
         names = self.random.permutation([form.format(*pair) for pair in product(firsts, lasts)])
         endless = (f"{name}{gap}{n}" if n > 1 else str(name) for n in count(1) for name in names)
         return list(islice(endless, size))
+
+
+def _description(movie: int, taste: int) -> str:
+    """A sentence in the words of the movie's taste."""
+    tags, nouns, n = _TAGS[taste], TASTES[taste].nouns.lower().split(), movie // len(TASTES)
+    first, second = tags[n % len(tags)], tags[(n + 1 + n % 3) % len(tags)]
+    hero, noun = TASTES[taste].role.lower(), nouns[n % len(nouns)]
+    return f"The {hero} and the {noun}: a story of {first} and {second}."
 
 
 def _tastes(size: int) -> np.ndarray:

@@ -1,197 +1,199 @@
-"""Merging repeated nodes and edges in DuckDB, which spills to disk what memory cannot hold."""
+"""Sorting and merging the rows of a crawl in DuckDB, which spills to disk when memory is full."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hinrec import compute
 from hinrec.crawl.cells import POINT_ZERO
+from hinrec.crawl.formats.batch import ROWS
+from hinrec.graph.network import VALUES
+from hinrec.graph.repeats import merge_rows
 from hinrec.graph.schema import Relation
-from hinrec.graph.tables import EdgeTable, NodeTable, Rows
+from hinrec.graph.tables import EdgeTable, Rows
 
-LEAST_MEMORY = 256 << 20
-MOST_MEMORY = 1 << 30
-CREDITS_AT_ONCE = 2_000_000
-
-_MERGED = {
-    "rating": "arg_max(rating, (coalesce(time, '-inf'), place)) FILTER (rating IS NOT NULL)",
-    "time": "coalesce(max(time) FILTER (rating IS NOT NULL), max(time))",
-}
+MIN_MEMORY = 256 << 20
+MAX_MEMORY = 1 << 30
+ROWS_PER_MERGE = 500_000
+_ID_COLUMNS = ("source", "target", "by")
 
 
 @dataclass(frozen=True)
-class Pile:
-    """The rows that one entry of the manifest gave, repeats and all."""
+class Staged:
+    """A table of the rows that one manifest entry gave, repeats included."""
 
     table: str = ""
-    """Nothing until the first rows come."""
-    schema: pa.Schema = None
+    """Empty until the first rows are added."""
+    names: list[str] = field(default_factory=list)
+
+    def column(self, name: str) -> str:
+        """The column's name in SQL."""
+        return f"c{self.names.index(name)}"
+
+    def select(self, name: str) -> str:
+        return f"SELECT {self.column(name)} FROM {self.table}"
 
 
-class Stage:
-    """Tables and columns have names of hinrec's own, so no text of the user's gets into SQL."""
+class Staging:
+    """Tables and columns have generated names, so none of the user's text gets into SQL."""
 
     def __init__(self, scratch: Path) -> None:
         resources = compute.resources()
-        memory = min(max(resources.memory // 2, LEAST_MEMORY), MOST_MEMORY)
+        memory = min(max(resources.memory // 2, MIN_MEMORY), MAX_MEMORY)
         settings: dict = {
             "temp_directory": str(scratch),
             "memory_limit": f"{memory}B",
-            "threads": min(resources.threads, memory // (LEAST_MEMORY // 2)),
+            "threads": min(resources.threads, memory // (MIN_MEMORY // 2)),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
         }
         self._database = duckdb.connect(config=settings)
         self._database.execute("SET enable_progress_bar = false")
-        self._tables = 0
-        self._piled = 0
+        self._scratch = scratch
+        self._names = (f"t{number}" for number in count())
+        self._added = 0
 
     def close(self) -> None:
         self._database.close()
 
-    def add(self, pile: Pile, rows: pa.Table) -> Pile:
-        """Put rows on a pile. Each gets a `place` after all that came before."""
-        places = pa.arange(self._piled, self._piled + len(rows))
-        self._piled += len(rows)
+    def new_file(self) -> Path:
+        return self._scratch / next(self._names)
+
+    def add(self, staged: Staged, rows: pa.Table) -> Staged:
+        """Append rows. Their `place` numbers them after all rows added before, to any table."""
+        places = pa.arange(self._added, self._added + len(rows))
+        self._added += len(rows)
         names = [f"c{n}" for n in range(rows.num_columns)]
         self._database.register("batch", rows.rename_columns(names).append_column("place", places))
-        if not pile.table:
-            return Pile(self._create("FROM batch"), rows.schema)
-        self._database.execute(f"INSERT INTO {pile.table} FROM batch")
-        return pile
+        if not staged.table:
+            return Staged(self._create("FROM batch"), rows.column_names)
+        self._database.execute(f"INSERT INTO {staged.table} FROM batch")
+        return staged
 
-    def mend_ids(self, pile: Pile) -> None:
-        ids = ["id"] if "id" in pile.schema.names else ["source", "target", "giver"]
-        for n, name in enumerate(pile.schema.names):
-            other = f"FROM {pile.table} WHERE NOT regexp_matches(c{n}, '{POINT_ZERO}') LIMIT 1"
-            if name in ids and not self._value(f"SELECT count(*) FROM ({other})"):
-                self._database.execute(f"UPDATE {pile.table} SET c{n} = c{n}[:-3]")
+    def strip_point_zero(self, staged: Staged) -> None:
+        """Turn `7.0` into `7` in each column of ids that all look like it."""
+        for name in {"id"} if "id" in staged.names else set(_ID_COLUMNS) & set(staged.names):
+            table, column = staged.table, staged.column(name)
+            other = f"FROM {table} WHERE NOT regexp_matches({column}, '{POINT_ZERO}') LIMIT 1"
+            if not self._value(f"SELECT count(*) FROM ({other})"):
+                self._database.execute(f"UPDATE {table} SET {column} = {column}[:-3]")
 
-    def nodes(self, label: str, piles: list[Pile], mentions: list[str]) -> NodeTable:
-        """Each property keeps its last value. `mentions` are queries for further ids."""
-        names = list(dict.fromkeys(["id", *(name for p in piles for name in p.schema.names)]))
+    def value_counts(self, staged: Staged, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct values of a column in order, and how often each occurs."""
+        column = staged.column(name)
+        query = f"SELECT {column} v, count(*) n FROM {staged.table} WHERE v IS NOT NULL GROUP BY v"
+        found = self._database.sql(f"{query} ORDER BY v").fetchnumpy()
+        return np.asarray(found["v"]), np.asarray(found["n"])
+
+    def subset(self, staged: Staged, name: str, value: str) -> Staged:
+        """The rows that have this value in a column."""
+        query = f"FROM {staged.table} WHERE {staged.column(name)} = ?"
+        return Staged(self._create(query, value), staged.names)
+
+    def nodes(self, tables: list[Staged], mentions: list[str]) -> Rows:
+        """A row per id, with each property's last value. `mentions` are queries for more ids."""
+        names = list(dict.fromkeys(["id", *(name for each in tables for name in each.names)]))
         aliases = {name: f"p{n}" for n, name in enumerate(names)}
-        parts = [_select(pile, aliases) for pile in piles]
+        parts = [_select(each, aliases) for each in tables]
         parts += [f"SELECT DISTINCT id AS p0 FROM ({query}) ids(id)" for query in mentions]
         last = [f"arg_max(p{n}, place)" for n in range(1, len(names))]
         table = self._create(
             f"SELECT {', '.join(['p0', *last])} FROM ({' UNION ALL BY NAME '.join(parts)}) "
             "WHERE p0 IS NOT NULL GROUP BY p0 ORDER BY p0"
         )
-        return NodeTable(label, self._rows(table, names))
 
-    def edges(self, relation: Relation, piles: list[Pile], credited: str | None) -> EdgeTable:
-        """A pair keeps its latest rating. Without ratings its weights add up, or its rows do."""
-        present = {name for pile in piles for name in pile.schema.names}
-        rows = _edge_rows(piles, relation.undirected)
-        merged = {name: _MERGED[name] for name in _MERGED if name in present}
-        if "weight" in present or credited or "rating" not in present:
-            merged["weight"] = _weight(relation, "rating" in present, "weight" in present)
-        columns = ", ".join(f"{how} AS {name}" for name, how in merged.items())
-        table = self._create(
-            f"SELECT source, target, {columns} FROM ({rows}) GROUP BY ALL ORDER BY source, target"
-        )
-        names = ["source", "target", *merged]
-        if credited:
-            table, names = self._with_credits(table, rows), [*names, "by", "shares"]
-        elif "weight" in merged and "weight" not in present and self._all_ones(table):
-            self._database.execute(f"ALTER TABLE {table} DROP weight")
-            names.remove("weight")
-        return EdgeTable(relation, self._rows(table, names), credited)
+        def batches() -> Iterator[pa.RecordBatch]:
+            with self._database.cursor() as cursor:
+                for batch in cursor.sql(f"FROM {table}").to_arrow_reader(ROWS):
+                    yield batch.rename_columns(names)
 
-    def mentions(self, pile: Pile, column: str) -> str:
-        return f"SELECT c{pile.schema.names.index(column)} FROM {pile.table}"
+        empty = self._database.sql(f"FROM {table} LIMIT 0").to_arrow_table()
+        total = self._value(f"SELECT count(*) FROM {table}")
+        return Rows(empty.rename_columns(names).schema, total, batches)
 
-    def distinct(self, piles: list[Pile]) -> int:
-        """The number of different ids on these piles of nodes."""
-        ids = " UNION ALL ".join(self.mentions(pile, "id") for pile in piles)
-        return self._value(f"SELECT count(DISTINCT id) FROM ({ids}) ids(id)") if piles else 0
+    def edges(
+        self, relation: Relation, tables: list[Staged], authors: str | None, events: bool
+    ) -> EdgeTable:
+        """A row per pair, by the rule of `graph.repeats`. Only `events` keep earlier times."""
+        aliases = {name: f'"{name}"' for name in (*_ID_COLUMNS, *VALUES)}
+        rows = " UNION ALL BY NAME ".join(_select(each, aliases) for each in tables)
+        pair = "source, target"
+        if relation.undirected:
+            pair = f"least({pair}), greatest({pair})"
+        query = self._database.sql(f"SELECT * EXCLUDE (place) FROM ({rows}) ORDER BY {pair}, place")
+        parts = _whole_pairs(query.to_arrow_reader(ROWS_PER_MERGE))
+        merged = (merge_rows(part, relation.undirected) for part in parts)
+        if not events:
+            merged = (part.drop_columns("times") for part in merged)
+        declared = {name for each in tables for name in each.names}
+        return EdgeTable(relation, self._spill(merged, {*declared, "shares"}), authors)
 
-    def givers_agree(self, pile: Pile, owner: str) -> bool | None:
-        """Do all who give edges to one `owner` give the same ones? None if no two ever meet."""
-        other = "target" if owner == "source" else "source"
+    def distinct_ids(self, tables: list[Staged]) -> int:
+        ids = " UNION ALL ".join(each.select("id") for each in tables)
+        return self._value(f"SELECT count(DISTINCT id) FROM ({ids}) ids(id)") if tables else 0
+
+    def authors_agree(self, staged: Staged, subject: str) -> bool | None:
+        """Do all authors give a node at the end `subject` the same edges? None if none has two."""
+        ends = {subject: "subject", "target" if subject == "source" else "source": "other"}
+        rows = _select(staged, ends | {"by": "author"})
         return self._value(
-            "SELECT bool_and(given = givers * others) FROM ("
-            f"SELECT count(*) given, count(DISTINCT giver) givers, count(DISTINCT {other}) others "
-            f"FROM (SELECT DISTINCT source, target, giver FROM ({_edge_rows([pile], False)})) "
-            f"WHERE giver IS NOT NULL GROUP BY {owner}) WHERE givers > 1"
+            "SELECT bool_and(given = authors * others) FROM (SELECT count(*) given, "
+            "count(DISTINCT author) authors, count(DISTINCT other) others "
+            f"FROM (SELECT DISTINCT subject, other, author FROM ({rows})) "
+            "WHERE author IS NOT NULL GROUP BY subject) WHERE authors > 1"
         )
 
-    def without_givers(self, pile: Pile) -> Pile:
-        names = ["unused" if name == "giver" else name for name in pile.schema.names]
-        return Pile(pile.table, pile.schema.empty_table().rename_columns(names).schema)
+    def _spill(self, parts: Iterator[pa.Table], kept: set[str]) -> Rows:
+        """Write rows to a scratch file. Columns that are all null are dropped, unless `kept`."""
+        path, part, total = self.new_file(), next(parts), 0
+        with pa.ipc.new_stream(str(path), schema := part.schema) as writer:
+            while part is not None:
+                writer.write_table(part, ROWS)
+                total += len(part)
+                kept |= {name for name in schema.names if part[name].null_count < len(part)}
+                part = next(parts, None)
+        names = [name for name in schema.names if name in kept]
 
-    def _with_credits(self, edges: str, rows: str) -> str:
-        """Lists cannot spill to disk, so they are built for a part of the edges at a time."""
-        shares = self._create(
-            "SELECT source, target, giver, fsum(coalesce(weight, 1)) AS share "
-            f"FROM ({rows}) WHERE giver IS NOT NULL GROUP BY ALL"
-        )
-        parts = 1 + self._value(f"SELECT count(*) FROM {shares}") // CREDITS_AT_ONCE
+        def batches() -> Iterator[pa.RecordBatch]:
+            with pa.OSFile(str(path)) as file:
+                for batch in pa.ipc.open_stream(file):
+                    yield batch.select(names)
 
-        def part(number: int) -> str:
-            mine = f"WHERE hash(source, target) % {parts} = {number}"
-            return (
-                "SELECT e.*, list_transform(given, lambda g: g.giver), "
-                f"list_transform(given, lambda g: g.share) FROM (FROM {edges} {mine}) e LEFT JOIN ("
-                "SELECT source, target, list_sort(list({'giver': giver, 'share': share})) AS given "
-                f"FROM {shares} {mine} GROUP BY ALL) USING (source, target) ORDER BY source, target"
-            )
+        return Rows(pa.schema(map(schema.field, names)), total, batches)
 
-        table = self._create(part(0))
-        for number in range(1, parts):
-            self._database.execute(f"INSERT INTO {table} {part(number)}")
-        self._database.execute(f"DROP TABLE {shares}; DROP TABLE {edges}")
+    def _create(self, query: str, *parameters: str) -> str:
+        table = next(self._names)
+        self._database.execute(f"CREATE TABLE {table} AS {query}", parameters)
         return table
-
-    def _all_ones(self, table: str) -> bool:
-        return not self._value(f"SELECT count(*) FROM {table} WHERE weight != 1")
-
-    def _create(self, query: str) -> str:
-        self._tables += 1
-        self._database.execute(f"CREATE TABLE t{self._tables} AS {query}")
-        return f"t{self._tables}"
 
     def _value(self, query: str) -> Any:
         return self._database.execute(query).fetchall()[0][0]
 
-    def _rows(self, table: str, names: list[str]) -> Rows:
-        def batches() -> Iterator[pa.RecordBatch]:
-            with self._database.cursor() as cursor:
-                for batch in cursor.sql(f"FROM {table}").to_arrow_reader(50_000):
-                    yield batch.rename_columns(names)
 
-        empty = self._database.sql(f"FROM {table} LIMIT 0").to_arrow_table()
-        count = self._value(f"SELECT count(*) FROM {table}")
-        return Rows(empty.rename_columns(names).schema, count, batches)
+def _select(staged: Staged, aliases: dict[str, str]) -> str:
+    """A query for the columns that have an alias, and for `place`."""
+    columns = [f"{staged.column(n)} AS {aliases[n]}" for n in staged.names if n in aliases]
+    return f"SELECT {', '.join(columns)}, place FROM {staged.table}"
 
 
-def _select(pile: Pile, aliases: dict[str, str]) -> str:
-    columns = [f"c{n} AS {aliases.get(name, name)}" for n, name in enumerate(pile.schema.names)]
-    return f"SELECT {', '.join(columns)}, place FROM {pile.table}"
-
-
-def _edge_rows(piles: list[Pile], undirected: bool) -> str:
-    """The rows of all piles, with every column that an edge can have."""
-    blank = 'SELECT NULL::DOUBLE rating, NULL::DOUBLE weight, NULL::DOUBLE "time", NULL::TEXT giver'
-    rows = " UNION ALL BY NAME ".join([*(_select(p, {}) for p in piles), f"{blank} WHERE false"])
-    if not undirected:
-        return rows
-    return (
-        "SELECT * REPLACE (least(source, target) AS source, greatest(source, target) AS target), "
-        f"source > target AS mirrored FROM ({rows})"
-    )
-
-
-def _weight(relation: Relation, rated: bool, weighted: bool) -> str:
-    if rated:
-        return "arg_max(weight, (coalesce(time, '-inf'), place))"
-    total = "fsum(coalesce(weight, 1))" if weighted else "sum(1::DOUBLE)"
-    if relation.undirected:
-        return f"greatest({total} FILTER (mirrored), {total} FILTER (NOT mirrored))"
-    return total
+def _whole_pairs(batches: pa.RecordBatchReader) -> Iterable[pa.Table]:
+    """Regroup rows that are sorted by pair, so that no pair is split. Yields at least one table."""
+    rows = batches.schema.empty_table()
+    for batch in batches:
+        if len(rows):
+            ends = pa.array([rows["source"][-1], rows["target"][-1]])
+            in_pair = pc.and_(pc.is_in(rows["source"], ends), pc.is_in(rows["target"], ends))
+            others = np.flatnonzero(~in_pair.to_numpy())
+            if len(others):
+                yield rows[: others[-1] + 1]
+                rows = rows[others[-1] + 1 :]
+        rows = pa.concat_tables([rows, pa.table(batch)])
+    yield rows

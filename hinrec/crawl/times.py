@@ -5,13 +5,14 @@ import unicodedata
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
 from hinrec.crawl.cells import Ambiguous, Parsed, Unreadable, each
 from hinrec.crawl.numbers import BLANKS, Numbers
-from hinrec.graph.times import unix_seconds
+from hinrec.graph.times import counts_per_second, unix_seconds
 
 _COUNT = r"^-?[\d ,']*\.?[\d,]*([eE]\+?\d+)?$|^\d{1,3}(\.\d{3})+$"
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\-])(\d{1,2})\2(\d{4}|\d{2})\b")
@@ -33,11 +34,12 @@ class Times:
         self._pattern = pattern
         self._counts = Numbers(decimal)
         self._day_first: bool | None = None
+        self._per_second = 1.0
 
     def __call__(self, cells: pa.Array) -> Parsed:
         if self._pattern in ("unix", "excel"):
             counts, faults = self._counts(cells)
-            return _seconds(counts) if self._pattern == "unix" else _from_days(counts), faults
+            return (self._seconds if self._pattern == "unix" else _from_days)(counts), faults
         if self._pattern:
             return each(cells, self._date, pa.float64())
         nothing = pa.scalar(None, pa.string())
@@ -47,7 +49,14 @@ class Times:
         counts, faults = self._counts(pc.if_else(counted, cells, nothing))
         _check_seconds(cells, counts)
         dates, more = self._dates(pc.if_else(counted, nothing, cells))
-        return pc.coalesce(_seconds(counts), dates), faults | more
+        return pc.coalesce(self._seconds(counts), dates), faults | more
+
+    def _seconds(self, counts: pa.Array) -> pa.Array:
+        """The column has one unit: the finest that any of its batches has shown so far."""
+        values = counts.to_numpy(zero_copy_only=False)
+        if len(sizes := np.abs(values[np.abs(values) > 0])):
+            self._per_second = max(self._per_second, counts_per_second(np.median(sizes)))
+        return pa.array(unix_seconds(values, self._per_second), from_pandas=True)
 
     def _dates(self, cells: pa.Array) -> Parsed:
         with suppress(pa.ArrowInvalid):
@@ -89,16 +98,12 @@ def _zone(name: str | None, offset: int | None) -> int | None:
     return offset
 
 
-def _seconds(counts: pa.Array) -> pa.Array:
-    return pa.array(unix_seconds(counts.to_numpy(zero_copy_only=False)), from_pandas=True)
-
-
 def _from_days(counts: pa.Array) -> pa.Array:
     return pc.round(pc.multiply(pc.subtract(counts, _EXCEL_DAY_OF_1970), 86_400), 3)
 
 
 def _check_seconds(cells: pa.Array, counts: pa.Array) -> None:
-    """Counts that all fall on the first day of 1970 are hardly seconds."""
+    """Counts that would all fall on 1 January 1970 may be years or a spreadsheet's days."""
     low, high = pc.min_max(counts).as_py().values()
     for start, end, meaning, key in _NOT_SECONDS:
         if low is not None and start <= low <= high <= end:

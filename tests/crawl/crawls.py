@@ -11,7 +11,7 @@ from hinrec.crawl import open_crawl
 class Read:
     tables: dict[str, list[tuple]]
     """The rows of each label and relation."""
-    credited: dict[str, str]
+    authors: dict[str, str]
     rejected: list[tuple[int, str]]
     summary: dict[str, dict]
 

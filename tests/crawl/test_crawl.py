@@ -40,13 +40,30 @@ def test_a_repeated_pair_keeps_its_latest_rating(tmp_path):
 
 def test_the_latest_is_by_time_if_there_is_one(tmp_path):
     rows = "user,item,stars,at\nann,a,5,200\nann,a,2,100\nann,a,1,\n"
-    assert read_edges(tmp_path, rows, rating="stars", time="at")["RATED"] == [("ann", "a", 5, 200)]
+    crawl = read_edges(tmp_path, rows, rating="stars", time="at")
+    assert crawl["RATED"] == [("ann", "a", 5, 200, [100])]
 
 
-def test_repeats_without_a_rating_add_up(tmp_path):
-    rows = "user,item,plays\nann,a,2\nann,a,3\nann,b,1\n"
-    assert read_edges(tmp_path, rows)["RATED"] == [("ann", "a", 2), ("ann", "b", 1)]
-    assert read_edges(tmp_path, rows, weight="plays")["RATED"] == [("ann", "a", 5), ("ann", "b", 1)]
+@pytest.mark.parametrize("rows_per_merge", [1, 2, 100])
+def test_repeats_without_a_rating_add_up_and_keep_their_times(
+    tmp_path, monkeypatch, rows_per_merge
+):
+    monkeypatch.setattr(staging, "ROWS_PER_MERGE", rows_per_merge)
+    rows = "user,item,plays,at\nann,a,2,30\nann,b,1,5\nann,a,3,10\nann,a,1,20\n"
+    assert read_edges(tmp_path, rows, time="at")["RATED"] == [
+        ("ann", "a", 3, 30, [10, 20]),
+        ("ann", "b", None, 5, None),
+    ]
+    assert [row[2] for row in read_edges(tmp_path, rows, weight="plays")["RATED"]] == [6, 1]
+
+
+def test_a_pairs_weight_does_not_depend_on_other_rows(tmp_path):
+    rows = "user,item,stars,plays\nann,a,4,2\nann,a,5,3\n"
+    alone, among = (
+        read_edges(tmp_path, text, rating="stars", weight="plays")["RATED"][0][:4]
+        for text in (rows, rows + "bob,a,,7\nbob,a,,1\n")
+    )
+    assert alone == among == ("ann", "a", 5, 3)
 
 
 def test_an_undirected_pair_listed_both_ways_is_one_edge(tmp_path):
@@ -141,7 +158,7 @@ def test_a_site_goes_before_all_ids_but_shared_labels_and_words():
     crawl = read({"shared": ["Genre"], "site": "old", "edges": entries}, site="films")
     assert crawl["RATED"][0][:2] == ("films:42", "films:1")
     assert crawl["HAS"] == [("films:1", "Noir")]
-    assert crawl["SAYS"] == [("films:1", "gripping", 1, ["films:42"], [1])]
+    assert crawl["SAYS"] == [("films:1", "gripping", ["films:42"], [1])]
     with pytest.raises(CrawlError, match="The site 'a:b'"):
         read({"edges": entries}, site="a:b")
 
@@ -167,19 +184,19 @@ def reviewed(rows, **keys):
     }
 
 
-def test_words_are_credited_but_a_city_is_not(monkeypatch):
+def test_words_have_authors_but_a_city_has_none(monkeypatch):
     crawl = read(reviewed(REVIEWS))
-    assert crawl.credited == {"SAYS": "User", "WROTE": "Item"}
+    assert crawl.authors == {"SAYS": "User", "WROTE": "Item"}
     assert crawl["SAYS"][:2] == [
         ("a", "broth", 2, ["ann", "bob"], [1, 1]),
         ("a", "deep", 2, ["ann"], [2]),
     ]
-    assert read(reviewed(REVIEWS, by=False)).credited == {"WROTE": "Item"}
-    monkeypatch.setattr(staging, "CREDITS_AT_ONCE", 2)
+    assert read(reviewed(REVIEWS, by=False)).authors == {"WROTE": "Item"}
+    monkeypatch.setattr(staging, "ROWS_PER_MERGE", 2)
     assert sorted(read(reviewed(REVIEWS))["SAYS"]) == crawl["SAYS"]
 
 
-def test_tags_in_another_file_are_credited_by_its_columns_or_by_the_manifest():
+def test_tags_in_another_file_have_authors_by_its_columns_or_by_the_manifest():
     tags = pd.DataFrame({"user": ["ann", "cy"], "item": ["a", "a"], "tag": ["warm", "loud"]})
     renamed = tags.rename(columns={"user": "who"})
     for entry in (
@@ -187,7 +204,7 @@ def test_tags_in_another_file_are_credited_by_its_columns_or_by_the_manifest():
         edges(renamed, "HAS", "item", "tag", by={"label": "User", "column": "who"}),
     ):
         crawl = read({"edges": [edges(REVIEWS), entry]})
-        assert crawl["HAS"] == [("a", "loud", 1, ["cy"], [1]), ("a", "warm", 1, ["ann"], [1])]
+        assert crawl["HAS"] == [("a", "loud", ["cy"], [1]), ("a", "warm", ["ann"], [1])]
         assert crawl.ids("User") == ["ann", "bob", "cy"]
 
 

@@ -32,7 +32,7 @@ def test_a_draft_finds_the_relations_of_the_sample(tmp_path):
         "Restaurant-[HAS_CUISINE]->Cuisine",
         "Restaurant-[HAS_PRICE]->Price",
     }
-    assert crawl.credited == {"HAS_TAG": "User", "DESCRIBED_AS": "User"}
+    assert crawl.authors == {"HAS_TAG": "User", "DESCRIBED_AS": "User"}
     assert crawl.rejected == []
 
 

@@ -93,7 +93,7 @@ def test_a_pattern_reads_several_files_without_headers(tmp_path):
     assert read({"edges": [entry]})["RATED"] == RATED
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+@pytest.mark.parametrize("encoding", ["gbk", "gb18030"])
 def test_another_encoding_stops_until_the_manifest_names_it(tmp_path, encoding):
     line = 2 if encoding == "gbk" else 1
     with pytest.raises(CrawlError, match=f'rows.csv, line {line}: .*encoding = "gbk"'):
@@ -204,7 +204,7 @@ def test_a_single_table_may_repeat_a_name(tmp_path):
     [
         ("source,target\na,\n", "line 2: target is blank"),
         ("source,target\na,b\na,b,c\n", "line 3: it has 3 cells"),
-        ("source,item\na,b\n", "no column 'target'"),
+        ("source,other\na,b\n", "no column 'target'"),
         ("source,target,rating\na,b,x\n", "line 2: rating 'x' is not a number"),
     ],
 )

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.crawl.crawls import write, zipped
+from hinrec.errors import CrawlError
+from tests.crawl.crawls import edges, read, write, zipped
 
 READER = """
 import resource, sys
@@ -22,6 +23,8 @@ from hinrec.errors import CrawlError
 read_table(sys.argv[1])
 cap = psutil.Process().memory_info().data + (500 << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+seconds = int(sum(psutil.Process().cpu_times()[:2])) + 10
+resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 for path in sys.argv[2:]:
     try:
         print("read", len(read_table(path, ["a"])))
@@ -51,12 +54,14 @@ def swollen_workbook():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
-def test_input_past_the_limits_is_refused_within_a_cap_on_memory(tmp_path):
+def test_input_past_the_limits_is_refused_within_a_cap_on_memory_and_time(tmp_path):
     long, deep, large = "longer than the limit", "deeper than the limit", "unpacks to more than"
     cases = {
-        "line.csv.gz": (endless(b"a,b\n", b"x"), long),
-        "cell.csv.gz": (endless(b'a,b\n1,"', b"x" * 999 + b"\n"), long),
-        "record.json.gz": (endless(b'[{"a": "', b"x"), long),
+        "line.csv": (b"a,b\n" + b"x" * 5_000_000, long),
+        "cell.csv": (b'a,b\n1,"' + (b"x" * 999 + b"\n") * 5000, long),
+        "record.json": (b'[{"a": "' + b"x" * 6_000_000, long),
+        "rows.csv.gz": (endless(b"a,b\n", b"1,2\n"), large),
+        "members.zip": (zipped({f"{n}.csv": b"a\n" * (1 << 20) for n in range(40)}), large),
         "blanks.json.gz": (endless(b"[", b" "), large),
         "wide.csv": (b"a," * 30_000, "limit of 20,000 columns"),
         "deep.json": (b"[" * 100_000, deep),
@@ -71,3 +76,12 @@ def test_input_past_the_limits_is_refused_within_a_cap_on_memory(tmp_path):
     for (name, (_, cause)), message in zip(cases.items(), result.stdout.splitlines(), strict=True):
         assert message.startswith(name)
         assert cause in message
+
+
+@pytest.mark.parametrize("pattern", ["*.csv.gz", "all.zip"])
+def test_many_small_compressed_files_share_one_allowance(tmp_path, pattern):
+    part = gzip.compress(b"user,item\n" + b"1,2\n" * (1 << 18))
+    parts = {f"{n}.csv.gz": part for n in range(100)}
+    write(tmp_path, parts | {"all.zip": zipped(parts)})
+    with pytest.raises(CrawlError, match="unpacks to more than"):
+        read({"edges": [edges(tmp_path / pattern)]})

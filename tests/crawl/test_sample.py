@@ -8,8 +8,9 @@ from tests.crawl.crawls import read, write
 def test_the_sample_loads_whole_and_its_tastes_show(tmp_path):
     crawl, planted = read(write_sample(tmp_path)), generate().planted
     assert crawl.rejected == []
-    assert crawl.credited == {"HAS_TAG": "User", "USED_TAG": "Movie", "DESCRIBED_AS": "User"}
-    assert len({name for _, name in crawl["Movie"]}) == 200
+    assert crawl.authors == {"HAS_TAG": "User", "USED_TAG": "Movie", "DESCRIBED_AS": "User"}
+    assert len({name for _, name, _, _ in crawl["Movie"]}) == 200
+    assert all(plot and 1980 <= year < 2022 for *_, plot, year in crawl["Movie"])
     for label in "Movie", "Restaurant":
         stars = {True: [], False: []}
         for user, item, rating, _ in crawl[f"User-[RATED]->{label}"]:
@@ -17,8 +18,8 @@ def test_the_sample_loads_whole_and_its_tastes_show(tmp_path):
         liked, other = (sum(stars[same]) / len(stars[same]) for same in (True, False))
         assert liked > other + 1
     tags = crawl["HAS_TAG"]
-    fitting = sum(n for movie, tag, n, *_ in tags if planted["Movie"][movie] == planted["Tag"][tag])
-    assert fitting > 0.85 * sum(row[2] for row in tags)
+    fitting = [row for row in tags if planted["Movie"][row[0]] == planted["Tag"][row[1]]]
+    assert sum(sum(row[-1]) for row in fitting) > 0.85 * sum(sum(row[-1]) for row in tags)
 
 
 def test_the_seed_decides_the_sample():

@@ -1,5 +1,6 @@
 """Reading a table file of any kind as batches of text cells."""
 
+import re
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
@@ -19,8 +20,21 @@ READERS = {
     ".xlsm": sheets.read,
 }
 """By suffix. Any other file is text with a separator."""
-MOST_KINDS = 1000
-FOREIGN = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".mat", ".7z", ".rar", ".tar", ".tgz")
+MAX_TYPES = 1000
+UNSUPPORTED = (
+    ".xls",
+    ".ods",
+    ".numbers",
+    ".pkl",
+    ".pickle",
+    ".mat",
+    ".npy",
+    ".npz",
+    ".7z",
+    ".rar",
+    ".tar",
+    ".tgz",
+)
 
 
 def read(file: File | Frame, format: Format, wanted: Sequence[str] = ()) -> Generator[Batch]:
@@ -28,7 +42,7 @@ def read(file: File | Frame, format: Format, wanted: Sequence[str] = ()) -> Gene
     if isinstance(file, Frame):
         yield from columnar.read_frame(file)
         return
-    if (suffix := file.plain_name.suffix) in (*FOREIGN, ".zip"):
+    if (suffix := file.plain_name.suffix) in (*UNSUPPORTED, ".zip"):
         raise CrawlError(f"{file.name}: {suffix} is not read here. Unpack it, or save it as CSV.")
     yield from READERS.get(suffix, delimited.read)(file, format, wanted)
 
@@ -39,11 +53,26 @@ def peek(file: File, format: Format, wanted: Sequence[str] = ()) -> Batch:
         return next(batches)
 
 
-def distinct(file: File, format: Format, column: str) -> list[str]:
-    """The values of a column that names kinds of rows. A blank is the empty text."""
-    values: set[str] = set()
-    for batch in read(file, format):
-        values.update(batch[column].fill_null("").unique().to_pylist())
-        if len(values) > MOST_KINDS:
-            raise CrawlError(f"{file.name}: {column} has more than {MOST_KINDS:,} kinds of value.")
-    return sorted(values)
+def data_files(header: File, files: Sequence[File]) -> list[File]:
+    """The files that a header file belongs to: `movies-part1.csv` for `movies-header.csv`."""
+    stem = header.plain_name.with_suffix("")
+    if "header" not in stem.name and header.plain_name.suffix != ".header":
+        return []
+    name = without_part_number(stem.name)
+    return [
+        file
+        for file in files
+        if "header" not in file.plain_name.name
+        and file.plain_name.parent == stem.parent
+        and without_part_number(file.plain_name.stem) == name
+    ]
+
+
+def without_part_number(stem: str) -> str:
+    """`movies` for `movies-part001`, `movies_2` and `movies_header`."""
+    return re.sub(r"(?i)[-_. ]?headers?[-_. ]?|[-_. ]?(part)?[-_. ]?\d+$", "", stem)
+
+
+def check_types(file: str, column: str, count: int) -> None:
+    if count > MAX_TYPES:
+        raise CrawlError(f"{file}: {column} has more than the limit of {MAX_TYPES:,} types.")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +15,7 @@ from hinrec.memo import cached_property
 ROWS = 50_000
 MOST_COLUMNS = 20_000
 
-Fault = tuple[int, str, str]
+type Fault = tuple[int, str, str]
 """A rejected row's line, reason and text."""
 
 
@@ -65,6 +65,13 @@ class Batch:
         return (
             cells if pc.string_is_ascii(cells).false_count == 0 else pc.utf8_normalize(cells, "NFC")
         )
+
+    def matching(self, where: Mapping[str, str]) -> np.ndarray:
+        """A mask of the rows that have these cells."""
+        mask = np.ones(len(self), dtype=bool)
+        for column, value in where.items():
+            mask &= pc.equal(self[column].fill_null(""), value).to_numpy(zero_copy_only=False)
+        return mask
 
     def several(self, names: Sequence[str]) -> list[pa.Array]:
         """The cells of these columns. A name given twice means two columns that share it."""
