@@ -141,14 +141,15 @@ class CrawlReader:
             )
         job.extractor.check_matrices()
         if isinstance(entry, EdgeEntry) and entry.rating and not entry.scale:
-            low, high = rating_scale(*self._staging.value_counts(job.staged, "rating"))
-            for rating, place in counts.extreme_ratings:
-                if not low <= rating <= high:
-                    raise CrawlError(
-                        f"{place} is far off the scale of the other ratings. Correct it, or state "
-                        f"the scale in the manifest: scale = [{low:g}, {high:g}] rejects the rows "
-                        "outside it."
-                    )
+            ratings, sizes = self._staging.value_counts(job.staged, "rating")
+            low, high = rating_scale(ratings, sizes)
+            if len(ratings) and (low, high) != (ratings[0], ratings[-1]):
+                far = ratings[-1] if ratings[-1] > high else ratings[0]
+                place = dict(counts.extreme_ratings).get(far, f"{entry.file}: the rating {far:g}")
+                raise CrawlError(
+                    f"{place} is far off the scale of the other ratings. Correct it, or state the "
+                    f"scale in the manifest: scale = [{low:g}, {high:g}] rejects rows outside it."
+                )
 
     def _by_relation(self, job: _Job, entry: EdgeEntry) -> Iterator[tuple[Relation, _Job]]:
         """Split the rows by type, if a column gives it. The first part has the job's faults."""

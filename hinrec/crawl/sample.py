@@ -206,7 +206,7 @@ class _Generator:
     def _choose(
         self, popularity: list[np.ndarray], preference: np.ndarray, most: int
     ) -> np.ndarray:
-        """Distinct nodes: first a taste by `preference`, then one of its nodes by its popularity."""
+        """Distinct nodes: first a taste by `preference`, then one of its nodes by popularity."""
         counts = self.random.multinomial(most, preference / preference.sum())
         picks = [
             taste + len(TASTES) * popularity[taste].searchsorted(self.random.random(wanted))

@@ -131,6 +131,8 @@ class Staging:
         query = self._database.sql(f"SELECT * EXCLUDE (place) FROM ({rows}) ORDER BY {pair}, place")
         parts = _whole_pairs(query.to_arrow_reader(ROWS_PER_MERGE))
         merged = (merge_rows(part, relation.undirected) for part in parts)
+        if authors:
+            merged = map(_with_weights, merged)
         if not events:
             merged = (part.drop_columns("times") for part in merged)
         declared = {name for each in tables for name in each.names}
@@ -182,6 +184,12 @@ def _select(staged: Staged, aliases: dict[str, str]) -> str:
     """A query for the columns that have an alias, and for `place`."""
     columns = [f"{staged.column(n)} AS {aliases[n]}" for n in staged.names if n in aliases]
     return f"SELECT {', '.join(columns)}, place FROM {staged.table}"
+
+
+def _with_weights(rows: pa.Table) -> pa.Table:
+    """An edge that has authors states its weight, of which they have shares."""
+    position = rows.column_names.index("weight")
+    return rows.set_column(position, "weight", rows["weight"].fill_null(1))
 
 
 def _whole_pairs(batches: pa.RecordBatchReader) -> Iterable[pa.Table]:

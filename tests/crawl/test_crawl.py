@@ -158,7 +158,7 @@ def test_a_site_goes_before_all_ids_but_shared_labels_and_words():
     crawl = read({"shared": ["Genre"], "site": "old", "edges": entries}, site="films")
     assert crawl["RATED"][0][:2] == ("films:42", "films:1")
     assert crawl["HAS"] == [("films:1", "Noir")]
-    assert crawl["SAYS"] == [("films:1", "gripping", ["films:42"], [1])]
+    assert crawl["SAYS"] == [("films:1", "gripping", 1, ["films:42"], [1])]
     with pytest.raises(CrawlError, match="The site 'a:b'"):
         read({"edges": entries}, site="a:b")
 
@@ -204,7 +204,7 @@ def test_tags_in_another_file_have_authors_by_its_columns_or_by_the_manifest():
         edges(renamed, "HAS", "item", "tag", by={"label": "User", "column": "who"}),
     ):
         crawl = read({"edges": [edges(REVIEWS), entry]})
-        assert crawl["HAS"] == [("a", "loud", ["cy"], [1]), ("a", "warm", ["ann"], [1])]
+        assert crawl["HAS"] == [("a", "loud", 1, ["cy"], [1]), ("a", "warm", 1, ["ann"], [1])]
         assert crawl.ids("User") == ["ann", "bob", "cy"]
 
 

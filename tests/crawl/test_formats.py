@@ -93,10 +93,9 @@ def test_a_pattern_reads_several_files_without_headers(tmp_path):
     assert read({"edges": [entry]})["RATED"] == RATED
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "gb18030"])
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16-le"])
 def test_another_encoding_stops_until_the_manifest_names_it(tmp_path, encoding):
-    line = 2 if encoding == "gbk" else 1
-    with pytest.raises(CrawlError, match=f'rows.csv, line {line}: .*encoding = "gbk"'):
+    with pytest.raises(CrawlError, match=r'rows.csv, line 2: .*encoding = "gbk"'):
         read_edges(tmp_path, CLEAN.encode(encoding))
     assert (
         read_edges(tmp_path, CLEAN.encode(encoding), encoding=encoding, **VALUES)["RATED"] == RATED

@@ -29,7 +29,7 @@ YELP = {
     "IN_CATEGORY": [("b", "Bars"), ("b", "Tea")],
     "PRICED": [("b", "2")],
     "FRIEND": [("u", "v")],
-    "DESCRIBED_AS": [("b", "warm", ["u"], [1])],
+    "DESCRIBED_AS": [("b", "warm", 1, ["u"], [1])],
 }
 MOVIE = {
     "RATED": [("1", "2", 4, 880000000)],
@@ -94,7 +94,7 @@ LAYOUTS = {
             "movies.dat": "2::Été (1995)::Action",
             "tags.dat": "1::2::slow::1",
         },
-        MOVIE | {"HAS_TAG": [("2", "slow", ["1"], [1])]},
+        MOVIE | {"HAS_TAG": [("2", "slow", 1, ["1"], [1])]},
     ),
     "movielens-latest": (
         {
@@ -107,7 +107,7 @@ LAYOUTS = {
                 }
             )
         },
-        MOVIE | {"HAS_TAG": [("2", "slow", ["1"], [1])]},
+        MOVIE | {"HAS_TAG": [("2", "slow", 1, ["1"], [1])]},
     ),
     "hetrec-movielens": (
         {
@@ -128,7 +128,7 @@ LAYOUTS = {
         },
         {
             "LISTENED": [("1", "2", 30)],
-            "HAS_TAG": [("2", "3", ["1"], [1])],
+            "HAS_TAG": [("2", "3", 1, ["1"], [1])],
             "Tag": [("3", "français")],
         },
     ),
@@ -138,7 +138,7 @@ LAYOUTS = {
                 "userID,bookmarkID,tagID,timestamp", "1,2,3,880000000000"
             )
         },
-        {"BOOKMARKED": [("1", "2", 880000000)], "USED_TAG": [("1", "3", ["2"], [1])]},
+        {"BOOKMARKED": [("1", "2", 880000000)], "USED_TAG": [("1", "3", 1, ["2"], [1])]},
     ),
     "amazon-2018": (
         {
