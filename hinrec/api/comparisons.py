@@ -1,146 +1,164 @@
-"""Both papers' experiments, each as one call."""
+"""`compare_hybrid` and `compare_mfhlt`: a whole experiment as one call, or as one config file."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hinrec.api import pairs
-from hinrec.api.graph import connect
+from hinrec import mfhlt
+from hinrec.api import inputs, pairs
 from hinrec.api.models import with_features
-from hinrec.api.pairs import Pairs
-from hinrec.evaluation.comparison import Comparison
-from hinrec.evaluation.config import Splitting
+from hinrec.errors import RequestError
+from hinrec.evaluation import hybrid
+from hinrec.evaluation import mfhlt as ratings
+from hinrec.evaluation.config import ListComparison, RatingComparison, Splitting
+from hinrec.evaluation.engine import Engine, Entrant, Yours
 from hinrec.evaluation.experiment import Experiment
-from hinrec.evaluation.own import Models, entrants
+from hinrec.evaluation.mfhlt.reasons import authored_tags
+from hinrec.evaluation.mfhlt.runs import Setup, Variant
+from hinrec.evaluation.own import entrants
 from hinrec.evaluation.protocol import Protocol
+from hinrec.evaluation.report.comparison import Comparison
+from hinrec.evaluation.tasks import RatingPrediction
 from hinrec.graph.metapath import Metapath, parse
+from hinrec.graph.network import Network
+from hinrec.mfhlt import baselines
+from hinrec.model.config import read_toml
 
-THRESHOLDS = (0.1, 0.2)
 FINISHED = ".finished"
 """The folder within `out` that lets an interrupted comparison resume."""
 
+type ConfigFile = str | PathLike[str] | None
+
+_FILE_KEYS = ("graph", "test", "validation", "tags", "models", "out")
+
 
 def compare_hybrid(
-    graph: Any,
-    target: str | Metapath,
+    graph: Any = None,
+    target: str | Metapath | None = None,
     *,
-    out: str | PathLike[str] | None = None,
-    models: Models = (),
-    split: str | None = None,
-    folds: int | None = None,
-    train: float | None = None,
-    repeats: int | None = None,
-    test: Pairs | None = None,
-    paths: Iterable[str | Metapath] = (),
-    thresholds: Iterable[float] = THRESHOLDS,
-    n: int = 10,
-    seed: int = 0,
+    config: ConfigFile = None,
+    **options: Any,
 ) -> Comparison:
-    """Compare every single component, the WHyLDR paper's hybrids, the default and your `models`.
+    """Compare lists: hinrec's default, tuned baselines, the WHyLDR paper's hybrids and your models.
 
-    out: a folder for the CSV files and the report. With it, an interrupted comparison resumes.
-    split: `folds` (the default), `random`, `per-user`, `last` or `time`.
-    folds: how many. Default: 4.
-    train: the share to train on, for `random` (implied), `per-user` or `time`. Default: 0.8.
-    repeats: how often to run the split. Default: 5 for `random` and `per-user`, else once.
-    test: your own held-out pairs, in place of a split: a file or frame of source and target.
-    paths: metapaths or Cypher queries to make components from. Default: from the schema.
-    thresholds: a hybrid is pruned at each of these relative gains.
-    n: the length of the lists.
+    graph: whatever `connect` takes; or frames or a file of training pairs, which need no `target`.
+    config: a TOML file of any of these arguments. Those given here override it.
+    out: a folder for the report and its files. With it, an interrupted comparison resumes.
+    models: your own, as objects (alone or in a dict by name) or as Python files.
+    test, validation: your own held-out pairs, in place of a split: files or frames.
+
+    The other options are the fields of `hinrec.evaluation.config.ListComparison`.
     """
-    from hinrec.evaluation import hybrid
-
-    own = entrants(models)
-    with connect(graph) as opened:
-        network, (path, *along) = opened.resolve([target, *_several(paths)])
-        held = (
-            None
-            if test is None
-            else pairs.read(test, "test", _ends(network, path)).assign(rating=float("nan"))
-        )
-        usual = Protocol("folds", repeats=repeats, seed=seed, spare=True)
-        protocol = usual.changed(
-            Splitting.of(
-                {"split": split, "train": train, "folds": folds, "repeats": repeats, "seed": seed}
-            ),
-            held,
-        )
-        experiment = Experiment(network, path, protocol, _finished(out))
-        comparison = hybrid.compare(experiment, own, tuple(along), _several(thresholds), n)
-    return comparison if out is None else comparison.write(out)
+    request = _Request.of(ListComparison, config, graph=graph, target=target, **options)
+    settings = request.config
+    if len(settings.train) > 1:
+        raise RequestError("Give one share to train on. Only `compare_mfhlt` takes several.")
+    with inputs.opened(request.given.get("graph"), request.given.get("target")) as (opened, text):
+        network, (path, *along) = opened.resolve([text, *settings.paths])
+        experiment = request.experiment(network, path, Protocol("folds", spare=True), rated=False)
+        stated = request.stated(experiment)
+        comparison = hybrid.compare(experiment, settings, request.yours, tuple(along), stated)
+    return request.written(comparison)
 
 
 def compare_mfhlt(
-    graph: Any,
-    target: str | Metapath,
+    graph: Any = None,
+    target: str | Metapath | None = None,
     *,
-    out: str | PathLike[str] | None = None,
-    models: Models = (),
-    studies: Iterable[str] = ("main",),
-    split: str | None = None,
-    folds: int | None = None,
-    train: float | Iterable[float] = (),
-    repeats: int | None = None,
-    test: Pairs | None = None,
-    baselines: Iterable[str] | None = None,
-    features: Iterable[str | Metapath] | None = None,
-    sites: Iterable[str | Metapath] | None = None,
-    preset: str = "tuned",
-    tags: Pairs | None = None,
-    seed: int = 0,
+    config: ConfigFile = None,
+    **options: Any,
 ) -> Comparison:
-    """Compare MFHLT, its paper's baselines and your `models` at predicting ratings.
+    """Compare predicted ratings: MFHLT, its paper's baselines and your models.
 
-    studies: any of main, activity, sites, features, topics, gamma, convergence, interpretation
-        and reasons, or `all` that the graph allows.
-    split: `random` by default. With `out`, `folds` and `repeats`, as in `compare_hybrid`.
-    train: the shares to train on, 0.9 and 0.8 by default. Studies other than `main` use the first.
-    test: a file or frame of source, target and rating, in place of a split.
-    baselines: which to run. Default: all.
-    features, sites: what the models may learn from, as in `fit_mfhlt`.
-    preset: the model that the studies take apart, `tuned` or `paper`.
-    tags: for `reasons`, a file or frame of source, target and tag. No model ever sees it.
-        Default: the tags and review words that the graph credits to each user.
+    graph, config, out, models, test: as in `compare_hybrid`. A test set needs ratings.
+    tags: for the study `reasons`, a file or frame of source, target and tag. No model sees it.
+        Default: the tags and review words of which the graph knows the authors.
+
+    The other options are the fields of `hinrec.evaluation.config.RatingComparison`.
     """
-    from hinrec.evaluation import mfhlt
-    from hinrec.evaluation.mfhlt.reasons import credited_tags
-    from hinrec.evaluation.mfhlt.runs import Bench, Variant
-    from hinrec.mfhlt.baselines import NAMES
-
-    own = entrants(models)
-    with connect(graph) as opened:
-        network, path, named = with_features(opened, target, features)
-        others = tuple(parse(site, network.schema) for site in _several(sites or ()))
-        base = Variant(preset, named, None if sites is None else others)
-        held = None if test is None else pairs.read(test, "test", _ends(network, path), ["rating"])
-        usual = Protocol("random", (0.9, 0.8), repeats=repeats, seed=seed)
-        protocol = usual.changed(
-            Splitting.of(
-                {"split": split, "train": train, "folds": folds, "repeats": repeats, "seed": seed}
-            ),
-            held,
-        )
-        experiment = Experiment(network, path, protocol, _finished(out))
-        given = (
-            credited_tags(network, path)
+    request = _Request.of(RatingComparison, config, graph=graph, target=target, **options)
+    settings, tags = request.config, request.given.get("tags")
+    with inputs.opened(request.given.get("graph"), request.given.get("target")) as (opened, text):
+        network, path, features = with_features(opened, text, settings.features)
+        sites = settings.sites and tuple(parse(site, network.schema) for site in settings.sites)
+        if features is None:
+            network = mfhlt.without_leaks(network, path, sites)
+        experiment = request.experiment(network, path, Protocol("random", (0.9, 0.8)), rated=True)
+        ends = network.nodes[path.start], network.nodes[path.end]
+        setup = Setup(
+            Engine(experiment, RatingPrediction()),
+            Variant(settings.preset, features, sites),
+            baselines.NAMES if settings.baselines is None else settings.baselines,
+            request.yours,
+            authored_tags(network, path)
             if tags is None
-            else pairs.read(tags, "tags", _ends(network, path), ["tag"])
+            else pairs.read(tags, "tags", ends, ["tag"]),
+            settings.name_users,
         )
-        rivals = NAMES if baselines is None else _several(baselines)
-        comparison = mfhlt.compare(Bench(experiment, base, rivals, own, given), _several(studies))
-    return comparison if out is None else comparison.write(out)
+        comparison = ratings.compare(setup, settings.studies, request.stated(experiment))
+    return request.written(comparison)
 
 
-def _ends(network: Any, path: Metapath) -> list:
-    return [network.nodes[path.start], network.nodes[path.end]]
+def read_experiment(path: str | PathLike[str]) -> dict[str, Any]:
+    """The arguments in a config file, with its paths taken from the file's own folder."""
+
+    def located(key: str, value: object) -> object:
+        if key == "models" and isinstance(value, list):
+            return [located(key, each) for each in value]
+        if not isinstance(value, str):
+            raise RequestError(f"In {path}, {key} must be a path in quotes.")
+        return value if "://" in value else Path(path).parent / Path(value).expanduser()
+
+    arguments = read_toml(Path(path))
+    return {k: located(k, value) if k in _FILE_KEYS else value for k, value in arguments.items()}
 
 
-def _several(values: Any) -> tuple:
-    """One value or many, each once."""
-    many = isinstance(values, Iterable) and not isinstance(values, str)
-    return tuple(dict.fromkeys(values if many else [values]))
+@dataclass(frozen=True, eq=False)
+class _Request[Settings: Splitting]:
+    """A comparison's arguments, checked."""
 
+    config: Settings
+    given: Mapping[str, Any]
+    """The data, the models and the folder, which are not settings."""
+    yours: list[Entrant]
 
-def _finished(out: str | PathLike[str] | None) -> Path | None:
-    return None if out is None else Path(out, FINISHED)
+    @classmethod
+    def of(cls, kind: type[Settings], file: ConfigFile, **options: Any) -> _Request[Settings]:
+        if not isinstance(file, str | PathLike | None):
+            raise RequestError("`config` must be the path of a TOML file.")
+        merged = {} if file is None else read_experiment(file)
+        merged |= {name: value for name, value in options.items() if value is not None}
+        own = "validation" if kind is ListComparison else "tags"
+        names = ("graph", "target", "test", "models", "out", own)
+        given = {name: merged.pop(name) for name in names if name in merged}
+        if not isinstance(given.get("out", ""), str | PathLike):
+            raise RequestError("`out` must be the path of a folder.")
+        return cls(kind.of(merged), given, list(map(Yours, entrants(given.get("models", ())))))
+
+    def experiment(
+        self, network: Network, target: Metapath, defaults: Protocol, rated: bool
+    ) -> Experiment:
+        held = self.given.get("test"), self.given.get("validation")
+        network, protocol = inputs.protocol_for(
+            network, target, defaults, self.config, *held, rated
+        )
+        folder = Path(self.given["out"], FINISHED) if "out" in self.given else None
+        return Experiment(network, target, protocol, folder)
+
+    def stated(self, experiment: Experiment) -> dict[str, Any]:
+        """Every setting, with the split's defaults filled in, and files by their names alone."""
+        files = {}
+        for key in "test", "validation", "tags", "models":
+            given = self.given.get(key)
+            own = given if isinstance(given, list | tuple) else [given]
+            if names := [Path(each).name for each in own if isinstance(each, str | PathLike)]:
+                files[key] = names if key == "models" else names[0]
+        target = experiment.target.name(experiment.network.schema)
+        query = experiment.network[experiment.target.hops[0]].query
+        settings = vars(self.config) | experiment.protocol.settings()
+        return {"target": query or target, **files, **settings}
+
+    def written(self, comparison: Comparison) -> Comparison:
+        return comparison.write(self.given["out"]) if "out" in self.given else comparison

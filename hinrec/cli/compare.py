@@ -1,42 +1,52 @@
-"""`hinrec compare`: each paper's experiments as one command."""
+"""`hinrec compare`: a whole experiment as one command."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
 from hinrec.cli import options
 from hinrec.cli.graph_options import OpenGraph, reads_graph
 from hinrec.cli.options import Texts, repeatable
-lazy from hinrec.evaluation.comparison import Comparison
+lazy from hinrec import progress
+lazy from hinrec.api import comparisons, inputs
+lazy from hinrec.cli import output
 
-app = Typer(
-    help="Run a paper's experiments on your graph, and write a report.", no_args_is_help=True
-)
+app = Typer(help="Compare models on your graph, and write a report.", no_args_is_help=True)
 
 DEFAULT_FOLDER = Path("comparison")
 
+Target = Annotated[
+    str | None, Option(metavar="METAPATH", help="What to recommend to whom: User-Business.")
+]
+ConfigFile = Annotated[
+    Path | None,
+    Option("--config", metavar="FILE.toml", help="The whole experiment. Options override it."),
+]
 Folder = Annotated[
-    Path,
-    Option("--out", metavar="FOLDER", help="For the report and CSV files. Run again to resume."),
+    Path | None,
+    Option(metavar="FOLDER", help="For the report. Default: comparison. Run again to resume."),
 ]
 Models = Annotated[
     list[Path] | None,
-    Option("--model", metavar="FILE.py", help="Add the hinrec.Recommender classes of this file."),
+    Option("--model", metavar="FILE.py", help="Add the model classes of this file."),
 ]
+Baselines = Annotated[Texts, repeatable("--baseline", "NAME", "Run this one. Default: all.")]
 Split = Annotated[
     str | None,
-    Option("--split", metavar="KIND", help="folds, random, per-user, last or time."),
+    Option(metavar="KIND", help="folds, random, per-user, last, time, cold-users or cold-items."),
 ]
-Folds = Annotated[int | None, Option("--folds", help="How many folds. Default: 4.")]
-Repeats = Annotated[
-    int | None, Option("--repeats", help="Default: 5 for a random or per-user split, else 1.")
-]
+Folds = Annotated[int | None, Option(help="How many folds. Default: 4.")]
+Repeats = Annotated[int | None, Option(help="Default: 5 for a random split, else 1.")]
 Test = Annotated[
-    Path | None,
-    Option("--test", metavar="FILE", help="Hold out these pairs: source, target (and rating)."),
+    Path | None, Option(metavar="FILE", help="Hold out these pairs: source, target (and rating).")
 ]
+Core = Annotated[
+    int | None, Option(metavar="K", help="Keep only users and items with at least K pairs.")
+]
+Seed = Annotated[int | None, Option(min=0, help="The same seed gives the same result. Default: 0.")]
 
 
 @app.command()
@@ -44,45 +54,51 @@ Test = Annotated[
 @options.computes
 def hybrid(
     open_graph: OpenGraph,
-    target: options.Target,
-    out: Folder = DEFAULT_FOLDER,
-    model: Models = None,
+    target: Target = None,
+    config: ConfigFile = None,
+    out: Folder = None,
+    models: Models = None,
+    studies: Annotated[
+        Texts,
+        repeatable(
+            "--study", "NAME", "main and paper (the default), relations, metapaths, or all."
+        ),
+    ] = None,
     split: Split = None,
     folds: Folds = None,
     train: Annotated[float | None, Option(help="Train on this share, in place of folds.")] = None,
     repeats: Repeats = None,
     test: Test = None,
-    path: options.Paths = None,
-    threshold: Annotated[
+    validation: Annotated[
+        Path | None, Option(metavar="FILE", help="With --test: tune on these pairs.")
+    ] = None,
+    core: Core = None,
+    n: Annotated[
+        list[int] | None,
+        Option("--cutoff", "-n", metavar="K", help="A list length. Default: 10. May be repeated."),
+    ] = None,
+    min_rating: Annotated[
+        float | None, Option(help="Count only pairs rated at least this as relevant.")
+    ] = None,
+    negatives: Annotated[
+        int | None, Option(help="Rank among this many sampled items, in place of all.")
+    ] = None,
+    baselines: Baselines = None,
+    trials: Annotated[
+        int | None, Option(help="How many settings each baseline tries. Default: 15.")
+    ] = None,
+    paths: options.Paths = None,
+    thresholds: Annotated[
         list[float] | None, repeatable("--threshold", "GAIN", "Prune here. Default: 0.1 and 0.2.")
     ] = None,
-    n: Annotated[int, Option("-n", help="The length of the lists.")] = 10,
-    seed: options.Seed = 0,
+    seed: Seed = None,
 ) -> None:
-    """Compare single components, the WHyLDR hybrids and the default, by four-fold validation.
+    """Compare hinrec's lists with those of tuned baselines and of the WHyLDR paper's hybrids.
 
     \b
-    Example: hinrec compare hybrid --target User-Business --out comparison
+    Example: hinrec compare hybrid --target User-Business --cutoff 10 --cutoff 20
     """
-    from hinrec.api.comparisons import THRESHOLDS, compare_hybrid
-
-    with open_graph() as graph:
-        comparison = compare_hybrid(
-            graph,
-            target,
-            out=out,
-            models=model or (),
-            split=split,
-            folds=folds,
-            train=train,
-            repeats=repeats,
-            test=test,
-            paths=path or (),
-            thresholds=threshold or THRESHOLDS,
-            n=n,
-            seed=seed,
-        )
-    _present(comparison)
+    _run(comparisons.compare_hybrid, **locals())
 
 
 @app.command()
@@ -90,16 +106,17 @@ def hybrid(
 @options.computes
 def mfhlt(
     open_graph: OpenGraph,
-    target: options.Target,
-    out: Folder = DEFAULT_FOLDER,
-    model: Models = None,
-    study: Annotated[
+    target: Target = None,
+    config: ConfigFile = None,
+    out: Folder = None,
+    models: Models = None,
+    studies: Annotated[
         Texts,
         repeatable(
             "--study",
             "NAME",
-            "main (the default), activity, sites, features, topics, gamma, convergence, "
-            "interpretation, reasons, or all.",
+            "main (the default), activity, popularity, relations, sites, features, topics, gamma, "
+            "convergence, interpretation, reasons, or all.",
         ),
     ] = None,
     split: Split = None,
@@ -109,53 +126,41 @@ def mfhlt(
     ] = None,
     repeats: Repeats = None,
     test: Test = None,
-    baseline: Annotated[
-        Texts, repeatable("--baseline", "NAME", "Run this one. Default: all.")
-    ] = None,
-    feature: options.Features = None,
-    site: options.Sites = None,
+    core: Core = None,
+    baselines: Baselines = None,
+    features: options.Features = None,
+    sites: options.Sites = None,
     preset: Annotated[
-        str, Option(metavar="tuned|paper", help="What the studies take apart.")
-    ] = "tuned",
+        str | None, Option(metavar="tuned|paper", help="The model that the studies vary.")
+    ] = None,
     tags: Annotated[
         Path | None, Option(metavar="FILE", help="For --study reasons: source, target and tag.")
     ] = None,
-    seed: options.Seed = 0,
+    name_users: Annotated[
+        bool | None, Option("--name-users", help="Show users' names, in place of pseudonyms.")
+    ] = None,
+    seed: Seed = None,
 ) -> None:
-    """Compare MFHLT with its paper's baselines at predicting ratings, on random splits.
+    """Compare MFHLT's predicted ratings with those of its paper's baselines.
 
     \b
     Example: hinrec compare mfhlt --target User-Restaurant --study main --study sites
     """
-    from hinrec.api.comparisons import compare_mfhlt
-
-    with open_graph() as graph:
-        comparison = compare_mfhlt(
-            graph,
-            target,
-            out=out,
-            models=model or (),
-            studies=study or "main",
-            split=split,
-            folds=folds,
-            train=train or (),
-            repeats=repeats,
-            test=test,
-            baselines=baseline or None,
-            features=options.named(feature),
-            sites=options.named(site),
-            preset=preset,
-            tags=tags,
-            seed=seed,
-        )
-    _present(comparison)
+    _run(comparisons.compare_mfhlt, **locals())
 
 
-def _present(comparison: Comparison) -> None:
-    """The main table, for people or as CSV in a pipe; then the findings and the report's path."""
-    from hinrec import progress
-    from hinrec.cli import output
-
+def _run(compare: Callable[..., Any], open_graph: Any, config: Path | None, **given: Any) -> None:
+    """Lay the options over the config file, compare, and print the main table and the findings."""
+    for name in {"baselines", "features", "sites"} & set(given):
+        given[name] = options.named(given[name])
+    given["graph"] = open_graph.keywords.get("graph")
+    arguments = {"out": DEFAULT_FOLDER, **(comparisons.read_experiment(config) if config else {})}
+    arguments |= {name: value for name, value in given.items() if value is not None}
+    if inputs.is_pair_file(where := arguments.pop("graph", None)):
+        comparison = compare(where, **arguments)
+    else:
+        with open_graph(graph=where and str(where)) as graph:
+            comparison = compare(graph, **arguments)
     if sys.stdout.isatty():
         for caption, rows in comparison.brief():
             output.show(rows, caption or None)

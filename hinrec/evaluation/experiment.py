@@ -1,4 +1,4 @@
-"""Running a comparison's jobs: each once, here or on a cluster, and never again once finished."""
+"""Running a comparison's jobs: each once, here or on a cluster, with results kept on disk."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -30,12 +30,14 @@ class Job:
     function: Callable[..., Any]
     fold: Fold
     arguments: tuple = ()
-    foreign: bool = False
-    """It runs the user's code: on this thread, and every time, as it may have changed unseen."""
+    user_code: bool = False
+    """It runs the user's code, so it stays on this thread and its result is never reused."""
 
     def __call__(self, holdout: Holdout) -> Any:
         return (
-            compute.run_block(Job._result, self, holdout) if self.foreign else self._result(holdout)
+            compute.run_block(Job._result, self, holdout)
+            if self.user_code
+            else self._result(holdout)
         )
 
     def _result(self, holdout: Holdout) -> Any:
@@ -76,11 +78,11 @@ class Experiment:
     def _results(self, jobs: list[Job]) -> Iterator[tuple[Job, Any]]:
         queried = any(edges.query for edges in self.network.edges.values())
         if compute.resources().cluster and not queried:
-            blocks = _by_fold(job for job in jobs if not job.foreign)
+            blocks = _by_fold(job for job in jobs if not job.user_code)
             done = compute.map_blocks(_run, replace(self), blocks)  # a copy with no results
             for block, results in zip(blocks, done, strict=True):
                 yield from zip(block, results, strict=True)
-            jobs = [job for job in jobs if job.foreign]
+            jobs = [job for job in jobs if job.user_code]
         for block in _by_fold(jobs):
             holdout = self.holdout(block[0].fold)
             yield from ((job, job(holdout)) for job in block)
@@ -92,7 +94,7 @@ class Experiment:
                     yield job, file.load(path)
 
     def _path(self, job: Job) -> Path | None:
-        if self.folder is None or job.foreign:
+        if self.folder is None or job.user_code:
             return None
         name = job.function.__module__, job.function.__qualname__
         return self.folder / fingerprint.digest([self._origin, name, job.fold, *job.arguments])
@@ -102,7 +104,9 @@ class Experiment:
         protocol = self.protocol
         split = protocol.split, protocol.folds, protocol.spare
         code = fingerprint.of_code(), fingerprint.versions()
-        return fingerprint.digest([self.fingerprint, self.target, split, protocol.test, code])
+        return fingerprint.digest(
+            [self.fingerprint, self.target, split, protocol.test, protocol.validation, code]
+        )
 
 
 def _by_fold(jobs: Iterable[Job]) -> list[list[Job]]:

@@ -1,4 +1,4 @@
-"""What a result came from: short digests of the data and of the code, and the versions in use."""
+"""Fingerprints of the data and of the code behind a result, and the versions in use."""
 
 import hashlib
 import platform
@@ -12,7 +12,7 @@ import pandas as pd
 
 from hinrec.graph.network import Network
 
-_PACKAGES = ("hinrec", "numpy", "scipy", "pandas", "numba", "pyswarms")
+_PACKAGES = ("hinrec", "numpy", "scipy", "pandas", "numba", "optuna", "pyswarms")
 
 
 def digest(parts: Iterable[object]) -> str:
@@ -45,9 +45,15 @@ def versions() -> dict[str, str]:
 def _contents(network: Network) -> Iterator[object]:
     for label, nodes in sorted(network.nodes.items()):
         yield from (label, nodes.ids.to_frame(name="id"), nodes.properties.sort_index(axis=1))
+        yield from (
+            nodes.texts,
+            *(part for each in sorted(nodes.vectors) for part in (each, nodes.vectors[each])),
+        )
     for relation, edges in sorted(network.edges.items()):
         yield from (relation, edges.query, pd.DataFrame(edges.values))
         yield np.array([edges.sources, edges.targets], dtype=np.int64)
+        if edges.repeats:
+            yield from (edges.repeats.entries, edges.repeats.times)
         if edges.provenance:
             shares = edges.provenance.shares.sorted_indices().tocoo()
             yield from (

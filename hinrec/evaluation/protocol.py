@@ -70,7 +70,11 @@ class Holdout:
             return splits.hold_out(train, target, self.validation_mask)
         return _split(self.kind, train, target, VALIDATION_SHARE, self.seed)
 
-    def once[T](self, build: Callable[..., T], *arguments: object) -> T:
+    def trained_on(self, network: Network) -> Self:
+        """This fold with another training network, in which the target's pairs are the same."""
+        return replace(self, split=replace(self.split, train=network))
+
+    def shared[T](self, build: Callable[..., T], *arguments: object) -> T:
         """`build(self, *arguments)`, computed once for all the models that ask for it."""
         if (build, arguments) not in self._cache:
             self._cache[build, arguments] = build(self, *arguments)
@@ -167,6 +171,16 @@ class Protocol:
             )
         return Holdout(split, target, fold.seed, self.split, mask)
 
+    def settings(self) -> dict[str, Any]:
+        """The fields of `Splitting` that give this protocol again, with no default left open."""
+        plan = self.plan()
+        return {
+            "split": None if self.split == "file" else self.split,
+            "folds": self.folds if self.split == "folds" else None,
+            "train": None if plan[0].train == 1 else self.train,
+            "repeats": len({fold.seed for fold in plan}),
+        }
+
     def describe(self) -> str:
         plan, settings = self.plan(), self._settings()
         runs = len(plan) // len(settings)
@@ -231,7 +245,7 @@ def _located(
     known = (sources < len(start)) & (targets < len(end))
     if not known.any():
         raise RequestError(
-            f"No test or validation pair joins a {start.label} and a {end.label} of this graph. "
+            f"No test or validation pair has a known {start.label} and a known {end.label}. "
             "Check the order of the columns, and that ids are written as in the graph."
         )
     return sources, targets, known

@@ -35,7 +35,7 @@ class Config:
         if isinstance(settings, cls):
             return cls().changed(vars(settings))
         if isinstance(settings, str | PathLike):
-            return cls().changed(_read(Path(settings)))
+            return cls().changed(read_toml(Path(settings)))
         if not isinstance(settings, Mapping | None):
             raise RequestError(f"config must be a {cls.__name__}, a mapping or a TOML file.")
         return cls().changed(settings or {})
@@ -67,7 +67,7 @@ def _validated(value: object, kind: Any, name: str) -> Any:
         raise RequestError(f"{name} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:

@@ -1,6 +1,10 @@
 """Comparisons small enough for tests, and models of a user's own."""
 
+import shutil
+import subprocess
+
 import numpy as np
+import pytest
 
 import hinrec
 from hinrec.evaluation.own import Recommender
@@ -35,3 +39,17 @@ def untimed(comparison):
         for name, table in comparison.tables.items()
         if name != "time"
     }
+
+
+def compiled(folder, latex):
+    """The text of the PDF that these tables make. It skips the test where LaTeX is missing."""
+    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
+        pytest.skip("no pdflatex and pdftotext on the PATH")
+    preamble = r"\documentclass{article}\usepackage{booktabs, graphicx, longtable}"
+    (folder / "paper.tex").write_text(rf"{preamble}\begin{{document}}{latex}\end{{document}}")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert run.returncode == 0, run.stdout[-1500:]
+    return subprocess.check_output(
+        ["pdftotext", "-layout", "paper.pdf", "-"], cwd=folder, text=True
+    )

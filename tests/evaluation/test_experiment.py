@@ -22,10 +22,10 @@ def held(holdout, scale):
     return {"targets": holdout.split.targets * scale}
 
 
-def run(folder, rows=ROWS, protocol=FOLDS, scale=1, foreign=False):
+def run(folder, rows=ROWS, protocol=FOLDS, scale=1, user_code=False):
     network = network_of({RATED: rows})
     experiment = Experiment(network, parse("UB", network.schema), protocol, folder)
-    jobs = [Job(held, fold, (scale,), foreign) for fold in protocol.plan()]
+    jobs = [Job(held, fold, (scale,), user_code) for fold in protocol.plan()]
     results = experiment.run(jobs + jobs, "Testing")
     return [results[job]["targets"].tolist() for job in jobs]
 
@@ -61,7 +61,7 @@ def test_a_damaged_result_is_made_again(tmp_path):
         {"protocol": Protocol("folds", seed=1)},
         {"protocol": Protocol("folds", spare=True)},
         {"scale": 2},
-        {"foreign": True},
+        {"user_code": True},
     ],
 )
 def test_other_data_or_settings_reuse_nothing(tmp_path, change):

@@ -10,6 +10,7 @@ from hinrec.evaluation.protocol import Protocol
 from hinrec.graph.metapath import parse
 from hinrec.model import metrics, splits
 from tests.evaluation import small
+from tests.networks import CATEGORY, LOCATED, RATED, network_of
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +86,25 @@ def test_the_default_learns_by_the_kind_of_split_that_judges_it(network):
     model = hybrid.fit(split.train, target, paths=paths, split="last", seed=seed)
     ndcg = metrics.ndcg(metrics.hits(model.rank(sources, 10)[0], truth), truth, 10).mean()
     assert table.loc["hinrec default", "NDCG@10"] == pytest.approx(ndcg)
+
+
+def test_the_breakdowns_part_the_held_out_pairs(comparison):
+    activity, popularity = (
+        comparison.tables[name].query("model == 'HM-1'") for name in ("activity", "popularity")
+    )
+    assert activity["pairs"].sum() == popularity["pairs"].sum() > 0
+    assert len(activity) > 1 and len(popularity) > 1
+
+
+def test_the_ablation_finds_the_relation_that_matters():
+    random = np.random.default_rng(0)
+    tastes = [(u, b) for u in range(150) for b in random.choice(range(u % 30, 900, 30), 6, False)]
+    edges = {
+        RATED: [(f"u{u}", f"b{b}") for u, b in tastes],
+        CATEGORY: [(f"b{b}", f"c{b % 30}") for b in range(900)],
+        LOCATED: [(f"b{b}", f"l{random.integers(30)}") for b in range(900)],
+    }
+    options = {"studies": "relations", "train": 0.7, "repeats": 1}
+    table = hinrec.compare_hybrid(network_of(edges), "UB", **options).table.set_index("removed")
+    assert table.loc[str(CATEGORY), "95% to"] < 0 and table.loc[str(CATEGORY), "p"] < 0.01
+    assert table.loc[str(LOCATED), "p"] > 0.05

@@ -1,25 +1,36 @@
+import re
+
 import pandas as pd
 import pytest
 
 import hinrec
 from hinrec.errors import RequestError
+from hinrec.evaluation import studies
 from hinrec.evaluation.mfhlt import ablations
-from hinrec.evaluation.mfhlt.reasons import among
-from hinrec.evaluation.mfhlt.runs import Exam, Variant
+from hinrec.evaluation.mfhlt.reasons import contains_word
+from hinrec.evaluation.mfhlt.runs import Variant
 from hinrec.evaluation.protocol import Protocol
+from hinrec.evaluation.tasks import RatingTest
 from hinrec.graph.metapath import parse
+from hinrec.graph.schema import Relation
 from tests.evaluation import small
-from tests.networks import TINY, network_of
+from tests.networks import RATED, TINY, network_of
+
+MOVIE_TAG = Relation("Movie", "HAS_TAG", "Tag")
 
 
 @pytest.fixture(scope="module")
-def tables(network):
+def comparison(network):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ablations, "GAMMAS", (0.1, 1.0))
         patch.setattr(ablations, "ITERATIONS", 8)
         options = {"studies": "all", "train": 0.8, "preset": "paper", "models": small.ItemMeans()}
-        comparison = small.mfhlt(network, **options)
-    assert comparison.html().count("<svg") == 7
+        patch.setattr(studies, "side_relations", lambda engine: [MOVIE_TAG])
+        return small.mfhlt(network, **options)
+
+
+@pytest.fixture(scope="module")
+def tables(comparison):
     return comparison.tables
 
 
@@ -31,7 +42,7 @@ def holdout_of(network):
 def test_the_main_table_has_the_errors_of_a_model_fitted_alone(network, tables):
     holdout = holdout_of(network)
     split = holdout.split
-    model = Variant("FMF", tuple(small.FEATURES)).fit(split.train, holdout.target, holdout.seed)
+    model = Variant("FMF", tuple(small.FEATURES)).fit(holdout)
     errors = model.score_pairs(split.sources, split.targets) - split.ratings
     table = tables["results"].query("users == 'all users'").set_index("model")
     assert table.loc["FMF", "RMSE"] == pytest.approx((errors**2).mean() ** 0.5)
@@ -41,15 +52,15 @@ def test_the_main_table_has_the_errors_of_a_model_fitted_alone(network, tables):
 
 
 def test_the_sparse_group_is_the_fifth_of_tested_users_with_the_fewest_ratings(network):
-    users = Exam.of(holdout_of(network)).truth.drop_duplicates("source")
+    users = RatingTest.of(holdout_of(network)).pairs.drop_duplicates("source")
     assert users["sparse"].mean() == pytest.approx(0.2, abs=0.02)
-    assert users.query("sparse")["history"].max() <= users.query("~sparse")["history"].min()
+    assert users.query("sparse")["activity"].max() <= users.query("~sparse")["activity"].min()
 
 
 def test_bins_of_ratings_come_back_from_one_side_at_a_time(network, tables):
     holdout = holdout_of(network)
     whole = holdout.split.train
-    thinned = Variant("mean", bins=(4, 0)).fit(whole, holdout.target, 0).network
+    thinned = Variant("mean", bins=(4, 0)).fit(holdout).network
     for site, share in ("User-Movie", 1), ("User-Restaurant", 0.5):
         hop = parse(site, network.schema).hops[0]
         assert len(thinned[hop]) == pytest.approx(share * len(whole[hop]), abs=1)
@@ -73,6 +84,29 @@ def test_the_qualitative_studies_speak_in_the_graph_s_names(network, tables):
     assert set(tables["individuals"]["FMF recommends"].str.split("\n").explode()) <= movies
 
 
+def test_the_report_names_no_user_unless_asked(network):
+    names = network.nodes["User"].names
+    options = {"studies": ["topics", "interpretation"], "features": ["User-User", "Movie-Tag"]}
+    for asked in False, True:
+        comparison = small.mfhlt(network, preset="paper", train=0.8, name_users=asked, **options)
+        text = " ".join(table.to_csv() for table in comparison.tables.values())
+        assert bool(re.search(rf"\b({'|'.join(map(re.escape, names))})\b", text)) == asked
+
+
+def test_a_gamma_that_was_never_trained_has_no_result(monkeypatch):
+    monkeypatch.setattr(ablations, "GAMMAS", (0.1, 1.0))
+    rows = [(f"u{u}", f"b{b}", 4) for u in range(20) for b in range(20)]  # biases cannot be beaten
+    options = {"studies": "gamma", "train": 0.8, "repeats": 1}
+    (section,) = hinrec.compare_mfhlt(network_of({RATED: rows}), "UB", **options).sections
+    assert section.table["untrained runs"].all() and section.table["RMSE"].isna().all()
+    assert section.plot is None
+
+
+def test_every_study_draws_its_plot_and_the_latex_compiles(comparison, tmp_path):
+    assert comparison.html().count("<svg") == 9
+    small.compiled(tmp_path, "".join(map(comparison.latex, comparison.tables)))
+
+
 def test_reasons_are_scored_on_the_held_out_pairs_that_have_tags(network):
     split = holdout_of(network).split
     users, movies = network.nodes["User"].ids, network.nodes["Movie"].ids
@@ -85,8 +119,14 @@ def test_reasons_are_scored_on_the_held_out_pairs_that_have_tags(network):
 
 
 def test_a_word_must_stand_whole_in_a_tag():
-    assert among("Will Ferrell", "funny\nwill ferrell") and among("喜剧", "中国喜剧片")
-    assert not among("War", "award") and not among(None, "none") and not among("c++", "cc")
+    assert contains_word("Will Ferrell", "funny\nwill ferrell") and contains_word(
+        "喜剧", "中国喜剧片"
+    )
+    assert (
+        not contains_word("War", "award")
+        and not contains_word(None, "none")
+        and not contains_word("c++", "cc")
+    )
 
 
 @pytest.mark.parametrize(

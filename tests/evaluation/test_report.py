@@ -2,6 +2,8 @@
 
 import io
 import os
+import re
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -9,6 +11,8 @@ from typer.testing import CliRunner
 
 import hinrec
 from hinrec.cli.main import app
+from hinrec.evaluation.report import latex
+from hinrec.evaluation.report.tables import Section
 from hinrec.graph.schema import Relation
 from tests.evaluation import small
 from tests.graphs import loaded
@@ -34,7 +38,9 @@ def report(tmp_path_factory):
     models = dict.fromkeys(MODELS, small.ItemMeans())
     out = tmp_path_factory.mktemp("report")
     network = network_of(RATINGS | kinds)
-    return hinrec.compare_hybrid(network, "UB", train=0.8, repeats=1, models=models, out=out).report
+    return hinrec.compare_hybrid(
+        network, "UB", train=0.8, repeats=2, n=[5, 10], models=models, out=out
+    ).report
 
 
 def test_names_stay_text_in_a_browser_and_nothing_is_fetched(report):
@@ -50,6 +56,79 @@ def test_names_stay_text_in_a_browser_and_nothing_is_fetched(report):
             assert set(MODELS) <= set(page.locator(place).all_text_contents())
         assert LABEL in page.locator("#gain").inner_text()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_printing_cuts_off_no_column(report):
+    if not find_chromium():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on the PATH")
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 640, "height": 900})  # A4 within its margins
+        page.emulate_media(media="print")
+        page.goto(report.as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        edges = page.locator("th").evaluate_all(
+            "all => all.map(e => e.getBoundingClientRect().right)"
+        )
+        assert page.locator("#results th").get_by_text("p", exact=True).is_visible()
+        assert max(edges) <= 640
+
+
+def test_the_report_links_to_each_table_and_plot(report):
+    links = re.findall(r'href="(hybrid-[^"]+)"', report.read_text(encoding="utf-8"))
+    assert {*links, "hybrid-report.html", "hybrid-record.csv", ".finished"} == {
+        each.name for each in report.parent.iterdir()
+    }
+    assert report.with_name("hybrid-results.pdf").read_bytes().startswith(b"%PDF")
+    assert (
+        MODELS[1] in ElementTree.parse(report.with_name("hybrid-results.svg")).getroot().itertext()
+    )
+
+
+def test_any_text_stays_text_in_latex(tmp_path):
+    names = [r"\input{/etc/passwd}", "[1] 50% & $x$ #", "*<a|b>--\x00é"]
+    table = pd.DataFrame({"model": names, "γ": [1.0, 2, 3], "x": [0.1, 0.3, 0.2]})
+    marks = pd.DataFrame({"x": ["", "*†", ""]})
+    section = Section("", "", "", table, best={"x": "max"}, marks=marks)
+    source = latex.tables(section.grids(), "a_b ^ ~", "label")
+    assert r"\textbf{0.3000}\rlap{$^{*\dagger}$}" in source
+    printed = small.compiled(tmp_path, source)
+    assert all(name in printed for name in [*names[:2], "*<a|b>--"])
+
+
+def test_a_config_file_states_a_whole_experiment_and_options_override_it(tmp_path):
+    rows = pd.DataFrame(RATINGS[RATED], columns=["user", "item", "rating"])
+    rows = rows.sample(frac=1, random_state=0, ignore_index=True)
+    for part, name in enumerate(["test", "validation"]):
+        rows[part::7].to_csv(tmp_path / f"{name}.csv", index=False)
+    rows[rows.index % 7 > 1].to_csv(tmp_path / "train.csv", index=False)
+    files = "\n".join(f'{name} = "{name}.csv"' for name in ("test", "validation"))
+    settings = 'n = [2, 5]\nmin_rating = 2\nnegatives = 4\nbaselines = "EASE"\ntrials = 2'
+    (tmp_path / "run.toml").write_text(f'graph = "train.csv"\nout = "out"\n{files}\n{settings}')
+    table = run("hybrid", "--config", tmp_path / "run.toml", "--negatives", 3)
+    assert {"sampled NDCG@5", "sampled NDCG@2, all pairs"} < set(table)
+    stated = (tmp_path / "out/hybrid-experiment.toml").read_text()
+    assert "negatives = 3" in stated and str(tmp_path) not in stated
+    (tmp_path / "again.toml").write_text(stated)
+    again = hinrec.compare_hybrid(tmp_path / "train.csv", config=tmp_path / "again.toml")
+    assert again.table["sampled NDCG@2"].tolist() == pytest.approx(list(table["sampled NDCG@2"]))
+    assert "min_rating = 2.0" in again.html()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cutoff": 5}, "no setting cutoff"),
+        ({"n": "ten"}, "n cannot be 'ten'"),
+        ({"out": 3}, "`out` must be"),
+        ({"config": "missing.toml"}, "Cannot read the config file"),
+        ({"target": None}, "Give a `target`"),
+        ({"studies": "relations"}, "needs a second relation"),
+        ({"validation": pd.DataFrame(RATINGS[RATED])}, "needs a test file"),
+    ],
+)
+def test_bad_arguments_are_named(options, message):
+    with pytest.raises(hinrec.HinrecError, match=message):
+        hinrec.compare_hybrid(network_of(RATINGS), **{"target": "UB", **options})
 
 
 def test_a_spreadsheet_gets_no_formula(report):

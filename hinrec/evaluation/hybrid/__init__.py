@@ -1,16 +1,20 @@
-"""The experiment of the WHyLDR paper (sections 3.1 and 4)."""
+"""Comparing lists: against baselines, and in the WHyLDR paper's experiment (sections 3.1 and 4)."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from hinrec.errors import RequestError
-from hinrec.evaluation.comparison import Comparison
+from hinrec.evaluation import studies
+from hinrec.evaluation.config import ListComparison
+from hinrec.evaluation.engine import Engine, Entrant, check_names
 from hinrec.evaluation.experiment import Experiment, Job
 from hinrec.evaluation.hybrid import runs, sections
-from hinrec.evaluation.own import Entrant
+from hinrec.evaluation.report.comparison import Comparison
+from hinrec.evaluation.tasks import Ranking
 from hinrec.graph.metapath import Metapath
 from hinrec.hybrid.folds import SPLITS
 
-MAX_LENGTH = 100
+STUDIES = ("main", "paper", "relations")
 PAPER = (
     "Vahedian and Burke (2014). "
     "Predicting component utilities for linear-weighted hybrid recommendation."
@@ -19,30 +23,36 @@ PAPER = (
 
 def compare(
     experiment: Experiment,
-    entrants: Sequence[Entrant],
+    config: ListComparison,
+    yours: Sequence[Entrant],
     paths: tuple[Metapath, ...],
-    thresholds: tuple[float, ...],
-    n: int,
+    settings: Mapping[str, Any],
 ) -> Comparison:
-    if not 1 <= n <= MAX_LENGTH:
-        raise RequestError(f"Lists to compare hold 1 to {MAX_LENGTH} entries, not {n}.")
-    if not all(0 <= threshold <= 1 for threshold in thresholds):
-        raise RequestError("A threshold is a share of H(A) from 0 to 1, like 0.1.")
-    plan = experiment.protocol.plan()
-    own = [Job(runs.own, fold, (each, n), foreign=True) for fold in plan for each in entrants]
+    task = Ranking(config.n, config.min_rating, config.negatives)
+    engine = Engine(experiment, task)
     split = experiment.protocol.split if experiment.protocol.split in SPLITS else "random"
-    default = [Job(runs.default, fold, (paths, split, n)) for fold in plan]
-    paper = [Job(runs.paper, fold, (paths, thresholds, n)) for fold in plan]
-    results = experiment.run([*own, *default, *paper], "Comparing")
-    outcomes = [(job.fold, outcome) for job in (*default, *paper, *own) for outcome in results[job]]
-    schema = experiment.network.schema
-    settings = {
-        "Paper": PAPER,
+    default = runs.Default(paths, split)
+    lacks = {} if studies.side_relations(engine) else {"relations": "a second relation"}
+    chosen, left_out = studies.chosen(config.studies, STUDIES, lacks)
+    made = []
+    if "main" in chosen or "paper" in chosen:
+        jobs = engine.jobs([*yours, default])
+        if "paper" in chosen:
+            jobs += [
+                Job(runs.paper, each, (task, paths, config.thresholds)) for each in engine.folds
+            ]
+        results = engine.results(jobs, "Comparing")
+        check_names(each.model for each in results if each.fold == engine.folds[0])
+        counts = Counter(each.model for each in results)  # a threshold may keep nothing in a fold
+        results = [each for each in results if counts[each.model] == len(engine.folds)]
+        made += sections.of(task, results, config.thresholds)
+    if "relations" in chosen:
+        made.append(studies.relations(engine, default))
+    notes = {
+        "Paper": PAPER if "paper" in chosen else "",
+        "Ranked among": sections.candidates(task, experiment.protocol.split),
         "The default learns by": f"--split {split}",
-        "List length": str(n),
-        "Thresholds": ", ".join(f"{threshold:g}" for threshold in thresholds),
-        "Metapaths": ", ".join(path.name(schema) for path in paths) or "from the schema",
-        "Your models": ", ".join(entrant.name for entrant in entrants),
+        "Your models": ", ".join(entrant.name for entrant in yours),
+        "Left out": left_out,
     }
-    made = sections.of(outcomes, thresholds, n)
-    return Comparison.of(experiment, "hybrid", "Hybrid comparison", made, settings)
+    return Comparison.of(experiment, "hybrid", "Hybrid comparison", made, notes, settings)

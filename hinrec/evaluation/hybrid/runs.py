@@ -1,37 +1,40 @@
 """One fold of the hybrid comparison. The paper's variants share one set of built components."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from hinrec import compute, hybrid
 from hinrec.components.base import Component, Task
+from hinrec.evaluation.engine import Answer, Entrant
 from hinrec.evaluation.experiment import timed
-from hinrec.evaluation.lists import Judge, Judgement
-from hinrec.evaluation.own import Entrant
 from hinrec.evaluation.protocol import Holdout
+from hinrec.evaluation.tasks import ListTest, Ranking
 from hinrec.graph.metapath import Metapath
 from hinrec.hybrid import fitting, swarm, weighted
 from hinrec.hybrid.model import Member
 from hinrec.hybrid.weighted import WeightedHybrid
-from hinrec.linalg.ranking import top
 from hinrec.model.base import Model
 
 DEFAULT, LEARNED, BY_GAIN = "hinrec default", "HM-1", "HM-IGW"
 
 
-class Outcome(TypedDict):
-    """How one model did in one fold."""
+@dataclass(frozen=True)
+class Default(Entrant):
+    """What `fit hybrid` gives. It validates by the kind of split that it is tested by."""
 
-    model: str
-    role: str
-    judgement: Judgement
-    cost: dict[str, float]
-    component: NotRequired[dict[str, str | float]]
-    """For a single component: its kind, its gain and its weights."""
+    paths: tuple[Metapath, ...]
+    split: str
+
+    name = DEFAULT
+    role = "default"
+
+    def fit(self, holdout: Holdout) -> Model:
+        network, target = holdout.split.train, holdout.target
+        return hybrid.fit(
+            network, target, paths=self.paths or None, split=self.split, seed=holdout.seed
+        )
 
 
 @dataclass(frozen=True)
@@ -47,19 +50,9 @@ def pruned(threshold: float) -> str:
     return f"HM-T{threshold:g}"
 
 
-def default(holdout: Holdout, paths: tuple[Metapath, ...], split: str, n: int) -> list[Outcome]:
-    """It learns by the kind of split that it is judged by, inside the training pairs."""
-    fit = partial(hybrid.fit, paths=paths or None, split=split)
-    return [_whole(holdout, DEFAULT, "default", fit, n)]
-
-
-def own(holdout: Holdout, entrant: Entrant, n: int) -> list[Outcome]:
-    return [_whole(holdout, entrant.name, entrant.role, entrant.fit, n)]
-
-
 def paper(
-    holdout: Holdout, paths: tuple[Metapath, ...], thresholds: tuple[float, ...], n: int
-) -> list[Outcome]:
+    holdout: Holdout, ranking: Ranking, paths: tuple[Metapath, ...], thresholds: tuple[float, ...]
+) -> list[Answer]:
     """HM-1, HM-IGW, each HM-T and every single component, each charged for the work it needs."""
     task = Task(holdout.split.train, holdout.target, holdout.seed)
     components = fitting.propose(task, paths=paths)
@@ -70,38 +63,29 @@ def paper(
         for component, alone in zip(components, np.eye(len(components), dtype=bool), strict=True)
     }
     built, building = _built(task, components)
-    judge = holdout.once(Judge.of)
     weights = np.array([blend.weights for blend in blends.values()], dtype=np.float32)
-    lists, listing = _lists(built, weights, judge.sources, n)
-    outcomes = [
-        Outcome(
+    lists, listing = _lists(built, weights, ranking.test(holdout), max(ranking.cutoffs))
+    answers = [
+        Answer(
             model=name,
-            role="paper" if name in blends else "baseline",
-            judgement=judge(own_lists, n),
-            cost=_cost(each.seconds + building[each.built].sum(), listing[each.built].sum()),
+            role="paper" if name in blends else "component",
+            response=ranking.response(holdout, own_lists),
+            seconds={
+                "fit seconds": each.seconds + building[each.built].sum(),
+                "list seconds": listing[each.built].sum(),
+            },
+            details={},
         )
         for (name, each), own_lists in zip((blends | singles).items(), lists, strict=True)
     ]
-    for place, single in enumerate(outcomes[len(blends) :]):
-        single["component"] = {
+    for place, single in enumerate(answers[len(blends) :]):
+        single["details"] = {
             "kind": components[place].kind,
             "gain bits": gains[0, place],
             "relative gain": gains[1, place],
             **{f"{name} weight": blends[name].weights[place] for name in (LEARNED, BY_GAIN)},
         }
-    return outcomes
-
-
-def _whole(holdout: Holdout, name: str, role: str, fit: Callable[..., Model], n: int) -> Outcome:
-    judge = holdout.once(Judge.of)
-    model, fitting_seconds = timed(fit, holdout.split.train, holdout.target, seed=holdout.seed)
-    (lists, _), listing = timed(model.rank, judge.sources, n)
-    cost = _cost(fitting_seconds, listing)
-    return Outcome(model=name, role=role, judgement=judge(lists, n), cost=cost)
-
-
-def _cost(fit: float, lists: float) -> dict[str, float]:
-    return {"fit seconds": fit, "list seconds": lists, "seconds": fit + lists}
+    return answers
 
 
 def _blends(
@@ -142,22 +126,25 @@ def _built(task: Task, components: list[Component]) -> tuple[WeightedHybrid, np.
 
 
 def _lists(
-    built: WeightedHybrid, weights: np.ndarray, sources: np.ndarray, n: int
+    built: WeightedHybrid, weights: np.ndarray, test: ListTest, n: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The lists of each row of `weights` and then of each member; and each member's seconds."""
+    sources = test.sources
     blocks = compute.row_blocks(len(sources), 4 * len(built.targets) * len(built.members), most=512)
-    passes = compute.map_blocks(_one_pass, (built, weights, n), [sources[each] for each in blocks])
+    passes = compute.map_blocks(
+        _one_pass, (built, weights, test, n), [sources[each] for each in blocks]
+    )
     (lists, spent), seconds = timed(lambda: zip(*passes, strict=True))
     return np.concatenate(lists, axis=1), seconds * np.sum(spent, axis=0) / np.sum(spent)
 
 
 def _one_pass(
-    shared: tuple[WeightedHybrid, np.ndarray, int], sources: np.ndarray
+    shared: tuple[WeightedHybrid, np.ndarray, ListTest, int], sources: np.ndarray
 ) -> tuple[np.ndarray, list[float]]:
-    built, weights, n = shared
+    built, weights, test, n = shared
     members = built.component_scores(sources)
     scores, seconds = zip(*(timed(next, members) for _ in built.members), strict=True)
     blended = np.tensordot(weights, np.stack(scores), axes=1)
     singles = (np.where(each > 0, each, -np.inf) for each in scores)  # no padding in id order
-    lists = [top(each, n, built.excluded, rows=sources)[0] for each in (*blended, *singles)]
+    lists = [test.top(each, sources, n, built.excluded) for each in (*blended, *singles)]
     return np.stack(lists), list(seconds)

@@ -1,100 +1,98 @@
-"""The hybrid comparison's tables and plots, from what each fold gave."""
+"""The tables and plots of a comparison of lists."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hinrec.evaluation import plots, tables
-from hinrec.evaluation.hybrid.runs import LEARNED, Outcome, pruned
-from hinrec.evaluation.own import check_names
-from hinrec.evaluation.protocol import Fold
-from hinrec.evaluation.tables import Section
+from hinrec.evaluation import measures, studies
+from hinrec.evaluation.engine import Result
+from hinrec.evaluation.hybrid.runs import LEARNED, pruned
+from hinrec.evaluation.report import plots, tables
+from hinrec.evaluation.report.tables import Section
+from hinrec.evaluation.summary import Summary, averaged
+from hinrec.evaluation.tasks import Ranking
 
-type Outcomes = Sequence[tuple[Fold, Outcome]]
+MAX_CURVE_POINTS = 100
 
 _WHO = ["model", "role"]
 
 
-def of(outcomes: Outcomes, thresholds: Sequence[float], n: int) -> list[Section]:
-    runs = _frame(outcomes, lambda outcome: outcome["judgement"]["means"])
-    check_names(runs)
-    folds = runs.groupby("model")["run"].nunique()
-    outcomes = [each for each in outcomes if folds[each[1]["model"]] == folds.max()]
-    results = _results(outcomes, n)
-    singles = _frame(outcomes, lambda outcome: outcome.get("component", {})).dropna(subset="kind")
-    return [
-        results,
-        _curve(outcomes, results.table),
-        *_thresholds(singles, results.table, thresholds, n),
-        _gain(singles),
-        _cost(outcomes, results.table),
-        tables.each_run(runs),
+def of(task: Ranking, results: Sequence[Result], thresholds: Sequence[float]) -> list[Section]:
+    components = [each for each in results if each.role == "component"]
+    main = studies.main(task, {(): results}, (), _title(task), _text(task, bool(components)))
+    leaders = studies.leaders(Summary.of(task, results))
+    made = [
+        *main,
+        studies.breakdown(task, results, "activity"),
+        studies.breakdown(task, results, "popularity"),
+        _curve(task, results, leaders),
     ]
+    if components:
+        singles = _frame(components, lambda each: each.details)
+        made += [*_thresholds(task, singles, main[0].table, thresholds), _gain(singles)]
+    return [*made, _time(results, leaders)]
 
 
-def _frame(outcomes: Outcomes, figures: Callable[[Outcome], Mapping[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"run": fold.number, "model": each["model"], "role": each["role"], **figures(each)}
-        for fold, each in outcomes
+def candidates(task: Ranking, split: str) -> str:
+    """What each list is chosen among."""
+    pool = "cold targets" if split == "cold-items" else "unseen targets"
+    return (
+        f"the held-out and {task.negatives:,} sampled {pool}" if task.negatives else f"all {pool}"
     )
 
 
-def _results(outcomes: Outcomes, n: int) -> Section:
-    ndcg, measures = f"NDCG@{n}", list(outcomes[0][1]["judgement"]["means"])
-    runs = _frame(outcomes, lambda outcome: outcome["judgement"]["means"])
-    table = tables.averaged(runs, _WHO, measures)
-    table = table.sort_values(ndcg, ascending=False, kind="stable", ignore_index=True)
-    shares = [
-        (each["model"], each["judgement"]["sources"], own / len(own))
-        for _, each in outcomes
-        for own in [each["judgement"]["ndcg"]]
-    ]
-    table = tables.tested(table, ndcg, "max", shares)
-    return Section(
-        "results",
-        "Accuracy",
-        f"Top {n} over all unseen targets, for every source with a held-out pair: the mean of the "
-        "runs ± their standard deviation. HM-1 has weights from a particle swarm, HM-IGW from "
-        "information gain, and HM-T drops components of low gain. The baselines are the single "
-        "components and any models of yours. Coverage is the share of targets ever listed, "
-        "novelty how rare they are, and diversity how unlike the targets of one list are. "
-        f"{tables.TEST.format(ndcg)}",
-        table,
-        plots.dots({"": table}, ndcg, bars=True),
-        "\n".join(tables.verdict(table, ndcg, "max", role) for role in ("default", "paper")),
-        best=dict.fromkeys(measures, "max"),
-        minor=tuple(name for name in measures if name not in (ndcg, f"recall@{n}")),
+def _title(task: Ranking) -> str:
+    return f"Accuracy among {task.negatives:,} sampled negatives" if task.negatives else "Accuracy"
+
+
+def _text(task: Ranking, paper: bool) -> str:
+    rated = "" if task.min_rating is None else f" rated {task.min_rating:g} or more"
+    hybrids = (
+        " The paper's HM-1 has weights from a particle swarm, HM-IGW from information gain, and "
+        "HM-T drops components of low gain. Their single components count as baselines."
+    )
+    return (
+        f"Over every source with a held-out pair{rated}: the mean of the runs ± their standard "
+        f"deviation.{hybrids * paper} Coverage, novelty, diversity and popularity bias are those "
+        f"of the top {task.cutoffs[0]}."
     )
 
 
-def _curve(outcomes: Outcomes, results: pd.DataFrame) -> Section:
-    def points(outcome: Outcome) -> dict[str, Any]:
-        precision, recall = outcome["judgement"]["precision"], outcome["judgement"]["recall"]
-        return {"length": range(1, len(recall) + 1), "precision": precision, "recall": recall}
+def _frame(results: Iterable[Result], row: Callable[[Result], Mapping[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame({"model": each.model, "role": each.role, **row(each)} for each in results)
 
-    runs = _frame(outcomes, points).explode(["length", "precision", "recall"]).infer_objects()
-    table = tables.averaged(runs, [*_WHO, "length"], ["precision", "recall"])
+
+def _curve(task: Ranking, results: Sequence[Result], leaders: list[str]) -> Section:
+    lengths = range(1, min(max(task.cutoffs), MAX_CURVE_POINTS) + 1)
+    names = ["precision", "recall"]
+
+    def points(result: Result) -> dict[str, Any]:
+        means = measures.list_accuracy(
+            result.pairs, [(m, k) for m in names for k in lengths]
+        ).mean()
+        return {"length": lengths, **{name: means[name].tolist() for name in names}}
+
+    runs = _frame(results, points).explode(["length", *names]).infer_objects()
+    table = averaged(runs, [*_WHO, "length"], names)
     return Section(
         "curve",
         "Precision and recall",
-        "The paper's Fig. 3: the hybrids and the best single component, with a point for each list "
-        "length from 1 (left) up.",
+        "A point for each list length from 1 (left) up, as in the WHyLDR paper's Fig. 3. The plot "
+        "shows only the two best baselines.",
         table,
-        plots.lines(
-            table[table["model"].isin(_leaders(results))], "recall", ["precision"], "model"
-        ),
+        plots.lines(table[table["model"].isin(leaders)], "recall", ["precision"], "model"),
         by=("model",),
         folded=True,
     )
 
 
 def _thresholds(
-    singles: pd.DataFrame, results: pd.DataFrame, thresholds: Sequence[float], n: int
+    task: Ranking, singles: pd.DataFrame, results: pd.DataFrame, thresholds: Sequence[float]
 ) -> Iterator[Section]:
-    f1 = results.set_index("model")[f"F1@{n}"]
+    f1 = results.set_index("model")[task.label("f1", task.cutoffs[0])]
     rows = []
     for threshold in thresholds:
         shares = (singles["relative gain"] < threshold).groupby(singles["model"], sort=False).mean()
@@ -109,21 +107,20 @@ def _thresholds(
             "What each threshold drops",
             "The paper's Table 2. A component is dropped when its relative gain, the information "
             f"gain over H(A), is below the threshold. The change is that of F1 from {LEARNED}.",
-            pd.DataFrame(rows, columns=["model", "components", f"F1@{n}", "change %", "dropped"]),
+            pd.DataFrame(rows, columns=["model", "components", f1.name, "change %", "dropped"]),
         )
 
 
 def _gain(singles: pd.DataFrame) -> Section:
     gain, weight = "gain bits", f"{LEARNED} weight"
-    figures = list(singles.select_dtypes("float").columns)
-    table = tables.averaged(singles, ["model", "kind"], figures)
+    table = averaged(singles, ["model", "kind"], singles.select_dtypes("float").columns)
     table = table.sort_values(gain, ascending=False, kind="stable", ignore_index=True)
     table = table.rename(columns={"model": "component"})
     table.insert(0, "point", range(1, len(table) + 1))
     return Section(
         "gain",
         "Gain against learned weight",
-        "Does a component's information gain foretell the weight that the swarm gives it? HM-IGW "
+        "Does a component's information gain predict the weight that the swarm gives it? HM-IGW "
         "assumes so. Points are numbered as in the table.",
         table,
         plots.scatter(table, gain, weight, "kind"),
@@ -142,22 +139,17 @@ def _correlation(gains: pd.Series, weights: pd.Series) -> str:
     )
 
 
-def _cost(outcomes: Outcomes, results: pd.DataFrame) -> Section:
-    runs = _frame(outcomes, lambda outcome: outcome["cost"])
-    table = tables.averaged(runs, _WHO, list(outcomes[0][1]["cost"]))
+def _time(results: Sequence[Result], leaders: list[str]) -> Section:
+    runs = _frame(results, lambda each: {**each.seconds, "seconds": sum(each.seconds.values())})
+    table = averaged(runs, _WHO, runs.columns[len(_WHO) :])
     table = table.sort_values("seconds", ascending=False, ignore_index=True)
+    drawn = (table["role"] != "component") | table["model"].isin(leaders)
     return Section(
         "time",
         "Time",
-        "Seconds for one run: fitting, then a list for every tested source. The paper's variants "
-        "share their components, so each is charged its part of the work that it needs.",
+        "Seconds for one run: tuning and fitting, then a list for every tested source. The paper's "
+        "variants share their components, so each is charged its part of the work that it needs.",
         table,
-        plots.dots({"": table[table["model"].isin(_leaders(results))]}, "seconds", bars=True),
+        plots.dots({"": table[drawn]}, "seconds", bars=True),
         folded=True,
     )
-
-
-def _leaders(results: pd.DataFrame) -> list[str]:
-    """Every model but the single components, and the best of those."""
-    single = results["role"] == "baseline"
-    return [*results["model"][~single], results["model"][single].iloc[0]]

@@ -1,30 +1,40 @@
-"""What sites (Fig. 4), features (Table 8), γ (Fig. 5) and iterations (Fig. 6) are worth."""
+"""The effect of relations, sites (Fig. 4), features (Table 8), γ (Fig. 5), iterations (Fig. 6)."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from hinrec.evaluation import plots, tables
+from hinrec.evaluation import studies
 from hinrec.evaluation.experiment import Job
-from hinrec.evaluation.mfhlt.runs import BINS, ERRORS, STUDIED_PRESETS, Bench, Exam, Variant, errors
+from hinrec.evaluation.mfhlt.runs import BINS, ERRORS, Setup, Variant
 from hinrec.evaluation.protocol import Holdout
-from hinrec.evaluation.tables import Section
+from hinrec.evaluation.report import plots, tables
+from hinrec.evaluation.report.tables import Section
+from hinrec.evaluation.summary import averaged
+from hinrec.evaluation.tasks import RatingPrediction, RatingTest
 from hinrec.mfhlt import Iteration, ratings_of
 
 GAMMAS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
+"""Two orders of magnitude to each side of the default."""
 ITERATIONS = 30
-CLAIMED = 10
+"""Three times what the paper runs, to show whether it has converged."""
+PAPER_ITERATIONS = 10
 """The paper finds that the model converges in about this many iterations."""
 
 
-def sites(bench: Bench) -> Iterator[Section]:
-    train = bench.experiment.holdout(bench.folds[0]).split.train
-    own, *others = (ratings_of(train, site).nnz for site in bench.sites)
+def relations(setup: Setup) -> Iterator[Section]:
+    yield studies.relations(setup.engine, replace(setup.base, method="default"))
+
+
+def sites(setup: Setup) -> Iterator[Section]:
+    train = setup.engine.experiment.holdout(setup.engine.folds[0]).split.train
+    own, *others = (ratings_of(train, site).nnz for site in setup.sites)
     cases = [
         (
             {"added from": origin, "bins added": bins, "ratings added": count * bins // (2 * BINS)},
-            replace(bench.base, features=(), bins=(bins * in_site, bins * (not in_site))),
+            replace(setup.base, features=(), bins=(bins * in_site, bins * (not in_site))),
         )
         for origin, count, in_site in [
             ("this site", own, True),
@@ -32,12 +42,12 @@ def sites(bench: Bench) -> Iterator[Section]:
         ]
         for bins in range(BINS + 1)
     ]
-    table = bench.errors(cases, "In-site and cross-site ratings")
+    table = setup.errors(cases, "In-site and cross-site ratings")
     start, in_site, cross_site = table["RMSE"].iloc[[0, BINS, -1]]
     yield Section(
         "sites",
         "In-site against cross-site ratings",
-        f"The paper's Fig. 4. {bench.base.name}, with no features, starts from half of each site's "
+        f"The paper's Fig. 4. {setup.base.name}, with no features, starts from half of each site's "
         f"training ratings. The rest comes back in {BINS} bins, from this site or the others.",
         table,
         plots.lines(table, "bins added", ERRORS, "added from"),
@@ -47,25 +57,25 @@ def sites(bench: Bench) -> Iterator[Section]:
     )
 
 
-def features(bench: Bench) -> Iterator[Section]:
-    alone = {"no feature": (), **{each.name: (each.name,) for each in bench.features}}
+def features(setup: Setup) -> Iterator[Section]:
+    alone = {"no feature": (), **{each.name: (each.name,) for each in setup.features}}
     cases = [
         ({"model": variant.name, "role": variant.role, "feature": name}, variant)
-        for method in ("FLDA", "FMF", bench.base.method)
+        for method in ("FLDA", "FMF", setup.base.method)
         for name, chosen in alone.items()
-        for variant in [replace(bench.base, method=method, features=chosen)]
+        for variant in [replace(setup.base, method=method, features=chosen)]
     ]
-    table = bench.errors(cases, "One feature at a time")
-    own = table[table["model"] == bench.base.name].set_index("feature")["RMSE"].round(4)
+    table = setup.errors(cases, "One feature at a time")
+    own = table[table["model"] == setup.base.name].set_index("feature")["RMSE"].round(4)
     bare, each = own.iloc[0], own.iloc[1:]
     yield Section(
         "features",
         "One feature at a time",
-        f"The paper's Table 8, with {bench.folds[0].setting}: each model is given every site's "
-        "ratings and a single content feature.",
+        f"The paper's Table 8, with {setup.engine.folds[0].setting}: each model is given every "
+        "site's ratings and a single content feature.",
         table,
         plots.dots(dict(tables.parts(table, ["model"])), "RMSE", row="feature", sharex=True),
-        f"With no feature, {bench.base.name} has RMSE {bare:.4f}. That falls with "
+        f"With no feature, {setup.base.name} has RMSE {bare:.4f}. That falls with "
         f"{(each < bare).sum()} of {len(each)} features. The best is {each.idxmin()}, "
         f"with {each.min():.4f}.",
         by=("model",),
@@ -74,55 +84,67 @@ def features(bench: Bench) -> Iterator[Section]:
     )
 
 
-def gamma(bench: Bench) -> Iterator[Section]:
-    varied = {"every site": bench.sites}
-    if len(bench.sites) > 1:
-        varied |= {"this site only": bench.sites[:1], "other sites only": bench.sites[1:]}
+def gamma(setup: Setup) -> Iterator[Section]:
+    varied = {"every site": setup.sites}
+    if len(setup.sites) > 1:
+        varied |= {"this site only": setup.sites[:1], "other sites only": setup.sites[1:]}
     cases = [
         (
             {"changed for": name, "γ": value},
-            replace(bench.base, gamma=tuple((site, value) for site in chosen if value != 1)),
+            replace(setup.base, gamma=tuple((site, value) for site in chosen if value != 1)),
         )
         for name, chosen in varied.items()
         for value in GAMMAS
     ]
-    table = bench.errors(cases, "Sensitivity to γ")
-    best = table.loc[table["RMSE"].idxmin()]
+    table = setup.errors(cases, "Sensitivity to γ")
+    table.loc[table["untrained runs"] > 0, table.filter(regex="RMSE|MAE").columns] = np.nan
     yield Section(
         "gamma",
         "Sensitivity to γ",
-        f"The paper's Fig. 5, for {bench.base.name}. γ is the weight of a site's ratings against "
+        f"The paper's Fig. 5, for {setup.base.name}. γ is the weight of a site's ratings against "
         "the topics' words. Where it is not changed it stays 1. The preset tuned chooses λ anew "
-        "for each γ, which makes up for much of the change; paper keeps λ fixed.",
+        "for each γ, which makes up for much of the change; paper keeps λ fixed. A γ has no "
+        "result if, in some run, validation preferred biases alone and the model was not trained.",
         table,
-        plots.lines(table, "γ", ERRORS, "changed for", log=True),
-        f"RMSE is {table['RMSE'][GAMMAS.index(1)]:.4f} at γ = 1. It ranges from {best['RMSE']:.4f} "
-        f"(γ = {best['γ']:g} for {best['changed for']}) to {table['RMSE'].max():.4f}.",
+        plots.lines(table, "γ", ERRORS, "changed for", log=True) if table["RMSE"].any() else None,
+        _gamma_finding(table),
         by=("changed for",),
         best=dict.fromkeys(ERRORS, "min"),
         folded=True,
     )
 
 
-def convergence(bench: Bench) -> Iterator[Section]:
-    variants = [replace(bench.base, method=preset) for preset in STUDIED_PRESETS]
-    jobs = [Job(_trace, fold, (variant,)) for fold in bench.folds for variant in variants]
-    results = bench.experiment.run(jobs, "Convergence")
+def _gamma_finding(table: pd.DataFrame) -> str:
+    trained = table.dropna(subset="RMSE")
+    if trained.empty:
+        return "No γ was trained in every run. To see the effect of γ, use --preset paper."
+    best = trained.loc[trained["RMSE"].idxmin()]
+    return (
+        f"Over the {len(trained)} of {len(table)} settings that were trained, RMSE ranges from "
+        f"{best['RMSE']:.4f} (γ = {best['γ']:g} for {best['changed for']}) "
+        f"to {trained['RMSE'].max():.4f}."
+    )
+
+
+def convergence(setup: Setup) -> Iterator[Section]:
+    variants = [replace(setup.base, method=preset) for preset in ("tuned", "paper")]
+    jobs = [Job(_trace, fold, (variant,)) for fold in setup.engine.folds for variant in variants]
+    results = setup.engine.experiment.run(jobs, "Convergence")
     runs = pd.concat(results[job] for job in jobs)
-    table = tables.averaged(runs, ["model", "iteration"], ["objective", "fall to come %", *ERRORS])
+    table = averaged(runs, ["model", "iteration"], ["objective", "decrease left %", *ERRORS])
     findings = [
-        f"{name} makes {100 - rows['fall to come %'].head(CLAIMED).iloc[-1]:.0f}% of its "
-        f"objective's fall in the first {CLAIMED} iterations, and has its lowest RMSE at "
-        f"iteration {rows['iteration'][rows['RMSE'].idxmin()]}."
+        f"{name} makes {100 - rows['decrease left %'].head(PAPER_ITERATIONS).iloc[-1]:.0f}% of its "
+        f"objective's decrease in the first {PAPER_ITERATIONS} iterations, and has its lowest "
+        f"RMSE at iteration {rows['iteration'][rows['RMSE'].idxmin()]}."
         for name, rows in tables.parts(table, ["model"])
     ]
     yield Section(
         "convergence",
         "Convergence",
         f"The paper's Fig. 6: the error on held-out ratings after each of {ITERATIONS} iterations, "
-        "and how much of the objective's fall from the first to the last is still to come.",
+        "and how much of the objective's decrease from the first to the last is left.",
         table,
-        plots.lines(table, "iteration", ["RMSE", "fall to come %"], "model"),
+        plots.lines(table, "iteration", ["RMSE", "decrease left %"], "model"),
         "\n".join(findings),
         by=("model",),
         folded=True,
@@ -130,13 +152,14 @@ def convergence(bench: Bench) -> Iterator[Section]:
 
 
 def _trace(holdout: Holdout, variant: Variant) -> pd.DataFrame:
-    exam, rows = holdout.once(Exam.of), []
+    test, rows = holdout.shared(RatingTest.of), []
 
     def watch(step: Iteration) -> None:
-        pairs = exam.truth.assign(prediction=step.model.score_pairs(exam.sources, exam.targets))
-        rows.append({"iteration": step.number, "objective": step.objective, **errors(pairs)})
+        pairs = test.pairs.assign(prediction=step.model.score_pairs(test.sources, test.targets))
+        errors, _ = RatingPrediction().measure(pairs, every=False)
+        rows.append({"iteration": step.number, "objective": step.objective, **errors})
 
-    variant.fit(exam.train, holdout.target, holdout.seed, iterations=ITERATIONS, on_iteration=watch)
+    variant.fit(test.holdout, iterations=ITERATIONS, on_iteration=watch)
     trace = pd.DataFrame(rows).assign(model=variant.name)
     above = trace["objective"] - trace["objective"].iloc[-1]
-    return trace.assign(**{"fall to come %": 100 * above / (above.iloc[0] or 1)})
+    return trace.assign(**{"decrease left %": 100 * above / (above.iloc[0] or 1)})

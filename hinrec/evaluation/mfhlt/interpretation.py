@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hinrec.evaluation.experiment import Job
-from hinrec.evaluation.mfhlt.runs import Bench, Variant
+from hinrec.evaluation.mfhlt.runs import Setup, Variant
 from hinrec.evaluation.protocol import Holdout
-from hinrec.evaluation.tables import Section
+from hinrec.evaluation.report.tables import Section
 from hinrec.mfhlt import Mfhlt, ratings_of
 
 EXAMPLES = 3
@@ -17,27 +17,29 @@ EXAMPLES = 3
 GROUPS = 2
 """For each feature of users."""
 LISTED = 5
+"""How many words of a topic, or items of a user, are shown."""
 
 
-def topics(bench: Bench) -> Iterator[Section]:
-    variants = {"joint": bench.base, "independent": replace(bench.base, joint=False)}
+def topics(setup: Setup) -> Iterator[Section]:
+    variants = {"joint": setup.base, "independent": replace(setup.base, joint=False)}
     cases = [({"topics": name}, variant) for name, variant in variants.items()]
-    joint, independent = bench.errors(cases, "Joint and independent topics")["RMSE"]
-    job = Job(_topics, bench.folds[0], tuple(variants.values()))
+    joint, independent = setup.errors(cases, "Joint and independent topics")["RMSE"]
+    job = Job(_topics, setup.engine.folds[0], (setup.name_users, *variants.values()))
     yield Section(
         "topics",
         "Joint against independent topics",
         f"The paper's Table 9. For a few common words, the topic that each belongs to when the "
-        f"ratings help to shape the topics ({bench.base.name}), and when topics are found first, "
+        f"ratings help to shape the topics ({setup.base.name}), and when topics are found first, "
         "from the words alone (as in FMF).",
-        bench.experiment.run([job], "Listing topics")[job],
+        setup.engine.experiment.run([job], "Listing topics")[job],
         finding=f"RMSE is {joint:.4f} with joint topics, {independent:.4f} with independent ones.",
     )
 
 
-def interpretation(bench: Bench) -> Iterator[Section]:
-    job = Job(_matches, bench.folds[0], (bench.base, replace(bench.base, method="FMF")))
-    groups, individuals = bench.experiment.run([job], "Interpreting")[job]
+def preferences(setup: Setup) -> Iterator[Section]:
+    variants = setup.base, replace(setup.base, method="FMF")
+    job = Job(_matches, setup.engine.folds[0], (*variants, setup.name_users))
+    groups, individuals = setup.engine.experiment.run([job], "Interpreting")[job]
     yield Section(
         "groups",
         "What groups of users prefer",
@@ -58,12 +60,8 @@ def interpretation(bench: Bench) -> Iterator[Section]:
     )
 
 
-def _fitted(holdout: Holdout, variant: Variant) -> Mfhlt:
-    return variant.fit(holdout.split.train, holdout.target, holdout.seed)
-
-
-def _topics(holdout: Holdout, *variants: Variant) -> pd.DataFrame:
-    models = [_fitted(holdout, variant) for variant in variants]
+def _topics(holdout: Holdout, name_users: bool, *variants: Variant) -> pd.DataFrame:
+    models = [_fitted(holdout, variant, name_users) for variant in variants]
     rows = []
     for feature in models[0].features().query("kind == 'words'")["feature"]:
         both = [model.topics(feature, n=100) for model in models]
@@ -80,11 +78,14 @@ def _topic_of(word: str, topics: pd.DataFrame) -> str:
     return ", ".join(words["word"][words["probability"] >= words["probability"].max() / 20])
 
 
-def _matches(holdout: Holdout, ours: Variant, rival: Variant) -> tuple[pd.DataFrame, pd.DataFrame]:
-    models = {variant.name: _fitted(holdout, variant) for variant in (ours, rival)}
+def _matches(
+    holdout: Holdout, ours: Variant, rival: Variant, name_users: bool
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    models = {variant.name: _fitted(holdout, variant, name_users) for variant in (ours, rival)}
     model = models[ours.name]
     columns = ["group", "item feature", "best match", "strength"]
-    return pd.DataFrame(_groups(model), columns=columns), _individuals(model, models, holdout.seed)
+    groups = pd.DataFrame(_groups(model), columns=columns)
+    return groups, _individuals(model, models, holdout.seed)
 
 
 def _groups(model: Mfhlt) -> Iterator[tuple[str, str, str, float]]:
@@ -119,3 +120,15 @@ def _individuals(model: Mfhlt, models: dict[str, Mfhlt], seed: int) -> pd.DataFr
             }
         )
     return pd.DataFrame(rows)
+
+
+def _fitted(holdout: Holdout, variant: Variant, name_users: bool) -> Mfhlt:
+    """Users' names give way to numbers before the fit, so that no topic of friends shows one."""
+    network = holdout.split.train
+    if not name_users:
+        users = network.nodes[holdout.target.start]
+        numbers = np.random.default_rng(holdout.seed).permutation(len(users)) + 1
+        names = pd.array([f"{users.label} {number}" for number in numbers], dtype="str")
+        renamed = replace(users, properties=users.properties.assign(name=names))
+        network = replace(network, nodes={**network.nodes, users.label: renamed})
+    return variant.fit(holdout.trained_on(network))

@@ -1,0 +1,1 @@
+"""What a comparison shows: tables and plots, as HTML, CSV, LaTeX, PDF and SVG."""
