@@ -3,7 +3,7 @@
 Columns are recognised by name, with the same vocabulary as the columns of a crawl's files.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from hinrec.graph.network import VALUES, Network, id_text
 from hinrec.graph.schema import Hop, Relation
 lazy from hinrec.crawl import naming, open_crawl
 lazy from hinrec.crawl.manifest import Keys
+lazy from hinrec.crawl.table import match_columns
 lazy from hinrec.graph.joining import joint_network
 lazy from hinrec.graph.times import unix_seconds
 
@@ -59,28 +60,14 @@ def to_pandas(frame: Any, argument: str = "frame") -> pd.DataFrame:
 def column_roles(names: Sequence[str], labels: Sequence[str] = ()) -> dict[str, str]:
     """Which column is the source, the target, and any of type, rating, weight and time.
 
-    An end is the column named after it (`source`, `target`), after its entry in `labels`
-    (`movie_id` for Movie), or after users and items. Failing that it is the first column left,
+    Columns go by name, as in `match_columns`. An end that no name gives is the first column left,
     ids first.
     """
-    roles = _value_roles(names)
-    left = [name for name in names if name not in roles.values()]
-    start, end = labels or ("User", "Item")
-    tests = [
-        ("source", lambda name: naming.label(name) == "Source"),
-        ("target", lambda name: naming.label(name) == "Target"),
-        ("source", lambda name: naming.label(name) == naming.label(start)),
-        ("target", lambda name: naming.label(name) == naming.label(end)),
-        ("source", lambda name: naming.role(name) == "user"),
-        ("target", lambda name: naming.label(name) == "Item"),
-        *((each, _is_foreign_key) for each in ENDS),
-        *((each, lambda name: True) for each in ENDS),
-    ]
-    for role, test in tests:
-        if role not in roles and (found := next(filter(test, left), None)) is not None:
-            roles[role] = found
-            left.remove(found)
-    return roles
+    roles = {**match_columns(names, ENDS, labels), **_value_roles(names)}
+    left = sorted(
+        (n for n in names if n not in roles.values()), key=lambda n: not _is_foreign_key(n)
+    )
+    return roles | dict(zip((end for end in ENDS if end not in roles), left, strict=False))
 
 
 def interactions(frame: Any, labels: Sequence[str] = (), argument: str = "frame") -> pd.DataFrame:
@@ -225,14 +212,8 @@ def _is_link(column: pd.Series) -> bool:
     return named or not is_numeric_dtype(column)
 
 
-def _value_roles(names: Collection[str]) -> dict[str, str]:
-    """The first column of each kind of value, unless a later one has the kind's exact name."""
-    roles: dict[str, str] = {}
-    for name in sorted(names, key=lambda name: name not in VALUES):
-        role = "type" if name.casefold() == "type" else naming.role(name)
-        if role in ("type", *VALUES):
-            roles.setdefault(role, name)
-    return roles
+def _value_roles(names: Iterable[str]) -> Mapping[str, str]:
+    return match_columns(names, ["type", *VALUES])
 
 
 def _pair_roles(table: pd.DataFrame, labels: Sequence[str], argument: str) -> dict[str, str]:
