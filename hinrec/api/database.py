@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,9 +16,13 @@ from hinrec.graph.network import Network, Nodes
 from hinrec.graph.schema import Hop, Schema
 from hinrec.graph.store.connection import Connection
 from hinrec.graph.store.reading import export, query_relations, walks
-from hinrec.graph.store.reading.catalogue import Catalogue, EmptyGraphError, surveying
+from hinrec.graph.store.reading.catalogue import Catalogue, EmptyGraphError, open_catalogue
 from hinrec.graph.store.reading.naming import Naming
 from hinrec.graph.store.reading.nodes import read_nodes
+from hinrec.graph.store.writing.events import Recorder
+from hinrec.graph.subset import Subset
+from hinrec.memo import cached_property
+lazy from hinrec.api.py2neo import connection_of
 
 
 @dataclass(frozen=True)
@@ -30,23 +34,29 @@ class Database:
     @classmethod
     def open(cls, where: Any, naming: Naming, cache: bool, **login: Any) -> Database:
         if type(where).__module__.startswith("py2neo"):
-            from hinrec.api.py2neo import connection_of
-
             connection = connection_of(where)
         else:
             connection = Connection.open(where, **login)
         return cls(connection, naming, DiskCache() if cache else None)
 
+    def narrowed(self, subset: Subset) -> Database:
+        """The same database, reading `subset` if it names anything."""
+        return (
+            self
+            if subset == Subset()
+            else replace(self, naming=replace(self.naming, subset=subset))
+        )
+
     def schema(self) -> Schema:
         try:
-            with self._surveying() as catalogue:
+            with self._catalogue() as catalogue:
                 return catalogue.schema()
         except EmptyGraphError as advice:
             progress.note(str(advice))
             return Schema({}, {})
 
     def nodes(self, label: str) -> Nodes:
-        with self._surveying() as catalogue:
+        with self._catalogue() as catalogue:
             return read_nodes(catalogue, catalogue.outline.label(label), properties=True).nodes
 
     def network(self, texts: Iterable[object]) -> Network:
@@ -55,7 +65,7 @@ class Database:
 
     def with_query(self, network: Network | None, query: str) -> tuple[Network, Metapath]:
         """The network, or else just the query's two ends, with the query as one more relation."""
-        with self._surveying() as catalogue:
+        with open_catalogue(self.connection, self._whole_graph) as catalogue:
             found = query_relations.answer(catalogue, query)
         if network is None:
             network = Network({nodes.label: nodes for nodes in (found.start, found.end)}, {})
@@ -64,7 +74,11 @@ class Database:
 
     @property
     def query_runner(self) -> QueryRunner:
-        return partial(query_relations.run_again, self.connection, self.naming)
+        return partial(query_relations.run_again, self.connection, self._whole_graph)
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        return Recorder(self.connection, self.naming)
 
     def part(
         self, text: str, sources: list[str] | None, weighted: bool
@@ -81,8 +95,8 @@ class Database:
     def counted(
         self, text: str, sources: list[str] | None, weighted: bool
     ) -> Iterator[counts.Counts]:
-        """The `cypher` engine."""
-        with self._surveying() as catalogue:
+        """A path's counts from the `cypher` engine."""
+        with self._catalogue() as catalogue:
             path = parse(text, catalogue.outline)
             stored = {label: read_nodes(catalogue, label) for label in {path.start, path.end}}
             start, end = stored[path.start], stored[path.end]
@@ -91,7 +105,7 @@ class Database:
             yield from counts.by_id(blocks, start.nodes, end.nodes, len(positions), not weighted)
 
     def path_query(self, text: str, sources: list[str] | None, weighted: bool) -> str:
-        with self._surveying() as catalogue:
+        with self._catalogue() as catalogue:
             path, ids = parse(text, catalogue.outline), None
             if sources is not None:
                 start = read_nodes(catalogue, path.start).nodes
@@ -100,5 +114,10 @@ class Database:
             keys = catalogue.id_key(path.start), catalogue.id_key(path.end)
         return count_table(path, weights, keys, ids)
 
-    def _surveying(self) -> AbstractContextManager[Catalogue]:
-        return surveying(self.connection, self.naming)
+    @property
+    def _whole_graph(self) -> Naming:
+        """A user's query can read any relation, so held-out pairs must leave them all."""
+        return replace(self.naming, subset=Subset())
+
+    def _catalogue(self) -> AbstractContextManager[Catalogue]:
+        return open_catalogue(self.connection, self.naming)

@@ -1,5 +1,6 @@
 """`connect` and `Graph`: one set of verbs for Neo4j, a crawl folder or a network in memory."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from os import PathLike
@@ -8,23 +9,33 @@ from typing import Any, Self
 import pandas as pd
 
 from hinrec import progress
+from hinrec.api import frames
+from hinrec.api.arguments import mapping, names, require
 from hinrec.api.counts import MATRIX_ENTRY_BYTES, Counts, multiplied
 from hinrec.cypher.queries import is_query
 from hinrec.errors import RequestError
 from hinrec.graph.accounts import merge_accounts
+from hinrec.graph.events import checked_events
 from hinrec.graph.joining import joint_network
 from hinrec.graph.masking import query_runner
 from hinrec.graph.metapath import Metapath, metapaths, parse
-from hinrec.graph.network import Network, Nodes
+from hinrec.graph.network import Network, Nodes, id_text
 from hinrec.graph.projection import project
-from hinrec.graph.schema import Schema
+from hinrec.graph.schema import Relation, Schema
 from hinrec.graph.store.reading.naming import EVERYWHERE, Naming
+from hinrec.graph.subset import Subset
 from hinrec.graph.views import with_least_ratings
 from hinrec.model.filters import listed
 lazy from hinrec.api.database import Database
+lazy from hinrec.api.loading import open_crawls, summary
+lazy from hinrec.api.py2neo import crawl_of
 lazy from hinrec.crawl.plan import Source
 lazy from hinrec.evaluation.metapaths import by_accuracy
 lazy from hinrec.graph.store.connection import Connection
+lazy from hinrec.graph.store.queries import table
+lazy from hinrec.graph.store.stamp import stamp_of
+lazy from hinrec.graph.store.writing.loading import check, load
+lazy from hinrec.graph.store.writing.writeback import End, write_back
 lazy from hinrec.model.base import Model
 
 type Keys = str | Mapping[str, str] | None
@@ -48,43 +59,44 @@ def connect(
     time_property: Keys = None,
     undirected: str | Iterable[str] = (),
     reviews: str | Iterable[str] | None = None,
+    only: str | Iterable[str] = (),
+    exclude: str | Iterable[str] = (),
     least: Mapping[str, int] | None = None,
     cache: bool = True,
 ) -> Graph:
-    """Open a graph: a Neo4j address or driver, a crawl folder, or a `Network`.
+    """Open a graph: a Neo4j address or driver, a crawl folder or file, data frames, or a `Network`.
 
     With no `where`: `NEO4J_URI`, or else the local server in `./.hinrec`, started if need be.
     The properties, `undirected` and `reviews` overrule the guesses about a graph that hinrec did
-    not load. `least={"Movie-User": 3}` hides from models the movies with under three users.
+    not load. `only` and `exclude` name the labels and relations to read, or not to read.
+    `least={"Movie-User": 3}` hides from models the movies with under three users.
     """
     keys = {"id": id_property, "name": name_property, "rating": rating_property}
     keys |= {"weight": weight_property, "time": time_property}
+    subset = Subset(names("only", only, str | Relation), names("exclude", exclude, str | Relation))
     naming = Naming(
-        properties={
-            role: {EVERYWHERE: key} if isinstance(key, str) else dict(key)
-            for role, key in keys.items()
-            if key is not None
-        },
-        undirected=tuple(listed(undirected)),
-        reviews=None if reviews is None else tuple(listed(reviews)),
+        properties={role: _keys(role, key) for role, key in keys.items() if key is not None},
+        undirected=names("undirected", undirected),
+        reviews=None if reviews is None else names("reviews", reviews),
+        subset=subset,
     )
+    least = mapping("least", {} if least is None else least, int, '{"Movie-User": 3}')
+    login = {"username": username, "password": password, "database": database}
+    for argument in (name for name, value in login.items() if not isinstance(value, str | None)):
+        raise RequestError(f"{argument} must be text.")
     where = _as_crawl(where)
-    folder = isinstance(where, PathLike | Mapping) or (
-        isinstance(where, str) and "://" not in where
-    )
-    if not (folder or isinstance(where, Graph | Network)):
-        from hinrec.api.database import Database
-
-        login = {"username": username, "password": password, "database": database}
+    if _is_server(where):
         return Graph(Database.open(where, naming, cache, **login), least)
     if naming.properties or naming.undirected or naming.reviews:
         raise RequestError(
             "Properties, undirected types and reviews are named when connecting to Neo4j. "
             "For a crawl, its crawl.toml says what they are."
         )
-    if isinstance(where, Graph):
-        return Graph(where._source, least or where._least, borrowed=True)
-    return Graph(_crawled(where) if folder else where, least)
+    if not isinstance(where, Graph):
+        return Graph(subset.of_network(_in_memory(where)), least)
+    source = where._source
+    source = subset.of_network(source) if isinstance(source, Network) else source.narrowed(subset)
+    return Graph(source, least or where._least, borrowed=True)
 
 
 class Graph:
@@ -98,20 +110,24 @@ class Graph:
 
     @property
     def connection(self) -> Connection:
-        return self._database("This").connection
+        return self._database("A connection").connection
 
     def schema(self) -> Schema:
         """The labels and relations as they are stored, with their counts and properties."""
         return self._source.schema if isinstance(self._source, Network) else self._source.schema()
 
     def nodes(self, label: str) -> Nodes:
-        """One label's nodes as they are stored: their `ids` and their `properties`."""
+        """One label's nodes as they are stored: `ids`, and `properties` with a row for each."""
+        require("label", label, str)
         if isinstance(self._source, Network):
             return self._source.nodes[self._source.schema.label(label)]
         return self._source.nodes(label)
 
     def network(self) -> Network:
-        """The graph as models see it: linked accounts are one person, and `least` applies."""
+        """The graph as models see it: linked accounts are one person, and `least` applies.
+
+        Its `nodes` maps each label to `Nodes`, and its `edges` each `Relation` to `Edges`.
+        """
         return self._viewed([])
 
     def resolve(self, texts: Iterable[str | Metapath]) -> tuple[Network, list[Metapath]]:
@@ -120,6 +136,8 @@ class Graph:
         A query returns source, target and weight, and becomes one more relation of the network.
         """
         texts = list(texts)
+        for text in texts:
+            require("A metapath", text, str | Metapath, "text like User-Movie")
         network = self._viewed(texts)
         paths = {text: parse(text, network.schema) for text in texts if not is_query(text)}
         for query in dict.fromkeys(text for text in texts if text not in paths):
@@ -200,6 +218,7 @@ class Graph:
 
     def path_cypher(self, path: str, sources: object = None, *, weighted: bool = False) -> str:
         """The Cypher that gives the same table as `path`."""
+        require("path", path, str)
         if is_query(path):
             return path
         return self._database("Showing Cypher").path_query(path, _ids(sources), weighted)
@@ -208,17 +227,13 @@ class Graph:
         self, query: str, parameters: Mapping[str, Any] | None = None, *, write: bool = False
     ) -> pd.DataFrame:
         """Your own query as a table. It may only read the graph, unless `write`."""
-        connection = self._database("A Cypher query").connection
-        from hinrec.graph.store.queries import table
-
-        return table(connection, query, parameters or {}, write)
+        require("query", query, str)
+        require("parameters", parameters, Mapping | None, "a dict")
+        return table(self._database("A Cypher query").connection, query, parameters or {}, write)
 
     def load(self, crawl: Source, site: str | None = None, merge: bool = False) -> pd.DataFrame:
         """Load a crawl, and sum it up: a row per label and relation."""
         connection = self._database("Loading").connection
-        from hinrec.api.loading import open_crawls, summary
-        from hinrec.graph.store.writing.loading import check, load
-
         with open_crawls(_as_crawl(crawl), site) as crawls:
             for opened in crawls:
                 check(opened.dataset)
@@ -226,29 +241,45 @@ class Graph:
                 progress.note(str(load(connection, opened.dataset, origin, merge)))
             return summary(crawls)
 
-    def write_back(self, model: Model, name: str, lists: pd.DataFrame | None = None) -> int:
+    def record(self, model: Model, events: object) -> list[dict[str, Any]]:
+        """Store events between the model's sources and targets, and return once they are committed.
+
+        `events` is a data frame or a list of dicts with `source` and `target`, and optionally
+        `type`, `rating` and `time`. Missing nodes are created, and an event that the graph already
+        has is not stored again. Each is returned as it is stored, with `changed` saying whether it
+        was new. Several threads may call this at once.
+        """
+        recorder = self._database("Recording events").recorder
+        require("model", model, Model, "a fitted model")
+        checked = checked_events(model.network, model.target.hops[0], events)
+        return [each.to_dict() for each in recorder.record(model.network, checked, time.time())]
+
+    def stamp(self) -> str | None:
+        """Text that is the same for as long as the graph is unchanged, or None if there is none.
+
+        It costs the same on a graph of any size. Any commit changes it, and so does a restart.
+        """
+        stamp = stamp_of(self._database("A stamp").connection)
+        return f"{stamp.database} {stamp.state}" if stamp else None
+
+    def write_back(
+        self, model: Model, name: str, lists: pd.DataFrame | None = None, sources: object = None
+    ) -> int:
         """Store `lists` (by default, everyone's top 10) as relationships, and count them.
 
-        They replace those written earlier under this `name`. A person's list goes to the account
-        whose id they have.
+        Under this `name`, they replace the earlier lists of the same sources, and of any further
+        `sources`. A person's list goes to the account whose id they have.
         """
         connection = self._database("Writing back").connection
-        from hinrec.graph.store.writing.writeback import write_back
-
+        require("model", model, Model, "a fitted model")
+        require("name", name, str)
         start, end = model.sources, model.targets
-        lists = model.recommend() if lists is None else lists
-        for column, aliases in ("source", start.aliases), ("target", end.aliases):
-            if aliases and column in lists:
-                lists = lists.assign(**{column: lists[column].map(aliases).fillna(lists[column])})
-        return write_back(
-            connection,
-            name,
-            start.label,
-            end.label,
-            lists,
-            source_key=start.key,
-            target_key=end.key,
-        )
+        if lists is None:
+            sources = start.ids if sources is None else sources
+            lists = model.recommend(sources)
+        ends = End(start.label, start.key), End(end.label, end.key)
+        emptied = _own_ids(start, _ids(sources) or [])
+        return write_back(connection, name, *ends, _checked_lists(lists, start, end), emptied)
 
     def close(self) -> None:
         self._until_closed.close()
@@ -286,6 +317,7 @@ class Graph:
             raise RequestError(f"The engine is {' or '.join(ENGINES)}, not {engine!r}.")
         if engine == "cypher" and measure != "count":
             raise RequestError("The cypher engine only counts walks. Use the sparse engine.")
+        require("path", text, str | Metapath, "text like User-Movie")
         ids = _ids(sources)
         if is_query(text):
             network, path = self._database("A Cypher query").with_query(None, text)
@@ -310,17 +342,53 @@ def _ids(sources: object) -> list[str] | None:
     return None if sources is None else listed(sources)
 
 
+def _keys(role: str, key: object) -> dict[str, str]:
+    if isinstance(key, str):
+        return {EVERYWHERE: key}
+    return mapping(f"{role}_property", key, str, '"key" or {"User": "key"}')
+
+
+def _own_ids(nodes: Nodes, ids: Iterable[object]) -> list[str]:
+    return [nodes.aliases.get(text, text) for text in map(id_text, ids)]
+
+
+def _checked_lists(lists: object, start: Nodes, end: Nodes) -> pd.DataFrame:
+    table = frames.to_pandas(lists, "lists")
+    try:
+        table = table[["source", "target", "score", "rank"]].astype({"score": float, "rank": int})
+    except KeyError, TypeError, ValueError:
+        raise RequestError(
+            "lists needs the columns source and target, and the numbers score and rank."
+        ) from None
+    return table.assign(
+        source=_own_ids(start, table["source"]), target=_own_ids(end, table["target"])
+    )
+
+
+def _packages(value: object) -> set[str]:
+    """Where the value's class and its bases come from, which tells its kind without an import."""
+    return {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
+
+
+def _is_server(where: object) -> bool:
+    if isinstance(where, str):
+        return "://" in where
+    is_local = type(where).__name__ == "LocalServer"
+    return where is None or is_local or bool(_packages(where) & {"neo4j", "py2neo"})
+
+
 def _as_crawl(source: Any) -> Any:
     """A py2neo `Subgraph`, `Node` or `Relationship` as a crawl; anything else as it is."""
-    if not any(kind.__module__ == "py2neo.data" for kind in type(source).__mro__):
-        return source
-    from hinrec.api.py2neo import crawl_of
-
-    return crawl_of(source)
+    is_subgraph = any(kind.__module__ == "py2neo.data" for kind in type(source).__mro__)
+    return crawl_of(source) if is_subgraph else source
 
 
-def _crawled(source: Source) -> Network:
-    from hinrec.api.loading import open_crawls
-
-    with open_crawls(source) as crawls:
+def _in_memory(where: Any) -> Network:
+    if isinstance(where, Network):
+        return where
+    if frames.is_frames(where):
+        return frames.network_of(where)[0]
+    wanted = "a Neo4j address or driver, a crawl's path or manifest, or a data frame"
+    require("The graph", where, str | PathLike | Mapping, wanted)
+    with open_crawls(where) as crawls:
         return joint_network([crawl.dataset for crawl in crawls])

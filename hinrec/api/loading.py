@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
+from hinrec.api.arguments import require
 from hinrec.crawl import Crawl, open_crawl
 from hinrec.crawl.plan import Source, find_crawls, plan_for
 from hinrec.errors import RequestError
@@ -16,6 +18,8 @@ from hinrec.graph.joining import author_labels
 @contextmanager
 def open_crawls(source: Source, site: str | None = None) -> Iterator[dict[Crawl, Path | None]]:
     """Each crawl of `source` with its path. All are read and checked before any is yielded."""
+    require("crawl", source, str | PathLike | Mapping, "a path, or a manifest as a dict")
+    require("site", site, str | None)
     with ExitStack() as stack:
         crawls = {
             stack.enter_context(open_crawl(each, own_site)): _path(each)

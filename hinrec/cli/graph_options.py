@@ -23,6 +23,12 @@ def _key(role: str, owner: str) -> Any:
 
 def open_graph(
     graph: options.Graph = None,
+    only: Annotated[
+        Texts, Option(metavar="LABEL|TYPE,…", help="Read only these labels or relations.")
+    ] = None,
+    exclude: Annotated[
+        Texts, Option(metavar="LABEL|TYPE,…", help="Do not read these labels or relations.")
+    ] = None,
     least: Annotated[
         Texts,
         Option(metavar="HOP=COUNT", help="Movie-User=3 hides movies with fewer users from models."),
@@ -47,6 +53,8 @@ def open_graph(
 
     return connect(
         graph or None,
+        only=_names(only),
+        exclude=_names(exclude),
         least=_counts(least),
         id_property=_keys(id_property),
         name_property=_keys(name_property),
@@ -73,6 +81,10 @@ def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
 
     parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared.values())]
     return options.with_parameters(run, parameters)
+
+
+def _names(texts: Texts) -> list[str]:
+    return [name.strip() for text in texts or () for name in text.split(",") if name.strip()]
 
 
 def _keys(texts: Texts) -> dict[str, str] | None:

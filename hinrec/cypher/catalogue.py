@@ -16,7 +16,11 @@ RETURN nodes, relationships, COLLECT { CALL db.propertyKeys() YIELD propertyKey 
 """
 """From counters alone, so it joins each label that starts a type to each label that ends it."""
 
-SHARED_LABELS = "MATCH (n) WHERE size(labels(n)) > 1 RETURN DISTINCT labels(n)"
+
+def label_sets(labels: Iterable[str]) -> str:
+    """The combinations in which these labels occur on nodes that have several."""
+    any_of = "|".join(map(quote, labels))
+    return f"MATCH (n:{any_of}) WHERE size(labels(n)) > 1 RETURN DISTINCT labels(n)"
 
 
 def label_counts(labels: Iterable[str]) -> str:
@@ -42,16 +46,21 @@ def fan_out(hop: Hop) -> str:
 
 
 def node_properties(label: str) -> str:
-    """Each key, with how many of its values are plain (not lists) and how many are numbers."""
+    """Each key, with how many of its values are plain, numbers and vectors."""
+    # Cypher 5 cannot spell the type VECTOR, but its valueType() can tell one.
     return (
-        f"MATCH {node('n', label)} UNWIND keys(n) AS key WITH key, n[key] AS value RETURN key, "
-        "count(CASE WHEN NOT value IS :: LIST<ANY> THEN 1 END), "
-        "count(CASE WHEN value IS :: INTEGER | FLOAT THEN 1 END)"
+        f"MATCH {node('n', label)} UNWIND keys(n) AS key WITH key, n[key] AS value WITH key, CASE "
+        "WHEN value IS :: STRING THEN 'text' WHEN value IS :: INTEGER | FLOAT THEN 'number' "
+        "WHEN value IS :: LIST<ANY> THEN "
+        "CASE WHEN value IS :: LIST<FLOAT> AND size(value) > 1 THEN 'vector' END "
+        "WHEN valueType(value) STARTS WITH 'VECTOR' THEN 'vector' ELSE 'text' END AS kind "
+        "RETURN key, count(CASE WHEN kind <> 'vector' THEN 1 END), "
+        "count(CASE kind WHEN 'number' THEN 1 END), count(CASE kind WHEN 'vector' THEN 1 END)"
     )
 
 
-def distinct_values(label: str, key: str) -> str:
-    return f"MATCH {node('n', label)} RETURN count(DISTINCT n.{quote(key)})"
+def is_unique(label: str, key: str) -> str:
+    return f"MATCH {node('n', label)} RETURN count(DISTINCT n.{quote(key)}) = count(n)"
 
 
 def edge_properties(hop: Hop) -> str:
@@ -62,7 +71,7 @@ def has_value(hop: Hop, value: Property) -> str:
     return f"RETURN EXISTS {{ {whole_pattern(hop)} WHERE {value} IS NOT NULL }}"
 
 
-def census(hop: Hop, values: Iterable[Property]) -> str:
+def count_pairs(hop: Hop, values: Iterable[Property]) -> str:
     """The pairs that the hop joins, and how many of its edges have each value."""
     counts = [f"count({value})" for value in values]
     once = " WHERE id(a) <= id(b)" if hop.relation.undirected else ""

@@ -5,11 +5,15 @@ nulls, which would misalign the lists, so a blank travels as NaN.
 """
 
 from collections.abc import Iterable
+from typing import Literal
 
 from hinrec.cypher.patterns import EDGE, REVIEW, Property, link, node, pattern
 from hinrec.cypher.quoting import quote
 lazy from hinrec.graph.schema import Hop
 
+type Kind = Literal["text", "number", "vector"]
+
+EARLIER_TIMES = f"coalesce({EDGE}.times, [])"
 STORED_PROVENANCE = (f"coalesce({EDGE}.by, [])", f"coalesce({EDGE}.shares, [])")
 
 
@@ -21,11 +25,17 @@ def pages(label: str) -> str:
     )
 
 
-def nodes(label: str, columns: Iterable[tuple[str, bool]], paged: bool) -> str:
-    """Serials, then a list for each (key, whether it holds numbers)."""
-    values = [_cell(f"n.{quote(key)}", numeric) for key, numeric in columns]
+def nodes(label: str, columns: Iterable[tuple[str, Kind]], paged: bool) -> str:
+    """Serials, then a list for each property key, read as its kind."""
+    values = [_cell(f"n.{quote(key)}", kind) for key, kind in columns]
     page = " WHERE id(n) IN range($first, $last)" if paged else ""
     return f"MATCH {node('n', label)}{page} RETURN {_lists(['id(n)', *values])}"
+
+
+def without_key(key: str) -> str:
+    """Those of `$serials` that still exist, and still have no value (or NaN) for the key."""
+    id = f"a.{quote(key)}"
+    return _from_each(f"AND NOT coalesce({id} = {id}, false) RETURN collect(id(a))")
 
 
 def most_edges(hop: Hop) -> str:
@@ -55,8 +65,10 @@ def author(written_by: Hop) -> str:
     return f"coalesce(head([{found} | id(author)]), -1)"
 
 
-def _cell(value: str, numeric: bool) -> str:
-    if numeric:
+def _cell(value: str, kind: Kind) -> str:
+    if kind == "vector":
+        return f"coalesce({value}, NaN)"
+    if kind == "number":
         return f"coalesce(toFloatOrNull({value}), NaN)"
     # Tools built on pandas store NaN for a blank, and NaN alone differs from itself.
     return f"coalesce(CASE WHEN {value} = {value} THEN toStringOrNull({value}) END, NaN)"

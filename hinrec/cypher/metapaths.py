@@ -7,7 +7,7 @@ hop therefore has a `MATCH` of its own, and the walks are added up between hops.
 from collections.abc import Iterable, Mapping
 from textwrap import indent
 
-from hinrec.cypher.patterns import Property, node, pattern
+from hinrec.cypher.patterns import EDGE, Property, node, pattern
 from hinrec.cypher.walks import has_id, id_of
 lazy from hinrec.graph.metapath import Metapath
 lazy from hinrec.graph.schema import Hop, Relation
@@ -42,15 +42,16 @@ def _walking(path: Metapath, weights: Weights, result: str) -> str:
 
 
 def _hop(hop: Hop, start: str, end: str, weights: Weights) -> str:
-    """Parallel relationships are one edge: their weights add up, unless they have no direction."""
+    """Parallel relationships are one edge, with their weights added as in `graph.repeats`."""
     match = f"MATCH {pattern(hop, start, end)}"
     if weights is None:
         return f"{match}\nWITH DISTINCT {start}, {end}, walks\nWITH {end}, sum(walks) AS walks"
     weight = "1.0"
     if own := weights[hop.relation]:
         weight = f"CASE WHEN NOT isNaN(toFloat({own})) THEN toFloat({own}) ELSE 1.0 END"
-    combine = "max" if hop.relation.undirected else "sum"
-    return (
-        f"{match}\nWITH {start}, {end}, walks, {combine}({weight}) AS weight\n"
-        f"WITH {end}, sum(walks * weight) AS walks"
-    )
+    pair = f"WITH {start}, {end}, walks"
+    merged = f"{pair}, sum({weight}) AS weight"
+    if hop.relation.undirected:
+        merged = f"{pair}, startNode({EDGE}) AS side, sum({weight}) AS weight\n"
+        merged += f"{pair}, max(weight) AS weight"
+    return f"{match}\n{merged}\nWITH {end}, sum(walks * weight) AS walks"

@@ -6,6 +6,8 @@ LISTS = "HinrecLists"
 RECOMMENDS = "HINREC_RECOMMENDS"
 OWNER = "_hinrec"
 """The property on each node and relationship that a load made: the name of its data set."""
+EVENT = "_hinrec_event"
+"""Marks a relationship that came as a live event, in a relation that loads write to as well."""
 
 UNDONE_LINK = "HINREC_UNLINKED"
 """A link between accounts that the user undid, kept so that it is not guessed again."""

@@ -8,10 +8,7 @@ from typing import Any, Protocol
 from hinrec.cypher.patterns import link, node
 from hinrec.cypher.quoting import literal, quote
 lazy from hinrec.graph.metapath import Metapath
-lazy from hinrec.graph.network import Network, Nodes
-
-SERIAL_MARK = "~node"
-"""A node with no id of its own is called `~node12`, or `ann~node12`, after Neo4j's number."""
+lazy from hinrec.graph.network import SERIAL_MARK, Network, Nodes
 
 
 class Walk(Protocol):

@@ -1,6 +1,5 @@
-"""Cypher that replaces the recommendations of `$model`. A node says which version is current."""
+"""Cypher that replaces some sources' recommendations under the name `$model`."""
 
-from hinrec.cypher.datasets import delete_in_batches
 from hinrec.cypher.loading import BY_ELEMENT_ID, create_edges
 from hinrec.cypher.names import LISTS, RECOMMENDS
 from hinrec.cypher.quoting import quote
@@ -8,20 +7,20 @@ from hinrec.cypher.quoting import quote
 VALUES = ("score", "rank")
 CREATE = create_edges(BY_ELEMENT_ID, RECOMMENDS, BY_ELEMENT_ID, VALUES, ("model", "version"))
 
-CURRENT = f"MATCH (m:{LISTS} {{model: $model}}) RETURN coalesce(max(m.version), 0)"
-MAKE_CURRENT = f"MERGE (m:{LISTS} {{model: $model}}) SET m.version = $version"
+REGISTER = f"MERGE (m:{LISTS} {{model: $model}}) ON CREATE SET m.version = 1 RETURN m.version"
+"""Users' queries may match edges by this node's version, so every edge carries it."""
 
-_EDGES = f"MATCH ()-[x:{RECOMMENDS} {{model: $model}}]->()"
-COUNT = f"{_EDGES} RETURN count(x)"
-
-_OTHER_VERSIONS = f"{_EDGES} WHERE x.version <> $version"
-DELETE_OTHER_VERSIONS = f"{_OTHER_VERSIONS} DELETE x"
-SWEEP_OTHER_VERSIONS = delete_in_batches(_OTHER_VERSIONS)
+DELETE_LISTS = (
+    f"UNWIND $sources AS id MATCH {BY_ELEMENT_ID} "
+    f"MATCH (n)-[old:{RECOMMENDS} {{model: $model}}]->() DELETE old"
+)
 
 
-def element_ids(label: str, key: str) -> str:
-    """Each node's id as text, with its address in this transaction. It needs no index."""
+def element_ids(label: str, key: str, indexed: bool) -> str:
+    """Those of `$ids` that one node has, and each one's element id. Ids may be of any type."""
+    id = f"n.{quote(key)}" if indexed else f"toStringOrNull(n.{quote(key)})"
     return (
-        f"MATCH (n:{quote(label)}) WITH toStringOrNull(n.{quote(key)}) AS id, n "
-        "WHERE id IS NOT NULL RETURN collect(id), collect(elementId(n))"
+        f"MATCH (n:{quote(label)}) WHERE {id} IN $ids "
+        f"WITH {id} AS id, collect(elementId(n)) AS found WHERE size(found) = 1 "
+        "RETURN collect(id), collect(found[0])"
     )

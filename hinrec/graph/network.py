@@ -17,6 +17,10 @@ Value = Literal["rating", "weight", "time"]
 VALUES: tuple[Value, ...] = ("rating", "weight", "time")
 type HeldOut = tuple[Relation, pd.DataFrame]
 """Pairs held out of a relation, as the ids in the columns `source` and `target`."""
+MAX_ID_BYTES = 8000
+"""What fits in an entry of Neo4j's index."""
+SERIAL_MARK = "~node"
+"""A node with no id of its own is called `~node12`, or `ann~node12`, after Neo4j's number."""
 _FLOATS = (float, np.floating)
 
 

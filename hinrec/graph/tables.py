@@ -78,19 +78,10 @@ def build_network(nodes: Iterable[NodeTable], edges: Iterable[EdgeTable]) -> Net
 
 
 def build_edges(table: EdgeTable, nodes: Mapping[str, Nodes]) -> Edges:
-    rows, relation = table.rows.read(), table.relation
-    if relation.undirected:
-        mirrored = rows.filter(pc.not_equal(rows["source"], rows["target"]))
-        mirrored = mirrored.rename_columns({"source": "target", "target": "source"})
-        rows = pa.concat_tables([rows, mirrored.select(rows.column_names)])
+    relation = table.relation
     labels = filter(None, (relation.source, relation.target, table.authors))
-    ids = [pa.array(nodes[label].ids, pa.large_string()) for label in labels]
-    edges = EdgeIds(*ids).edges(rows)
-    if not (table.authors and edges.provenance):
-        return edges
-    # The time is that of one author's row, and would stay when their pair is held out.
-    provenance = Provenance(table.authors, edges.provenance.shares)
-    return replace(edges, provenance=provenance, time=None, repeats=None)
+    ids = EdgeIds(*(pa.array(nodes[label].ids, pa.large_string()) for label in labels))
+    return ids.relation(table.rows.read(), relation.undirected, table.authors)
 
 
 @dataclass(frozen=True)
@@ -114,7 +105,21 @@ class EdgeIds:
         ends = [used("source", "target")] * 2 if undirected else [used("source"), used("target")]
         return cls(ends[0], ends[1], used("by"))
 
+    def relation(self, rows: pa.Table, undirected: bool, author_label: str | None) -> Edges:
+        """The rows as the edges of a network, where an undirected pair stands both ways."""
+        if undirected:
+            mirrored = rows.filter(pc.not_equal(rows["source"], rows["target"]))
+            mirrored = mirrored.rename_columns({"source": "target", "target": "source"})
+            rows = pa.concat_tables([rows, mirrored.select(rows.column_names)])
+        edges = self.edges(rows)
+        if not (author_label and edges.provenance):
+            return edges
+        # The time is that of one author's row, and would stay when their pair is held out.
+        provenance = Provenance(author_label, edges.provenance.shares)
+        return replace(edges, provenance=provenance, time=None, repeats=None)
+
     def edges(self, rows: pa.Table) -> Edges:
+        """One entry for each row. The provenance has no label yet."""
         filled = {name for name in rows.column_names if rows[name].null_count < len(rows)}
         values = {name: _floats(rows[name]) for name in VALUES if name in filled}
         repeats = None

@@ -1,6 +1,13 @@
 """Times that are counted from 1970 in an unstated unit, as Unix seconds."""
 
+from datetime import UTC, datetime
+from numbers import Real
+from typing import Any
+
 import numpy as np
+import pandas as pd
+
+from hinrec.errors import RequestError
 
 
 def counts_per_second(typical: float) -> float:
@@ -21,3 +28,18 @@ def unix_seconds(counts: np.ndarray, per_second: float | None = None) -> np.ndar
         per_second = counts_per_second(np.median(sizes) if len(sizes) else 0)
     seconds = counts / per_second
     return seconds / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.nan_to_num(np.abs(seconds)))
+
+
+def seconds_of(moment: Any) -> float:
+    """One count, date, datetime or ISO 8601 text in seconds. A time with no zone is in UTC."""
+    try:
+        if isinstance(moment, Real):
+            seconds = float(unix_seconds(np.array([moment], dtype=np.float64))[0])
+            datetime.fromtimestamp(seconds, UTC)  # raises outside the calendar
+            return seconds
+        parsed = pd.Timestamp(datetime.fromisoformat(moment) if isinstance(moment, str) else moment)
+        return parsed.timestamp()
+    except TypeError, ValueError, OverflowError, OSError:
+        raise RequestError(
+            f"{moment!r:.60} is not a time. Give Unix seconds, or text like 2020-01-31T18:00:00Z."
+        ) from None

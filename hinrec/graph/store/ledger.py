@@ -4,7 +4,7 @@ import json
 import secrets
 import shlex
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
@@ -29,6 +29,8 @@ class Stored:
 
     properties: tuple[str, ...] = ()
     authors: str | None = None
+    texts: tuple[str, ...] = ()
+    """The properties that are free text."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,18 @@ class Ledger:
 
     @property
     def relations(self) -> dict[Relation, str | None]:
-        """Every loaded relation, empty ones too, with the label that its provenance name."""
+        """Every loaded relation, empty ones too, with the label of its authors."""
         return {r: stored.authors for e in self.entries for r, stored in e.relations.items()}
 
     @property
     def sites(self) -> list[str]:
         return [entry.site for entry in self.entries if entry.site]
+
+    def texts(self, label: str) -> tuple[str, ...]:
+        return tuple(n for e in self.entries for n in e.labels.get(label, Stored()).texts)
+
+    def edge_properties(self, relation: Relation) -> set[str]:
+        return {n for e in self.entries for n in e.relations.get(relation, Stored()).properties}
 
     def entry(self, name: str) -> Entry:
         entries = {entry.name: entry for entry in self.entries}
@@ -190,8 +198,8 @@ def _decoded(node: dict[str, Any]) -> Entry:
     if node.pop("format", None) != FORMAT:
         raise GraphError("This graph was loaded by a newer hinrec. Upgrade hinrec to use it.")
 
-    def stored(properties: list[str], authors: str | None) -> Stored:
-        return Stored(tuple(properties), authors)
+    def stored(properties: list[str], authors: str | None, texts: Iterable[str] = ()) -> Stored:
+        return Stored(tuple(properties), authors, tuple(texts))
 
     labels = {label: stored(*rest) for label, rest in json.loads(node.pop("labels"))}
     relations = {Relation(*r): stored(*rest) for r, rest in json.loads(node.pop("relations"))}

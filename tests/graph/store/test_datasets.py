@@ -5,7 +5,7 @@ from hinrec.errors import GraphError, NotFoundError
 from hinrec.graph.store import ledger
 from hinrec.graph.store.writing import datasets
 from hinrec.graph.store.writing.loading import load
-from hinrec.graph.store.writing.writeback import write_back
+from hinrec.graph.store.writing.writeback import End, write_back
 from tests.databases import contents, dataset_of, pairs
 from tests.networks import LOCATED, TINY
 
@@ -15,7 +15,7 @@ def test_removal_leaves_the_graph_as_it_was(connection):
     before = contents(connection)
     load(connection, dataset_of(TINY), merge=True)
     lists = pd.DataFrame({"source": ["ann"], "target": ["b3"], "score": [1.0], "rank": [1]})
-    write_back(connection, "model", "User", "Business", lists)
+    write_back(connection, "model", End("User"), End("Business"), lists)
     connection.write(
         "MATCH (a {id: 'ann'}), (b {id: 'NA'}) CREATE (a)-[:SAME_AS {evidence: 'known'}]->(b)"
     )

@@ -2,17 +2,19 @@
 
 import numpy as np
 import pytest
+from neo4j.vector import Vector
 
 from hinrec.api.graph import connect
 from hinrec.errors import GraphError, NotFoundError
 from hinrec.graph.masking import without
 from hinrec.graph.schema import Relation
+from hinrec.graph.store.reading import nodes
 from hinrec.graph.store.stamp import stamp_of
 from tests.graphs import REVIEWS, by_both_engines, created
 from tests.networks import FOLLOWS, FRIEND, RATED, contents
 
 FILMS = """
-CREATE (ann:User {userId: 7, login: 'ann', name: 'Ann', passwordHash: 'x', likes: [1, 2]}),
+CREATE (ann:User {userId: 7, login: 'ann', name: 'Ann', likes: [1, 2]}),
   (up:Movie {movie_id: 'm1', title: 'Up', year: 2009, seen: true}),
   (:Movie {movie_id: 'm2', title: NaN}),
   (up)-[:IN]->(:Genre {name: 'Comedy'}), (up)-[:IN]->({name: 'no label'}),
@@ -31,13 +33,27 @@ def test_ids_names_and_values_are_guessed(connection):
     assert network.nodes["User"].key == "userId"
 
 
-def test_times_may_be_counted_in_any_unit(connection):
+def test_milliseconds_from_before_1973_are_not_read_as_seconds(connection):
     graph = created(
         connection,
-        """UNWIND [1, 1000, 1000000, 1000000000] AS unit
-        CREATE (:User {id: unit})-[:RATED {time: 1600000000 * unit}]->(:Business {id: unit})""",
+        """UNWIND [-300000000, 5, 1500000000, 1600000000, 1700000000] AS t
+        CREATE (:User {id: t})-[:RATED {time: t * 1000}]->(:Business {id: t})""",
     )
-    assert graph.network().edges[RATED].time.tolist() == [1.6e9] * 4
+    assert sorted(graph.network().edges[RATED].time) == [-3e8, 5, 1.5e9, 1.6e9, 1.7e9]
+
+
+def test_float_lists_are_vectors_and_long_strings_are_texts(connection):
+    graph = created(
+        connection,
+        """CREATE (:Film {id: 1, plot: 'A widower ties balloons to his house and flies it to Peru.',
+          embedding: [0.5, 1.0], prices: [1.0, 2.0], site: 'https://example.org/a/very/long/path',
+          简介: '一位老人用许多气球把自己的房子带到了遥远的南美洲'}),
+        (:Film {id: 2, prices: [1.0, 2.0, 3.0]})""",
+    )
+    films = graph.nodes("Film")
+    assert films.texts == ("plot", "简介")
+    assert {k: v.tolist() for k, v in films.vectors.items()} == {"embedding": [[0.5, 1], [0, 0]]}
+    assert nodes._vector(Vector([0.5, 1.0], "f32")).tolist() == [0.5, 1]
 
 
 def test_the_user_can_name_them(connection):
@@ -81,8 +97,9 @@ def test_parallel_relationships_are_one_edge(connection):
         (u)-[:RATED {rating: 5, time: '1970-01-01 00:30:00', weight: 2}]->(b)""",
     )
     assert contents(graph.network())[RATED] == {
-        ("u", "b"): {"rating": 2, "time": 3600, "weight": 4}
+        ("u", "b"): {"rating": 2, "time": 3600, "weight": 2}
     }
+    assert graph.network().edges[RATED].repeats.times.tolist() == [1800]
     assert graph.schema().relations[RATED] == 1
     assert by_both_engines(graph, "UBU") == {("u", "u"): 1}
     assert by_both_engines(graph, "UBU", weighted=True) == {("u", "u"): 16}

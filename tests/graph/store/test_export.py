@@ -1,16 +1,20 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, takewhile
+
 import pytest
 
 from hinrec import compute
 from hinrec.api.graph import connect
 from hinrec.crawl.sample import write_sample
-from hinrec.errors import BudgetError, GraphError
+from hinrec.errors import BudgetError, GraphError, NotFoundError
 from hinrec.graph.store import ledger
 from hinrec.graph.store.reading import edges as edge_export
 from hinrec.graph.store.reading import export
 from hinrec.graph.store.reading import nodes as node_export
 from hinrec.graph.store.reading.naming import Naming
-from tests.graphs import assert_same_network, loaded
-from tests.networks import FOLLOWS, RATED, TINY, contents, network_of
+from tests.graphs import REVIEWS, assert_same_network, loaded
+from tests.networks import FOLLOWS, FRIEND, RATED, TINY, contents, network_of
 
 RATE = "MATCH ({id: 'ann'})-[r:RATED]->({id: 'b1'}) SET r.rating = $rating"
 
@@ -118,21 +122,71 @@ def test_a_damaged_cache_is_read_again(connection, cached):
     assert rating(graph.network()) == 5
 
 
-def test_a_change_while_reading_is_read_again(connection, after_each_reading):
+def test_a_reading_during_which_anything_was_written_is_not_cached(
+    connection, after_each_reading, cached
+):
     graph = loaded(connection, TINY)
     after_each_reading += [lambda: connection.write(RATE, rating=1), lambda: None]
-    assert rating(graph.network()) == 1
-
-
-def test_writes_elsewhere_do_not_stop_a_reading(connection, after_each_reading, cached):
-    graph = loaded(connection, TINY)
-    after_each_reading += [lambda: connection.write("CREATE ()")] * 2
     assert rating(graph.network()) == 5
     assert not cached()
+    assert rating(graph.network()) == 1
+    assert cached()[0].parent.stat().st_mode & 0o077 == 0
 
 
-def test_a_graph_that_keeps_changing_is_an_error(connection, after_each_reading):
+def test_the_stamp_changes_with_any_commit(connection):
     graph = loaded(connection, TINY)
-    after_each_reading += [lambda n=n: connection.write(RATE, rating=n) for n in range(3)]
-    with pytest.raises(GraphError, match="changed during each"):
-        graph.network()
+    before = graph.stamp()
+    assert before == graph.stamp()
+    connection.write(RATE, rating=1)
+    assert graph.stamp() not in (before, None)
+
+
+def test_a_graph_is_read_while_others_create_and_delete(connection, monkeypatch):
+    monkeypatch.setattr(edge_export, "EDGES_AT_ONCE", 200)
+    old = {RATED: [(f"u{n % 37}", f"b{n % 23}", 1 + n % 5) for n in range(600)]}
+    graph, stop = loaded(connection, old, cache=False), threading.Event()
+
+    def write(writer):
+        for round in takewhile(lambda _: not stop.is_set(), count()):
+            connection.write(
+                "MATCH (old:Business) WHERE old.id STARTS WITH 'b' "
+                "CREATE (u:User {id: $id + old.id, new: $id})-[:RATED {rating: 3}]->(old), "
+                "(u)-[:RATED {rating: 3}]->(:Business {id: $id + old.id, new: $id})",
+                id=f"{writer}.{round}",
+            )
+            connection.write("MATCH (n {new: $id}) DETACH DELETE n", id=f"{writer}.{round - 1}")
+
+    with ThreadPoolExecutor() as pool:
+        writers = [pool.submit(write, writer) for writer in range(2)]
+        try:
+            networks = [contents(graph.network()) for _ in range(6)]
+        finally:
+            stop.set()
+    assert [each.result() for each in writers]
+    expected = contents(network_of(old))[RATED]
+    for network in networks:
+        assert expected.items() <= network[RATED].items()
+        assert not [id for id in network["User"] + network["Business"] if "~node" in id]
+
+
+@pytest.mark.parametrize(
+    ("choice", "expected"),
+    [
+        ({"only": "rated"}, ["Business", "User", RATED]),
+        ({"only": ["User", "Business"]}, ["Business", "User", FRIEND, RATED]),
+        ({"only": ["User-Business", "Location"]}, ["Business", "Location", "User", RATED]),
+        ({"exclude": ["Location", FRIEND]}, ["Business", "User", RATED]),
+    ],
+)
+def test_only_and_exclude_choose_what_is_read(connection, choice, expected):
+    network = loaded(connection, TINY, **choice).network()
+    assert list(contents(network)) == expected
+    assert_same_network(network, connect(network_of(TINY), **choice).network())
+
+
+def test_what_is_excluded_cannot_stop_a_reading(connection):
+    connection.write(REVIEWS + "CREATE (ann)-[:PAID {weight: -1}]->(:Order {id: 1})")
+    for choice in {"exclude": "Order"}, {"only": "RATED"}, {"only": ["User", "Business"]}:
+        assert len(connect(connection.driver, **choice).network().edges[RATED]) == 3
+    with pytest.raises(NotFoundError, match="Did you mean 'Order'"):
+        connect(connection.driver, exclude="Orders").network()

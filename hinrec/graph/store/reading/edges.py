@@ -1,4 +1,4 @@
-"""Reading one relation's edges, with parallel relationships made into one edge."""
+"""Reading one relation's edges, with parallel relationships merged into one edge."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -12,22 +12,25 @@ from hinrec import compute, progress
 from hinrec.cypher import export as cypher
 from hinrec.cypher.patterns import Property
 from hinrec.errors import GraphError
-from hinrec.graph.network import Value
+from hinrec.graph.network import Edges, Value
+from hinrec.graph.repeats import merge_rows
 from hinrec.graph.schema import Hop, Relation
 from hinrec.graph.store.reading.catalogue import Catalogue
 from hinrec.graph.store.reading.nodes import NODES_AT_ONCE, StoredNodes
-from hinrec.graph.tables import provenance_columns
+from hinrec.graph.tables import EdgeIds, provenance_columns
 from hinrec.graph.times import unix_seconds
 
 EDGES_AT_ONCE = 250_000
+"""Per query, whose result the server holds in its heap."""
 EDGE_BYTES = 120
+"""The client's peak memory for each edge."""
 
-_BY, _SHARES = pa.list_(pa.large_string()), pa.list_(pa.float64())
+_TEXTS, _FLOATS = pa.list_(pa.large_string()), pa.list_(pa.float64())
 
 
 def author_label(catalogue: Catalogue, relation: Relation) -> str | None:
-    collapsed = catalogue.collapsed.get(relation)
-    if collapsed:
+    """The label of the authors in the relation's provenance, if it has any."""
+    if collapsed := catalogue.collapsed.get(relation):
         return collapsed.author.end if collapsed.author else None
     return catalogue.loaded.relations.get(relation)
 
@@ -35,32 +38,43 @@ def author_label(catalogue: Catalogue, relation: Relation) -> str | None:
 def read_edges(
     catalogue: Catalogue,
     relation: Relation,
-    start: StoredNodes,
-    end: StoredNodes,
+    ends: tuple[StoredNodes, StoredNodes],
     roles: Collection[Value],
-    author_nodes: StoredNodes | None,
-) -> pa.Table:
-    """A row per pair, as in an `EdgeTable`. With `author_nodes` it has provenance too."""
+    authors: StoredNodes | None = None,
+    sources: np.ndarray | None = None,
+) -> Edges:
+    """The edges that leave the start nodes at the positions `sources`, or all of them.
+
+    An edge to a node that was created after `ends` were read is left out.
+    """
+    start, end = ends
     values = catalogue.values(relation) if roles else {}
     values = {role: value for role, value in values.items() if role in roles}
     columns = [cypher.number_or_text(value) for value in values.values()]
-    if author_nodes is not None:
+    if repeated := "time" in roles and "times" in catalogue.loaded.edge_properties(relation):
+        columns.append(cypher.EARLIER_TIMES)
+    if authors is not None:
         author = catalogue.collapsed[relation].author if relation.via else None
         columns += [cypher.author(author)] if author else cypher.STORED_PROVENANCE
     hop = Hop(replace(relation, undirected=False))
     query, chunks = cypher.edges(hop, columns), []
-    for serials in _batches(catalogue, hop, start.serials):
-        sources, targets, *lists = catalogue.one(query, serials=serials.tolist())
-        chunk = {"source": start.positions(sources), "target": end.positions(targets)}
+    wanted = start.serials if sources is None else start.serials[sources]
+    for serials in _batches(catalogue, hop, wanted):
+        starts, targets, *lists = catalogue.one(query, serials=serials.tolist())
+        chunk = {"source": start.positions(starts), "target": end.positions(targets)}
         for role, value in values.items():
-            chunk[role] = _numbers(lists.pop(0), role, value, relation)
-        if author_nodes is not None:
-            chunk |= _provenance(lists, chunk.get("weight"), author_nodes)
-        chunks.append(pa.table(chunk).filter(chunk["target"] >= 0))
-    table = _one_per_pair(pa.concat_tables(chunks), relation, len(end))
-    for place, (name, own) in enumerate([("source", start), ("target", end)]):
-        table = table.set_column(place, name, own.ids.take(table[name]))
-    return _with_nulls(table)
+            chunk |= _numbers(lists.pop(0), role, value, relation)
+        if repeated:
+            chunk["times"] = pa.array(lists.pop(0), _FLOATS)
+        if authors is not None:
+            chunk |= _provenance(lists, chunk.get("weight"), authors)
+        arrays = {name: pa.array(column, from_pandas=True) for name, column in chunk.items()}
+        chunks.append(pa.table(arrays).filter(chunk["target"] >= 0))
+    table = _with_seconds(pa.concat_tables(chunks), catalogue.is_as_loaded(relation))
+    if _has_parallel_edges(table, relation, len(end)):
+        table = merge_rows(table, relation.undirected, ordered=False)
+    ids = EdgeIds(*(pa.arange(0, len(each)) for each in (start, end, authors) if each is not None))
+    return ids.relation(table, relation.undirected, None if authors is None else authors.label)
 
 
 def _batches(catalogue: Catalogue, hop: Hop, serials: np.ndarray) -> Iterator[np.ndarray]:
@@ -82,26 +96,27 @@ def _batches(catalogue: Catalogue, hop: Hop, serials: np.ndarray) -> Iterator[np
                 advance(own.sum())
 
 
-def _numbers(column: list, role: Value, value: Property, relation: Relation) -> np.ndarray:
-    """Numbers, blanks, and dates where a time is wanted. Anything else is an error."""
+def _numbers(cells: list, role: Value, value: Property, relation: Relation) -> dict:
+    """The role's column, and for times the column `date` too. Other text is an error."""
+    dates = np.full(len(cells), np.nan)
     try:
-        numbers = np.array(column, dtype=np.float64)
+        numbers = np.array(cells, dtype=np.float64)
         wrong = np.zeros(len(numbers), dtype=bool)
     except ValueError:
-        cells = pd.Series(column, dtype=object).replace(r"^\s*$", np.nan, regex=True)
-        parsed = pd.to_numeric(cells, errors="coerce").astype(np.float64)
+        given = pd.Series(cells, dtype=object).replace(r"^\s*$", np.nan, regex=True)
+        numbers = pd.to_numeric(given, errors="coerce").to_numpy(np.float64)
         if role == "time":
-            parsed = parsed.fillna(_dates(cells[parsed.isna()].astype("str")))
-        numbers, wrong = parsed.to_numpy(), (parsed.isna() & cells.notna()).to_numpy()
+            dates[np.isnan(numbers)] = _dates(given[np.isnan(numbers)].astype("str"))
+        wrong = np.isnan(numbers) & np.isnan(dates) & given.notna().to_numpy()
     wrong = wrong | np.isinf(numbers) | ((numbers < 0) & (role == "weight"))
     if wrong.any():
         owner = relation.via[0].end if relation.via else relation.type
         raise GraphError(
             f"The {value.key} of {relation} cannot be a {role}: one is "
-            f"{column[wrong.argmax()]!r:.60}. Name the right property with "
+            f"{cells[wrong.argmax()]!r:.60}. Name the right property with "
             f"--{role}-property {owner}=KEY, or none with --{role}-property {owner}="
         )
-    return unix_seconds(numbers) if role == "time" else numbers
+    return {role: numbers, "date": dates} if role == "time" else {role: numbers}
 
 
 def _dates(texts: pd.Series) -> pd.Series:
@@ -110,58 +125,29 @@ def _dates(texts: pd.Series) -> pd.Series:
     return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
 
 
-def _provenance(lists: list[list], weight: np.ndarray | None, author_nodes: StoredNodes) -> dict:
-    """The columns `by` and `shares`, from the stored lists or from each review's author."""
-    more = {}
+def _with_seconds(table: pa.Table, as_loaded: bool) -> pa.Table:
+    """The columns `time` and `date` as one. Times that hinrec loaded are in seconds already."""
+    if "time" not in table.column_names:
+        return table
+    counted = unix_seconds(table["time"].to_numpy(), 1.0 if as_loaded else None)
+    seconds = pc.coalesce(table["date"], pa.array(counted, from_pandas=True))
+    return table.drop_columns(["time", "date"]).append_column("time", seconds)
+
+
+def _provenance(lists: list[list], weight: np.ndarray | None, authors: StoredNodes) -> dict:
+    """The authors' positions and shares, from each review's author or from the stored lists."""
     if len(lists) == 1:
-        authors = author_nodes.positions(lists[0])
-        weight = np.ones(len(authors)) if weight is None else np.nan_to_num(weight, nan=1.0)
-        rows, more = np.arange(len(authors)), {"weight": weight}
-        by, shares = author_nodes.ids.take(pa.array(authors, mask=authors < 0)), pa.array(weight)
-    else:
-        stored = pa.array(lists[0], _BY)
-        rows = pc.list_parent_indices(stored).to_numpy()
-        by, shares = stored.flatten(), pa.array(lists[1], _SHARES).flatten()
-    known = pc.is_in(by, author_nodes.ids).to_numpy(zero_copy_only=False)
-    return more | provenance_columns(
-        rows[known], len(lists[0]), by.filter(known), shares.filter(known)
-    )
+        by = authors.positions(lists[0])
+        weight = np.ones(len(by)) if weight is None else np.nan_to_num(weight, nan=1.0)
+        return {"weight": weight, "by": pa.array(by, mask=by < 0)}
+    stored, shares = pa.array(lists[0], _TEXTS), pa.array(lists[1], _FLOATS).flatten()
+    found = pc.index_in(stored.flatten(), authors.ids)
+    rows = pc.list_parent_indices(stored).filter(found.is_valid()).to_numpy()
+    return provenance_columns(rows, len(stored), found.drop_null(), shares.filter(found.is_valid()))
 
 
-def _one_per_pair(table: pa.Table, relation: Relation, width: int) -> pa.Table:
-    """Parallel edges keep their latest rating (the higher, if times tie) and add their weights.
-
-    An undirected pair stored both ways is one edge, with the greater weight.
-    """
+def _has_parallel_edges(table: pa.Table, relation: Relation, width: int) -> bool:
     ends = table["source"].to_numpy(), table["target"].to_numpy()
     if relation.undirected:
         ends = np.minimum(*ends), np.maximum(*ends)
-    codes = ends[0] * width + ends[1]
-    if np.diff(np.sort(codes)).all():
-        return table
-    distinct, pair = np.unique(codes, return_inverse=True)
-    merged = {"source": distinct // width, "target": distinct % width}
-    dated = [name for name in ("time", "rating") if name in table.column_names]
-    if dated:
-        rows = pd.DataFrame({"pair": pair, **{name: table[name].to_numpy() for name in dated}})
-        latest = rows.sort_values(dated, na_position="first").groupby("pair").last()
-        merged |= {name: latest[name].to_numpy() for name in dated}
-    weighted = "weight" in table.column_names
-    if weighted or not relation.undirected:
-        weights = pd.Series(table["weight"].to_numpy() if weighted else np.ones(len(pair)))
-        grouped = weights.fillna(1.0).groupby(pair)
-        merged["weight"] = (grouped.max() if relation.undirected else grouped.sum()).to_numpy()
-    if "by" in table.column_names:
-        order = np.argsort(pair, kind="stable")
-        by, shares = (table[name].take(order).combine_chunks() for name in ("by", "shares"))
-        owners = pair[order][pc.list_parent_indices(by).to_numpy()]
-        merged |= provenance_columns(owners, len(distinct), by.flatten(), shares.flatten())
-    return pa.table(merged)
-
-
-def _with_nulls(table: pa.Table) -> pa.Table:
-    for place, field in enumerate(table.schema):
-        if field.type == pa.float64():
-            column = pa.array(table[place].to_numpy(), from_pandas=True)
-            table = table.set_column(place, field, column)
-    return table
+    return not np.diff(np.sort(ends[0] * width + ends[1])).all()

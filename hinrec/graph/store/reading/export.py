@@ -1,4 +1,4 @@
-"""Neo4j to a `Network`: the graph as it was at one moment, or an error."""
+"""Reading a graph from Neo4j as a `Network`."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -7,22 +7,18 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
-import pyarrow as pa
 
 from hinrec import progress
-from hinrec.errors import GraphError, RequestError
+from hinrec.errors import RequestError
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import VALUES, Network, Value
 from hinrec.graph.schema import Relation
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.reading.catalogue import Catalogue, surveying
+from hinrec.graph.store.reading.catalogue import Catalogue, open_catalogue
 from hinrec.graph.store.reading.edges import author_label, read_edges
 from hinrec.graph.store.reading.naming import Naming
-from hinrec.graph.store.reading.nodes import StoredNodes, read_nodes
+from hinrec.graph.store.reading.nodes import read_nodes
 from hinrec.graph.store.stamp import Stamp, stamp_of
-from hinrec.graph.tables import EdgeTable, Rows, build_edges
-
-ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class Selection:
     roles: tuple[Value, ...] = ()
     details: bool = False
     """Whether to read the nodes' properties and the edges' provenance."""
-    rivals: tuple[str, ...] = ()
+    overlapping: tuple[str, ...] = ()
     """Labels that share nodes. Each such node goes to the first of them that it has."""
     first: Relation | None = field(default=None, repr=False)
     sources: tuple[str, ...] = field(default=(), repr=False)
@@ -62,8 +58,8 @@ def for_models(catalogue: Catalogue, texts: Iterable[object] = ()) -> Selection:
         return found.start() if found else len(mentions), catalogue.labels[label], label
 
     relations = tuple(r for r in catalogue.outline.relations if not {r.source, r.target} & reviews)
-    rivals = tuple(sorted(catalogue.overlapping, key=precedence))
-    return Selection(labels, relations, VALUES, details=True, rivals=rivals)
+    overlapping = tuple(sorted(catalogue.overlapping, key=precedence))
+    return Selection(labels, relations, VALUES, details=True, overlapping=overlapping)
 
 
 def for_path(path: Metapath, weighted: bool, sources: Iterable[str] | None = None) -> Selection:
@@ -83,68 +79,46 @@ def export(
     choose: Callable[[Catalogue], Selection],
     cache: Cache | None = None,
 ) -> Network:
-    """Neo4j gives readers no snapshot. So a reading counts only if nothing at all was committed
-    meanwhile, or if the reading before it found the same."""
-    earlier = None
-    for _ in range(ATTEMPTS):
-        stamp = stamp_of(connection)
-        with surveying(connection, naming) as catalogue:
-            selection = choose(catalogue)
-            request = repr((naming, selection))
-            if stamp and cache and (kept := cache.get(stamp, request)):
-                return kept
-            reading = _read(catalogue, selection)
-        unchanged = stamp is not None and stamp == stamp_of(connection)
-        if unchanged or reading == earlier:
-            network = reading.network()
-            if stamp and cache and unchanged and not selection.first:
-                cache.put(stamp, request, network)
-            return network
-        earlier = reading
-    raise GraphError(
-        f"The graph changed during each of {ATTEMPTS} readings. "
-        "Pause whatever is writing to it, or point --graph at a copy."
-    )
+    """Read the part of the graph that `choose` selects. Other clients may write meanwhile.
+
+    The network has all that was committed before the start and not deleted since, and some of what
+    came later. It is cached only if nothing at all was committed during the reading.
+    """
+    stamp = stamp_of(connection) if cache else None
+    with open_catalogue(connection, naming) as catalogue:
+        selection = choose(catalogue)
+        request = repr((naming, selection))
+        if stamp and cache and (kept := cache.get(stamp, request)):
+            return kept
+        network = _read(catalogue, selection)
+    if stamp and cache and not selection.first and stamp == stamp_of(connection):
+        cache.put(stamp, request, network)
+    return network
 
 
-@dataclass(frozen=True)
-class _Reading:
-    nodes: dict[str, StoredNodes]
-    edges: dict[Relation, tuple[pa.Table, str | None]]
-    """Each table with the label that its provenance name."""
-
-    def network(self) -> Network:
-        nodes = {label: self.nodes[label].nodes for label in sorted(self.nodes)}
-        edges = {
-            relation: build_edges(EdgeTable(relation, Rows.of(table), authors), nodes)
-            for relation, (table, authors) in sorted(self.edges.items())
-        }
-        return Network(nodes, edges)
-
-
-def _read(catalogue: Catalogue, selection: Selection) -> _Reading:
+def _read(catalogue: Catalogue, selection: Selection) -> Network:
     nodes = {label: read_nodes(catalogue, label, selection.details) for label in selection.labels}
     taken = np.empty(0, dtype=np.int64)
-    for label in selection.rivals:
+    for label in selection.overlapping:
         own = nodes.pop(label) if label in nodes else read_nodes(catalogue, label)
         left = own.only(np.flatnonzero(~np.isin(own.serials, taken)))
         taken = np.r_[taken, left.serials]
         if len(left) and label in selection.labels:
             nodes[label] = left
         if len(left) < len(own):
-            progress.note(f"{len(own) - len(left):,} {label} nodes go by another of their labels.")
+            progress.note(f"{len(own) - len(left):,} {label} nodes are read under another label.")
     edges = {}
-    for relation in selection.relations:
+    for relation in sorted(selection.relations):
         if {relation.source, relation.target} <= nodes.keys():
             label = author_label(catalogue, relation) if selection.details else None
-            authors = nodes.get(label) if label else None
-            start, end = nodes[relation.source], nodes[relation.target]
+            ends, sources = (nodes[relation.source], nodes[relation.target]), None
             if relation == selection.first:
-                start = start.only(np.unique(start.nodes.locate(selection.sources)))
-            table = read_edges(catalogue, relation, start, end, selection.roles, authors)
-            if len(table) or relation in catalogue.loaded.relations or not selection.details:
-                edges[relation] = table, None if authors is None else label
-    return _Reading(nodes, edges)
+                sources = np.unique(ends[0].nodes.locate(selection.sources))
+            authors = nodes.get(label or "")
+            found = read_edges(catalogue, relation, ends, selection.roles, authors, sources)
+            if len(found) or relation in catalogue.loaded.relations or not selection.details:
+                edges[relation] = found
+    return Network({label: nodes[label].nodes for label in sorted(nodes)}, edges)
 
 
 def _spelt_out(text: object, catalogue: Catalogue) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from hinrec.errors import NotFoundError, suggestion
+from hinrec.graph.subset import Subset
 
 EVERYWHERE = "*"
 
@@ -18,7 +19,7 @@ GUESSES = {
 
 @dataclass(frozen=True)
 class Naming:
-    """How to read a graph that hinrec did not load."""
+    """What to read of a graph, and how to read what hinrec did not load."""
 
     properties: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By role (id, name, rating, weight, time), the key for a label, a type or `EVERYWHERE`."""
@@ -26,6 +27,7 @@ class Naming:
     """Relationship types whose direction means nothing."""
     reviews: tuple[str, ...] | None = None
     """Paths such as User-Review-Business, whose middle nodes are ratings. None is to guess."""
+    subset: Subset = field(default_factory=Subset)
 
     def named(self, role: str, owner: str, keys: Collection[str]) -> str | None:
         """Which of a label's or type's `keys` the user named: empty for none, None if unsaid."""

@@ -1,16 +1,16 @@
-"""Putting a model's recommendations into the graph, in place of its earlier ones."""
+"""Putting a model's recommendations into the graph, in place of the same sources' earlier ones."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
 
 import neo4j
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from hinrec import progress
 from hinrec.cypher import writeback as cypher
-from hinrec.cypher.walks import SERIAL_MARK
 from hinrec.errors import GraphError, RequestError
 from hinrec.graph.store import ledger
 from hinrec.graph.store.connection import Connection
@@ -20,106 +20,79 @@ from hinrec.graph.tables import Rows
 EDGES_AT_ONCE = 200_000
 """In one transaction, which the server holds in its heap."""
 
-_NUMBERED = rf"{SERIAL_MARK}\d+$"
-_COLUMNS = pa.schema(
-    {"source": pa.string(), "target": pa.string(), "score": pa.float64(), "rank": pa.int64()}
-)
+
+class End(NamedTuple):
+    """The nodes at one end of the recommendations, and the property that holds their ids."""
+
+    label: str
+    key: str = "id"
 
 
 def write_back(
     connection: Connection,
-    model: str,
-    source_label: str,
-    target_label: str,
+    name: str,
+    start: End,
+    end: End,
     lists: pd.DataFrame,
-    source_key: str = "id",
-    target_key: str = "id",
+    sources: Iterable[str] = (),
 ) -> int:
-    """Replace the edges of `model` with `lists`, and count the new ones.
+    """Replace the lists of the sources in `lists` and in `sources`, and count the new edges.
 
-    They go in as a new version, which becomes current in the transaction that completes it. That
-    transaction deletes the old version too if both fit in it. The keys name the id properties.
+    A source's old list is deleted in the transaction that writes its new one, so an interruption
+    leaves each source with one whole list. Rows whose nodes are not in the graph are skipped.
     """
-    if not model.strip():
-        raise RequestError("Give the recommendations a name.")
-    if not set(_COLUMNS.names) <= set(lists.columns):
-        raise RequestError(f"Recommendations need the columns {', '.join(_COLUMNS.names)}.")
-    lists = _with_own_ids(lists)
-    table = pa.Table.from_pandas(lists[_COLUMNS.names], preserve_index=False).cast(_COLUMNS)
-    starts = range(0, max(len(table), 1), EDGES_AT_ONCE)
-    with ledger.exclusive(connection), _only_current_version(connection, model) as current:
-        ledger.require_whole(connection)
-        marks = {"model": model, "version": current + 1}
-        small = max(len(table), connection.read(cypher.COUNT, model=model)[0][0]) <= EDGES_AT_ONCE
-        for start in progress.track(starts, f"Writing {model}"):
-            with connection.transaction(write=True) as transaction:
-                sources = _Finder(transaction, source_label, source_key)
-                targets = _Finder(transaction, target_label, target_key)
-                _create(transaction, table.slice(start, EDGES_AT_ONCE), sources, targets, marks)
-                if start == starts[-1]:
-                    transaction.run(cypher.MAKE_CURRENT, marks)
-                if small:
-                    transaction.run(cypher.DELETE_OTHER_VERSIONS, marks)
-    return len(table)
+    if not name.strip():
+        raise RequestError("name is empty. Give the recommendations a name.")
+    for each in (each for each in (start, end) if not each.key):
+        raise RequestError(f"{each.label} nodes have no id. Name one with --id-property and refit.")
+    everyone = pd.Index([*lists["source"].unique(), *sources], dtype="str").unique()
+    lengths = lists["source"].value_counts().reindex(everyone, fill_value=1)
+    groups = [own.index for _, own in lengths.groupby((lengths.cumsum() - 1) // EDGES_AT_ONCE)]
+    counts = np.zeros(2, dtype=int)
+    with ledger.exclusive(connection):
+        loaded = ledger.require_whole(connection).labels
+        for group in progress.track(groups, f"Writing {name}"):
+            own = lists[lists["source"].isin(group)]
+            replace = partial(_replace, name, start, end, loaded, group, own)
+            counts += connection.execute(replace, write=True)
+    found, written = counts.tolist()
+    if groups and not found:
+        raise GraphError(
+            f"The graph has no {start.label} whose {start.key} is {everyone[0]!r}, so nothing was "
+            "written. Point --graph at the graph that the model was fitted on."
+        )
+    if skipped := len(lists) - written:
+        progress.note(f"Skipped {skipped:,} recommendations whose nodes are not in the graph.")
+    return written
 
 
-def _with_own_ids(lists: pd.DataFrame) -> pd.DataFrame:
-    """A node with no id of its own went by Neo4j's number, which may be another's by now."""
-    ends = lists[["source", "target"]].astype("str")
-    numbered = ends["source"].str.contains(_NUMBERED) | ends["target"].str.contains(_NUMBERED)
-    if numbered.any():
-        progress.note(f"Left out {numbered.sum():,} rows about nodes that have no id of their own.")
-    return lists[~numbered]
+def _replace(
+    name: str,
+    start: End,
+    end: End,
+    loaded: set[str],
+    sources: pd.Index,
+    lists: pd.DataFrame,
+    transaction: neo4j.ManagedTransaction,
+) -> tuple[int, int]:
+    """Returns how many sources were found, and how many edges were written."""
 
+    def elements(nodes: End, ids: Iterable[str]) -> pd.Series:
+        query = cypher.element_ids(*nodes, indexed=nodes.key == "id" and nodes.label in loaded)
+        known, found = transaction.run(query, ids=list(ids)).single(strict=True)
+        return pd.Series(found, index=known, dtype="str")
 
-@contextmanager
-def _only_current_version(connection: Connection, model: str) -> Iterator[int]:
-    """Clear away other versions before the block, and after it however it ends."""
-
-    def sweep() -> int:
-        version = connection.read(cypher.CURRENT, model=model)[0][0]
-        with connection.session(write=True) as session:
-            session.run(cypher.SWEEP_OTHER_VERSIONS, model=model, version=version).consume()
-        return version
-
-    current = sweep()
-    try:
-        yield current
-    finally:
-        sweep()
-
-
-def _create(
-    transaction: neo4j.Transaction,
-    table: pa.Table,
-    sources: _Finder,
-    targets: _Finder,
-    marks: dict[str, Any],
-) -> None:
+    starts, targets = elements(start, sources), elements(end, lists["target"].unique())
+    if starts.empty:
+        return 0, 0
+    marks = {"model": name, "version": transaction.run(cypher.REGISTER, model=name).value()[0]}
+    transaction.run(cypher.DELETE_LISTS, sources=starts.tolist(), model=name).consume()
+    rows = lists.assign(source=lists["source"].map(starts), target=lists["target"].map(targets))
+    table = pa.Table.from_pandas(rows.dropna(subset=["source", "target"]), preserve_index=False)
     for batch in batches(Rows.of(table)):
-        given = ends(batch)
-        given["sources"] = sources.find(given["sources"])
-        given["targets"] = targets.find(given["targets"])
-        made = transaction.run(cypher.CREATE, given | marks, values=values(batch, cypher.VALUES))
+        made = transaction.run(
+            cypher.CREATE, ends(batch) | marks, values=values(batch, cypher.VALUES)
+        )
         if made.consume().counters.relationships_created != len(batch):
-            raise GraphError("A node was deleted meanwhile, so nothing was written. Try again.")
-
-
-class _Finder:
-    """The nodes of one label, by id."""
-
-    def __init__(self, transaction: neo4j.Transaction, label: str, key: str) -> None:
-        if not key:
-            raise RequestError(f"{label} nodes have no id. Name one with --id-property and refit.")
-        ids, elements = transaction.run(cypher.element_ids(label, key)).single(strict=True)
-        self.label, self.key = label, key
-        self.elements = pd.Series(elements, index=ids).loc[lambda s: ~s.index.duplicated(False)]
-
-    def find(self, ids: list[str]) -> list[str]:
-        found = self.elements.reindex(ids)
-        for id in found.index[found.isna()]:
-            raise GraphError(
-                f"The graph has no single {self.label} whose {self.key} is {id!r}, so nothing was "
-                "written. Point --graph at the graph that the model was fitted on."
-            )
-        return found.tolist()
+            raise GraphError("A node was deleted while its lists were being written. Try again.")
+    return len(starts), len(table)
