@@ -8,14 +8,17 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from hinrec import compute
+from hinrec.graph.factored import pattern
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 
-ENTRY_BYTES = 12
+ENTRY_BYTES = 12  # a float64 count and an int32 column
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
+    """The matrix of walk counts along a metapath, as the product of its `factors`."""
+
     factors: tuple[csr_array, ...]
 
     @property
@@ -27,15 +30,12 @@ class Projection:
         return reduce(csr_array.__matmul__, self.factors[1:], self.factors[0][positions])
 
     def entry_bounds(self) -> np.ndarray:
-        """For each row, at least as many entries as it has at any hop, without multiplying."""
+        """For each row, an upper bound on its number of entries after any hop."""
         bound = np.zeros(self.shape[0])
         for hops in range(1, len(self.factors) + 1):
             reach = np.ones(self.factors[hops - 1].shape[1])
             for factor in self.factors[hops - 1 :: -1]:
-                pattern = csr_array(
-                    (np.ones(factor.nnz), factor.indices, factor.indptr), factor.shape
-                )
-                reach = np.minimum(pattern @ reach, self.factors[hops - 1].shape[1])
+                reach = np.minimum(pattern(factor) @ reach, self.factors[hops - 1].shape[1])
             bound = np.maximum(bound, reach)
         return bound
 
@@ -70,7 +70,7 @@ def project(network: Network, path: Metapath, weighted: bool = False) -> Project
 
 
 def pairs(network: Network, path: Metapath) -> csr_array:
-    """A float32 one for each pair that `path` joins."""
+    """The binary float32 matrix of the pairs that `path` joins."""
     if len(path) == 1:
         return network[path.hops[0]].matrix
     counts = project(network, path).matrix()

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from scipy.sparse import random_array
 
+from hinrec.graph.count_sums import count_sums
 from hinrec.graph.gain import information_gain
 from hinrec.graph.metapath import metapaths, parse
 from hinrec.graph.projection import Projection, project
@@ -58,7 +59,21 @@ def test_a_path_through_a_hub_is_counted_exactly_without_being_written_out():
 def test_a_sampled_gain_is_marked_and_close():
     hop = random_array((3000, 500), density=0.01, rng=0, format="csr")
     projection = Projection((hop, hop.T.tocsr()))
-    exact, sampled = information_gain(projection), information_gain(projection, work=50_000)
+    exact, sampled = information_gain(projection), information_gain(projection, work=200_000)
     assert exact.exact and not sampled.exact
     assert sampled.bits == pytest.approx(exact.bits, rel=0.05)
     assert sampled.pairs == pytest.approx(exact.pairs, rel=0.05)
+
+
+@pytest.mark.parametrize("density", [0.01, 0.9])  # one for each kernel
+@pytest.mark.parametrize("scale", [1, 0.37, 5000])
+def test_the_kernels_equal_plain_sums(density, scale):
+    left = random_array((37, 300), density=density, rng=0, format="csr")
+    right = random_array((300, 200), density=0.1, rng=1, format="csr")
+    left.data, right.data = np.floor(3 * left.data) * scale, np.ceil(3 * right.data)
+    weights, counts = np.random.default_rng(0).random((200, 2)), (left @ right).toarray()
+    logs = counts * np.log2(np.where(counts > 0, counts, 1))
+    plain = np.column_stack([logs @ weights[:, 0], (counts > 0) @ weights[:, 1]])
+    np.testing.assert_allclose(count_sums(left, right, weights), plain)
+    with pytest.raises(ValueError, match="do not match"):
+        count_sums(left, right, weights[1:])
