@@ -1,6 +1,9 @@
 """A real Dask scheduler on loopback, with workers in processes of their own."""
 
 import os
+import subprocess
+import sys
+import threading
 import time
 from uuid import uuid4
 
@@ -11,7 +14,7 @@ from distributed import Client, LocalCluster
 
 import hinrec
 from hinrec import compute
-from hinrec.errors import RequestError
+from hinrec.errors import HinrecError, RequestError
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +73,21 @@ def test_a_killed_worker_loses_no_block(client):
 def test_an_address_that_is_no_address_is_one_clear_error():
     with pytest.raises(RequestError, match="No Dask scheduler"), hinrec.using(scheduler="x://y"):
         pass
+
+
+def test_a_lost_scheduler_is_one_clear_error(tmp_path):
+    file, quiet = tmp_path / "scheduler.json", {"stderr": subprocess.DEVNULL}
+    where = ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", file]
+    ports = ["--port", "0", "--dashboard-address", "127.0.0.1:0"]
+    scheduler = subprocess.Popen(
+        [sys.executable, "-m", "dask", "scheduler", *where, *ports], **quiet
+    )
+    try:
+        with Client(scheduler_file=file, set_as_default=False) as client:
+            address = client.scheduler.address
+        with pytest.raises(HinrecError, match="Lost the Dask"), hinrec.using(scheduler=address):
+            threading.Timer(0.5, scheduler.kill).start()
+            list(compute.map_blocks(max, 0, range(4)))
+    finally:
+        scheduler.kill()
+        scheduler.wait()
