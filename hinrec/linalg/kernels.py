@@ -1,4 +1,4 @@
-"""The compiled loops: sparse products that keep only what is asked of them."""
+"""Compiled sparse products that keep only the largest entries, or only those asked for."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from hinrec.errors import BudgetError
+from hinrec.linalg.ranking import select
 
 ALL = 2**31
 """As many entries as a row can have."""
@@ -52,6 +53,7 @@ class Rows(NamedTuple):
 @njit(nogil=True, cache=True)
 def product(left: Rows, right: Rows, most: int) -> Rows:
     """`left @ right` for entries of no less than 0, with the `most` largest of each row."""
+    _check(left.width == len(right.starts) - 1)
     count, room = len(left.starts) - 1, np.int64(0)
     for row in range(count):
         reach = np.int64(0)
@@ -59,7 +61,7 @@ def product(left: Rows, right: Rows, most: int) -> Rows:
             reach += np.int64(right.starts[middle + 1]) - np.int64(right.starts[middle])
         room += min(reach, np.int64(min(most, right.width)))
     out = _empty(count, room, right.width)
-    sums = np.zeros(right.width, np.float32)
+    sums, places = np.zeros(right.width, np.float32), np.empty(right.width, np.uint32)
     met, totals = np.empty(right.width + 1, np.uint32), np.empty(right.width, np.float32)
     for row in range(count):
         found = np.uint32(0)
@@ -73,7 +75,7 @@ def product(left: Rows, right: Rows, most: int) -> Rows:
                 found = np.uint32(found + ((before == 0) & (after != 0)))
         for place in range(found):
             totals[place], sums[met[place]] = sums[met[place]], 0
-        _keep_largest(totals[:found], met, most, out, row)
+        _append_largest(totals[:found], met, most, out, row, places)
     return _trimmed(out)
 
 
@@ -82,26 +84,31 @@ def largest(dense: np.ndarray, most: int) -> Rows:
     """The `most` largest positive entries of each row, in column order. Ties go to the first."""
     count, width = dense.shape
     out = _empty(count, count * min(most, width), width)
-    columns = np.arange(width).astype(np.uint32)
+    columns, places = np.arange(width).astype(np.uint32), np.empty(width, np.uint32)
     for row in range(count):
-        _keep_largest(dense[row], columns, most, out, row)
+        _append_largest(dense[row], columns, most, out, row, places)
     return _trimmed(out)
 
 
 @njit(nogil=True, cache=True)
-def thinned(matrix: Rows, most: int) -> Rows:
+def prune_rows(matrix: Rows, most: int) -> Rows:
     """The `most` largest positive entries of each row."""
     count = len(matrix.starts) - 1
     out = _empty(count, min(len(matrix.values), count * most), matrix.width)
+    places = np.empty(min(matrix.width, len(matrix.values)), np.uint32)
     for row in range(count):
         first, last = matrix.starts[row], matrix.starts[row + 1]
-        _keep_largest(matrix.values[first:last], matrix.columns[first:last], most, out, row)
+        _append_largest(
+            matrix.values[first:last], matrix.columns[first:last], most, out, row, places
+        )
     return _trimmed(out)
 
 
 @njit(nogil=True, cache=True)
 def add_product(left: Rows, right: Rows, scales: np.ndarray, out: np.ndarray) -> None:
     """Add `left @ right` to `out`, each row times its scale. Rows past its end wrap round."""
+    _check(left.width == len(right.starts) - 1 and right.width == out.shape[1])
+    _check(len(scales) < len(left.starts))
     for first in range(len(out)):
         sums = out[first]
         for row in range(first, len(scales), len(out)):
@@ -116,6 +123,8 @@ def add_product(left: Rows, right: Rows, scales: np.ndarray, out: np.ndarray) ->
 @njit(nogil=True, cache=True)
 def fill_dots(left: Rows, right: Rows, out: Rows) -> None:
     """Set each entry that `out` has to that of `left @ right.T`."""
+    _check(left.width == right.width and out.width == len(right.starts) - 1)
+    _check(len(out.starts) == len(left.starts))
     own = np.zeros(left.width, np.float32)
     for row in range(len(out.starts) - 1):
         entries = range(left.starts[row], left.starts[row + 1])
@@ -142,54 +151,18 @@ def _trimmed(out: Rows) -> Rows:
 
 
 @njit(nogil=True, cache=True)
-def _keep_largest(values: np.ndarray, columns: np.ndarray, most: int, out: Rows, row: int) -> None:
+def _append_largest(
+    values: np.ndarray, columns: np.ndarray, most: int, out: Rows, row: int, places: np.ndarray
+) -> None:
     """Append a row of the `most` largest positive values. Positive floats sort as their bits do."""
-    bits = values.view(np.int32)
-    if len(bits) >= 8 * most:
-        bits, columns = _contenders(bits, columns, most)
-    cut, ties = _cut(bits, most)
-    end, least, kept = np.int64(out.starts[row]), np.int32(max(cut, 1)), out.values.view(np.int32)
-    for place in range(len(bits)):
-        if bits[place] >= least and (bits[place] > cut or ties > 0):
-            ties -= bits[place] == cut
-            out.columns[end], kept[end] = columns[place], bits[place]
-            end += 1
+    end = out.starts[row]
+    for place in places[: select(values.view(np.int32), most, np.int32(0), places)]:
+        out.columns[end], out.values[end] = columns[place], values[place]
+        end += np.uint32(1)
     out.starts[row + 1] = end
 
 
 @njit(nogil=True, cache=True)
-def _contenders(bits: np.ndarray, columns: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """A few entries that include the `most` largest: those that reach as many groups' maxima."""
-    maxima = np.zeros(4 * most, np.int32)
-    for first in range(0, len(bits), len(maxima)):
-        stretch = bits[first : first + len(maxima)]
-        for group in range(len(stretch)):
-            maxima[group] = max(maxima[group], stretch[group])
-    least, found = np.int32(max(_cut(maxima, most)[0], 1)), 0
-    own_bits, own_columns = np.empty(len(bits), np.int32), np.empty(len(bits), np.uint32)
-    for place in range(len(bits)):
-        if bits[place] >= least:
-            own_bits[found], own_columns[found] = bits[place], columns[place]
-            found += 1
-    return own_bits[:found], own_columns[:found]
-
-
-@njit(nogil=True, cache=True)
-def _cut(bits: np.ndarray, most: int) -> tuple[int, int]:
-    """A bound of 0 or more, and how many ties with it to add to those above it to have `most`.
-
-    It bisects. Counting has no branches and vectorises, so it is several times quicker than a heap.
-    """
-    low, high, ties, cut = 0, 0x7F800000, 0, 0
-    while low < high:
-        above, bound = np.int32(0), np.int32(cut)
-        for place in range(len(bits)):
-            above = np.int32(above + (bits[place] > bound))
-        if above > most:
-            low = cut + 1
-        else:
-            high, ties = cut, most - int(above)
-            if ties == 0:
-                break
-        cut = (low + high) // 2
-    return high, ties
+def _check(fits: bool) -> None:
+    if not fits:
+        raise ValueError("the shapes of the matrices do not fit together")

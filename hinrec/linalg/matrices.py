@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.linalg.kernels import Rows, thinned
+from hinrec.linalg.kernels import Rows, prune_rows
 
 
 def inverse(values: np.ndarray) -> np.ndarray:
@@ -32,10 +32,15 @@ def pruned(matrix: csr_array, most: int) -> csr_array:
     """The `most` largest entries of each row."""
     if np.diff(matrix.indptr).max(initial=0) <= most:
         return matrix
-    return thinned(Rows.of(matrix), most).matrix()
+    return prune_rows(Rows.of(matrix), most).matrix()
 
 
 def padded(matrix: csr_array, shape: tuple[int, int]) -> csr_array:
     """The matrix with empty rows and columns added."""
     starts = np.pad(matrix.indptr, (0, shape[0] - matrix.shape[0]), mode="edge")
     return csr_array((matrix.data, matrix.indices, starts), shape)
+
+
+def half_precision(values: np.ndarray) -> np.ndarray:
+    """float32 values rounded to float16, so that a model file can hold them in half the room."""
+    return values.astype(np.float16).astype(np.float32)

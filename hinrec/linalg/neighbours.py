@@ -98,7 +98,7 @@ class _Pruned:
     def find(self, rows: np.ndarray) -> csr_array:
         found, profiles = Rows.of(self.search.find(rows)), self.search.profiles
         kernels.fill_dots(Rows.of(profiles[rows]), Rows.of(profiles), found)
-        return kernels.thinned(found, self.search.most // 2).matrix()
+        return kernels.prune_rows(found, self.search.most // 2).matrix()
 
 
 @dataclass(frozen=True)

@@ -27,14 +27,17 @@ def _solve_block(
     shared: tuple[csr_array, np.ndarray, np.ndarray, np.ndarray, int], block: slice
 ) -> np.ndarray:
     extra, other, start, diagonal, steps = shared
-    return _solve(Rows.of(extra[block]), other, start[block].copy(), diagonal, steps)
+    return conjugate_gradients(Rows.of(extra[block]), other, start[block].copy(), diagonal, steps)
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def _solve(
+def conjugate_gradients(
     extra: Rows, other: np.ndarray, found: np.ndarray, diagonal: np.ndarray, steps: int
 ) -> np.ndarray:
+    """Improve `found` in place, for an `other` whose Gram matrix plus penalty is `diagonal`."""
     rank = len(diagonal)
+    if other.shape != (extra.width, rank) or found.shape != (len(extra.starts) - 1, rank):
+        raise ValueError("the factors do not fit the matrix")
     residual, scale = np.empty(rank, np.float32), np.empty(rank, np.float32)
     way, image = np.empty(rank, np.float32), np.empty(rank, np.float32)
     for row in range(len(found)):

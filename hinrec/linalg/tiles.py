@@ -63,7 +63,9 @@ def _add_scaled(
 
 @njit(nogil=True, cache=True)
 def _product(left: Rows, tile: np.ndarray) -> np.ndarray:
-    starts, columns, values, _ = left
+    starts, columns, values, width = left
+    if tile.shape != (width, LANES):
+        raise ValueError("the tile does not fit the matrix")
     out = np.zeros((len(starts) - 1, LANES), np.float32)
     for row in range(len(out)):
         for entry in range(starts[row], starts[row + 1]):

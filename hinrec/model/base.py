@@ -1,8 +1,7 @@
-"""`Model`: external ids in, tidy frames out. A subclass only scores positions."""
+"""`Model`: a fitted scorer, with ids, rules, new events and saving written once around it."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -10,76 +9,71 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 
 from hinrec import compute, progress
 from hinrec.cypher.walks import show_walks
 from hinrec.errors import RequestError
 from hinrec.graph.metapath import Metapath
-from hinrec.graph.network import Network, Nodes
-from hinrec.graph.newcomer import Profile, add_node
+from hinrec.graph.network import Network, Nodes, id_text
 from hinrec.graph.projection import pairs
 from hinrec.linalg.ranking import top
 from hinrec.memo import cached_property
-from hinrec.model import file
-from hinrec.model.explanation import Explanation, Node, Part
+from hinrec.model import file, privacy
+from hinrec.model.change import Change
+from hinrec.model.events import Link, Profile, with_profiles
+from hinrec.model.explanation import Explanation, Node
 from hinrec.model.filters import Where, eligible, listed
+from hinrec.model.profiles import Description, extended, read_event, read_profile
+from hinrec.model.queries import Queries
+from hinrec.model.report import FitReport
+from hinrec.model.scorer import Scorer, rebound
+from hinrec.model.tables import Pairs, list_columns, list_length, pair_ids, to_frame
+from hinrec.model.training import Training
+lazy from hinrec.api import frames, updating
 
-MAX_LIST_LENGTH = 10_000
-SOURCES_IN_CACHE = 48
-"""About as many as the processor can score without waiting for memory."""
+QUERIES_IN_CACHE = 48
+"""About as many as the processor can score at once without waiting for memory."""
+MOST_PROFILES = 10_000
+"""Past so many sources with new events, the events are merged into the network."""
+REFIT_SHARE = 0.2
+"""The share of the target's edges that may change before a refit is due."""
 
 
+@file.stored("model")
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(ABC):
+class Model:
     """A fitted recommender of the `target`'s end nodes to its start nodes. It never changes."""
 
-    network: Network
-    target: Metapath
+    training: Training
+    scorer: Scorer
+    profiles: Mapping[str, Profile] = frozendict()
+    """By source id: the events that have not been merged into `training` yet."""
+    drift: float = 0.0
+    """The share of the target's edges that updates have changed since the fit."""
+    validation: FitReport | None = None
+    """The held-out score of a scorer that does not measure its own."""
 
-    # What a kind of model provides. Nodes are positions in `network`.
+    @classmethod
+    def of(cls, training: Training, scorer: Scorer, keep: Iterable[tuple[str, str]] = ()) -> Self:
+        """A model of a fitted scorer. Of people's properties it has only those used, and `keep`."""
+        network = training.network
+        fewer = privacy.minimised(network, training.target, {*scorer.properties_used(), *keep})
+        if fewer is not network:
+            training = replace(training, network=fewer)
+            scorer = rebound(scorer, training)
+        return cls(training, scorer)
 
-    @abstractmethod
-    def score(self, sources: np.ndarray) -> np.ndarray:
-        """Sources × all targets, higher is better. `sources` is one bounded block."""
+    @property
+    def target(self) -> Metapath:
+        return self.training.target
 
-    def merits(self, sources: np.ndarray) -> np.ndarray:
-        """What `rank` goes by: `score`, or something cheaper in the same order."""
-        return self.score(sources)
-
-    def score_pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """One score per pair."""
-        distinct, rows = np.unique(sources, return_inverse=True)
-        scores = np.empty(len(sources))
-        for block in self._blocks(len(distinct)):
-            inside = (rows >= block.start) & (rows < block.stop)
-            scores[inside] = self.score(distinct[block])[
-                rows[inside] - block.start, targets[inside]
-            ]
-        return scores
-
-    def pair_columns(self, sources: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarray]:
-        """What `predict` reports for each pair: `prediction`, then anything else."""
-        return {"prediction": self.score_pairs(sources, targets)}
-
-    def parts(self, source: int, target: int) -> list[Part]:
-        """Parts that add up to the pair's score."""
-        score = self.score_pairs(np.array([source]), np.array([target]))[0]
-        return [Part(type(self).__name__, float(score))]
-
-    def similarity(self, label: str, position: int) -> np.ndarray:
-        """How alike one node of the target's start or end is to each node of its label."""
-        raise RequestError(f"A {type(self).__name__} model cannot compare nodes.")
-
-    def extended(self, network: Network) -> Self:
-        """This model, with no refit, on its network plus new nodes placed last in their label."""
-        raise RequestError(f"A {type(self).__name__} model cannot take in new nodes.")
-
-    def summary(self) -> pd.DataFrame:
-        """What the fit chose, as a small table for people."""
-        return pd.DataFrame()
-
-    # What every model can then do.
+    @cached_property
+    def network(self) -> Network:
+        """The model's own copy of the graph, with all the events that it has been given."""
+        if not self.profiles:
+            return self.training.network
+        return with_profiles(self.training.network, self.target.start, [*self.profiles.values()])
 
     @property
     def sources(self) -> Nodes:
@@ -87,195 +81,275 @@ class Model(ABC):
 
     @property
     def targets(self) -> Nodes:
-        return self.network.nodes[self.target.end]
+        if self.target.start == self.target.end:
+            return self.sources
+        return self.training.network.nodes[self.target.end]
 
     @cached_property
     def history(self) -> csr_array:
-        """Sources × targets: the pairs that the network already has."""
+        """Sources × targets: the pairs that the network has."""
         return pairs(self.network, self.target)
 
-    def recommend(
+    @property
+    def report(self) -> FitReport | None:
+        """The fit's held-out score beside a baseline's, and what the fit chose."""
+        return self.scorer.report() or self.validation
+
+    @property
+    def refit_due(self) -> bool:
+        """Whether updates have changed so much of the graph that a new fit would do better."""
+        return self.drift >= REFIT_SHARE
+
+    def recommend(self, sources: object = None, n: int = 10, **options: Any) -> pd.DataFrame:
+        """The best `n` unseen targets for one id, several, or (by default) every source.
+
+        Columns: source, target, score, rank, source_name, target_name. The filters `where`, `allow`
+        and `deny` apply before the cut. An unknown id is an error unless `popular_if_unknown`,
+        which adds a column `popular`.
+        """
+        return self._frame(self.lists(sources, n, **options))
+
+    def lists(
         self,
-        sources: object = None,
-        n: int = 10,
+        sources: object,
+        n: int,
         *,
         where: Where = (),
         allow: Iterable[object] | None = None,
         deny: Iterable[object] = (),
         popular_if_unknown: bool = False,
-    ) -> pd.DataFrame:
-        """The best `n` unseen targets for one id, several, or (by default) every source.
-
-        Columns: source, target, score, rank, source_name, target_name. Filters apply before the
-        cut. An unknown id is an error unless `popular_if_unknown`, which adds a column `popular`.
-        """
-        lists = self.lists(
-            sources, n, where=where, allow=allow, deny=deny, popular_if_unknown=popular_if_unknown
-        )
-        return _frame(lists)
-
-    def lists(
-        self, sources: object, n: int, *, popular_if_unknown: bool = False, **filters: Any
     ) -> dict[str, np.ndarray]:
         """The columns of `recommend`, for callers that cannot spare the time to make a frame."""
-        allowed = eligible(self.network, self.target.end, **filters)
+        known, targets = self._ends
+        allowed = eligible(self.training.network, targets.label, where, allow, deny)
         ids = self.sources.id_array
         if sources is not None:
             ids = np.array(list(dict.fromkeys(listed(sources))), dtype=object)
-        positions = self.sources.find(ids) if popular_if_unknown else self.sources.locate(ids)
-        compute.require(100 * len(ids) * min(_checked(n), len(self.targets)), "Holding these lists")
-        columns, scores = self.rank(positions, n, allowed)
-        names = np.where(positions >= 0, self.sources.names[positions], ids)
-        marks = {"popular": positions < 0} if popular_if_unknown else {}
-        return _columns(ids, self.targets, columns, scores, source_name=names, **marks)
+        queries = self.queries(ids, strict=not popular_if_unknown)
+        compute.require(100 * len(ids) * min(list_length(n), len(targets)), "Holding these lists")
+        columns, scores = self._ranked(queries, n, allowed)
+        names = np.where(queries.sources >= 0, known.names[queries.sources], ids)
+        marks = {"popular": _unknown(queries)} if popular_if_unknown else {}
+        return list_columns(ids, targets, columns, scores, source_name=names, **marks)
 
     def rank(
         self, sources: np.ndarray, n: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """`recommend` by position: targets and scores, a row per source. -1 is nobody."""
-        n = min(n, len(self.targets))
-        columns = np.empty((len(sources), n), dtype=np.int32)
-        scores = np.empty((len(sources), n), dtype=np.float32)
-        if (sources < 0).any():
-            counts = self._degrees[1][None]
-            columns[:], scores[:] = top(counts, n, csr_array(counts.shape), allowed)
-        known = np.flatnonzero(sources >= 0)
-        blocks = [known[block] for block in self._blocks(len(known))]
-        work = [(sources[block], n, allowed) for block in blocks]
-        lists = compute.map_blocks(_rank_block, self, work)
-        shown = progress.track(blocks, "Recommending") if len(blocks) > 1 else blocks
-        for block, best in zip(shown, lists, strict=True):
-            columns[block], scores[block] = best
-        return columns, scores
+        if self.profiles:
+            ids = np.where(sources < 0, "", self.sources.id_array[sources])
+            return self._ranked(self.queries(ids, strict=False), n, allowed)
+        return self._ranked(Queries(self.training, sources), n, allowed)
 
-    def predict(self, pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> pd.DataFrame:
-        """Answer every (source, target) pair. `cold` marks those with an end of no history."""
+    def predict(self, pairs: Pairs) -> pd.DataFrame:
+        """Answer every (source, target) pair, at its `time` if a frame has that column.
+
+        `cold` marks those with an end of no history.
+        """
+        times = None
+        if frames.is_frame(pairs) and "time" in (pairs := frames.to_pandas(pairs, "pairs")):
+            pair_ids(pairs)
+            timed = pairs[["source", "target", "time"]]
+            times = frames.interactions(timed, argument="pairs")["time"].to_numpy()
         source_ids, target_ids = pair_ids(pairs)
-        sources, targets = self.sources.find(source_ids), self.targets.find(target_ids)
-        model = self
-        if (sources < 0).any():
-            model, sources = model._with_stranger(self.target.start, sources)
-        if (targets < 0).any():
-            model, targets = model._with_stranger(self.target.end, targets)
-        cold = (model._degrees[0][sources] == 0) | (model._degrees[1][targets] == 0)
-        answers = model.pair_columns(sources, targets)
+        rows, distinct = pd.factorize(source_ids)
+        queries, targets = self.queries(distinct, strict=False), self._ends[1].find(target_ids)
+        answers = self.scorer.predict(queries, rows, targets, times)
+        activity = queries.all_edges(self.target.hops[0]).degrees
+        cold = (activity[rows] == 0) | (np.append(self._popularity, 0)[targets] == 0)
         first = {"source": source_ids, "target": target_ids, "prediction": answers["prediction"]}
-        return _frame({**first, "cold": cold, **answers})
+        return self._frame({**first, "cold": cold, **answers})
 
     def explain(self, source: object, target: object) -> Explanation:
         """The pair's score, split into parts that add up to it."""
-        row, column = self.sources.locate([source]), self.targets.locate([target])
-        parts = sorted(self.parts(int(row[0]), int(column[0])), key=lambda part: -part.value)
+        query, column = self.queries([id_text(source)]), int(self._ends[1].locate([target])[0])
+        parts = sorted(self.scorer.explain(query, column), key=lambda part: -part.value)
+        training, (row,) = query.in_network()
         return Explanation(
-            Node.at(self.network, self.target.start, row[0]),
-            Node.at(self.network, self.target.end, column[0]),
-            float(self.score_pairs(row, column)[0]),
+            Node.at(training.network, self.target.start, row),
+            Node.at(training.network, self.target.end, column),
+            float(self.scorer.score_candidates(query, np.array([[column]], np.int32))[0, 0]),
             tuple(parts),
-            show_walks([walk for part in parts for walk in part.walks], self.network),
+            show_walks([walk for part in parts for walk in part.walks], training.network),
         )
 
     def similar(
         self, id: object, n: int = 10, *, label: str | None = None, where: Where = ()
     ) -> pd.DataFrame:
         """The `n` nodes most like one target or, given the sources' `label`, one source."""
-        nodes = self.network.nodes[self._end(label or self.target.end)]
+        label = self._end(label or self.target.end)
+        if label == self.target.start and self.queries([id_text(id)]).profiles:
+            return self.merged().similar(id, n, label=label, where=where)
+        nodes = self.training.network.nodes[label]
         position = nodes.locate([id])
-        allowed = eligible(self.network, nodes.label, where, deny=[id])
-        alike = self.similarity(nodes.label, int(position[0]))[None]
-        columns, scores = top(alike, _checked(n), csr_array(alike.shape), allowed & (alike[0] > 0))
+        alike = self.scorer.similarity(self.training, label, int(position[0]))
+        allowed = eligible(self.training.network, label, where, deny=[id]) & (alike > 0)
+        columns, scores = top(alike[None], list_length(n), allowed=allowed)
         own, name = nodes.id_array[position], nodes.names[position]
-        return _frame(_columns(own, nodes, columns, scores, source_name=name))
+        return to_frame(list_columns(own, nodes, columns, scores, source_name=name), nodes, nodes)
 
-    def add(self, label: str, id: str, profile: Profile) -> tuple[Self, list[str]]:
-        """A model that also knows a new source or target, and the neighbours it did not know.
+    def add(self, label: str, id: object, profile: Description) -> tuple[Self, list[str]]:
+        """A model that knows a new node or more of a known one, and the neighbours it did not know.
 
         `model.add("User", "zoe", {"Business": {"b1": 5, "b2": 3}, "User": ["ann"]})`
         """
-        network, unknown = add_node(self.network, self._end(label), id, profile)
-        return self.extended(network), unknown
+        label = self._end(label)
+        new, unknown = read_profile(self.training, label, id_text(id), profile)
+        if unknown and self.profiles.keys() & set(unknown):
+            return self.merged().add(label, id, profile)
+        if label == self.target.start:
+            return self._with([new]), unknown
+        new = extended(self.training, Profile(new.id), new)
+        return self.on(with_profiles(self.network, label, [new])), unknown
+
+    def with_events(self, events: Iterable[Mapping[str, Any]]) -> tuple[Self, list[str]]:
+        """A model whose next lists reflect these events, and the target ids that it did not know.
+
+        An event has a `source`, a `target`, and perhaps a `type`, `rating` and `time`. Its cost does
+        not grow with the graph. Other sources' lists change at the next `update`.
+        """
+        links: dict[str, list[Link]] = {}
+        unknown = []
+        for source, target, link in (read_event(self.training, event) for event in events):
+            links.setdefault(source, [])
+            if link.neighbour < 0:
+                unknown.append(target)
+            else:
+                links[source].append(link)
+        return self._with([Profile(id, tuple(own)) for id, own in links.items()]), unknown
+
+    def update(self, graph: Any = None) -> Self:
+        """This model, with no refit, on a graph as it is now or with a frame of further events.
+
+        `graph` is anything that `connect` takes. What it no longer has is gone from the model.
+        """
+        updated = self.on(updating.later_network(self, graph))
+        if updated.refit_due:
+            progress.note(
+                f"{updated.drift:.0%} of the edges have changed since the fit. Fit again."
+            )
+        return updated
+
+    def on(self, network: Network) -> Self:
+        """This model, with no refit, on a later state of its network."""
+        change = Change(self.training, replace(self.training, network=network))
+        hop = self.target.hops[0]
+        gone = np.diff(self.training.network[hop].matrix.indptr)[change.positions(hop.start) < 0]
+        changed = change.edges_changed(hop).sum() + gone.sum()
+        drift = self.drift + changed / max(len(self.training.network[hop]), 1)
+        with compute.one_blas_thread:
+            scorer = self.scorer.update(change)
+        return replace(self, training=change.after, scorer=scorer, profiles={}, drift=float(drift))
+
+    def merged(self) -> Self:
+        """This model with its events merged into the network, so that they count for everyone."""
+        return self.on(self.network) if self.profiles else self
+
+    def knows(self, source: object) -> bool:
+        """Whether there is a source of this id."""
+        return id_text(source) in self.profiles or self._ends[0].find([source])[0] >= 0
+
+    def queries(self, ids: Sequence[str] | np.ndarray, strict: bool = True) -> Queries:
+        """What is known now about these sources. If `strict`, an unknown id is an error."""
+        known = self._ends[0]
+        positions, profiles = known.find(ids), {}
+        if self.profiles:
+            own = np.where(positions >= 0, known.id_array[positions], np.array(ids, dtype=object))
+            profiles = {row: self.profiles[id] for row, id in enumerate(own) if id in self.profiles}
+        queries = Queries(self.training, positions, profiles)
+        if strict and positions.min(initial=0) < 0:
+            known.locate(ids[row] for row in np.flatnonzero(_unknown(queries)))
+        return queries
+
+    def summary(self) -> pd.DataFrame:
+        """What the fit chose, as a small table for people."""
+        return self.scorer.summary()
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as one file, which only its owner can read."""
+        if not isinstance(path, str | PathLike):
+            raise RequestError(f"path must name a file, not {path!r}.")
         file.save(self, Path(path))
 
     def __repr__(self) -> str:
-        return f"{self._title}\n{self.summary().to_string(index=False)}"
+        lines = self._title, self.summary().to_string(index=False), str(self.report or "")
+        return "\n".join(filter(None, lines))
 
     def _repr_html_(self) -> str:
-        styled = self.summary().to_html(index=False, border=0)
-        return f"<p>{escape(self._title)}</p>{styled}"
+        table = self.summary().to_html(index=False, border=0)
+        return f"<p>{escape(self._title)}</p>{table}<pre>{escape(str(self.report or ''))}</pre>"
 
     @property
     def _title(self) -> str:
-        return f"{type(self).__name__} for {self.target.name(self.network.schema)}"
+        return f"{self.scorer.name} for {self.target.name(self.training.network.schema)}"
 
-    @cached_property
-    def _degrees(self) -> tuple[np.ndarray, np.ndarray]:
-        """How much history each source has, and each target."""
-        return self.history.sum(axis=1), self.history.sum(axis=0)
+    @property
+    def _ends(self) -> tuple[Nodes, Nodes]:
+        """The sources and the targets that the scorer has positions for."""
+        nodes = self.training.network.nodes
+        return nodes[self.target.start], nodes[self.target.end]
 
-    @cached_property
-    def excluded(self) -> csr_array:
-        """What a source has already, and itself."""
-        same = self.target.start == self.target.end
-        return self.history + eye_array(len(self.sources), format="csr") if same else self.history
+    @property
+    def _popularity(self) -> np.ndarray:
+        return self.training.shared(_pair_counts)
 
-    def _blocks(self, count: int) -> list[slice]:
-        return compute.row_blocks(count, 4 * len(self.targets), most=512)
+    def _with(self, new: list[Profile]) -> Self:
+        known, profiles = self._ends[0], dict(self.profiles)
+        for profile, position in zip(new, known.find(each.id for each in new), strict=True):
+            id = profile.id if position < 0 else known.id_array[position]
+            profiles[id] = extended(self.training, profiles.get(id) or Profile(id), profile)
+        model = replace(self, profiles=profiles)
+        return model.merged() if len(profiles) > MOST_PROFILES else model
+
+    def _ranked(
+        self, queries: Queries, n: int, allowed: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        n, unknown = min(n, self.training.shape[1]), _unknown(queries)
+        columns = np.empty((len(queries), n), dtype=np.int32)
+        scores = np.empty((len(queries), n), dtype=np.float32)
+        if unknown.any():
+            columns[:], scores[:] = top(self._popularity[None], n, allowed=allowed)
+        known = np.flatnonzero(~unknown)
+        blocks = [
+            known[cut] for cut in compute.row_blocks(len(known), 4 * self.training.shape[1], 512)
+        ]
+        parts = (queries[block] for block in blocks)
+        work = [(part.sources, part.profiles, n, allowed) for part in parts]
+        lists = compute.map_blocks(_rank_block, self, work)
+        shown = progress.track(blocks, "Recommending") if len(blocks) > 1 else blocks
+        for block, best in zip(shown, lists, strict=True):
+            columns[block], scores[block] = best
+        return columns, scores
+
+    def _frame(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+        return to_frame(columns, *self._ends)
 
     def _end(self, label: str) -> str:
-        label = self.network.schema.label(label)
+        label = self.training.network.schema.label(str(label))
         if label not in (self.target.start, self.target.end):
             raise RequestError(f"This model is about {self.target.start} and {self.target.end}.")
         return label
 
-    def _with_stranger(self, label: str, positions: np.ndarray) -> tuple[Self, np.ndarray]:
-        """Stand one node with no edges in for every unknown id."""
-        size = len(self.network.nodes[label])
-        model, _ = self.add(label, f"\0stranger {size}", {})
-        return model, np.where(positions < 0, size, positions)
+
+def _unknown(queries: Queries) -> np.ndarray:
+    """Mark the queries about which nothing at all is known."""
+    unknown = queries.sources < 0
+    unknown[list(queries.profiles)] = False
+    return unknown
+
+
+def _pair_counts(training: Training) -> np.ndarray:
+    return pairs(training.network, training.target).sum(axis=0)
 
 
 def _rank_block(
-    model: Model, block: tuple[np.ndarray, int, np.ndarray | None]
+    model: Model, block: tuple[np.ndarray, Mapping[int, Profile], int, np.ndarray | None]
 ) -> tuple[np.ndarray, np.ndarray]:
-    sources, n, allowed = block
-    few = (sources[rows] for rows in compute.row_blocks(len(sources), 0, most=SOURCES_IN_CACHE))
-    found = [top(model.merits(own), n, model.excluded, allowed, own) for own in few]
+    sources, profiles, n, allowed = block
+    queries = Queries(model.training, sources, profiles)
+    if len(queries) <= QUERIES_IN_CACHE:
+        return model.scorer.retrieve(queries, n, allowed)
+    few = compute.row_blocks(len(queries), 0, most=QUERIES_IN_CACHE)
+    found = [model.scorer.retrieve(queries[rows], n, allowed) for rows in few]
     columns, scores = map(np.concatenate, zip(*found, strict=True))
     return columns, scores
-
-
-def _columns(
-    ids: np.ndarray, targets: Nodes, chosen: np.ndarray, scores: np.ndarray, **own: np.ndarray
-) -> dict[str, np.ndarray]:
-    """A row per entry of each list. `ids` and the columns in `own` have a value per list."""
-    rows, places = np.nonzero(chosen >= 0)
-    positions = chosen[rows, places]
-    return {
-        "source": ids[rows],
-        "target": targets.id_array[positions],
-        "score": scores[rows, places],
-        "rank": places + 1,
-        "source_name": own.pop("source_name")[rows],
-        "target_name": targets.names[positions],
-        **{name: column[rows] for name, column in own.items()},
-    }
-
-
-def _frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
-    texts = {name: "str" for name, column in columns.items() if column.dtype == object}
-    return pd.DataFrame(columns).astype(texts)
-
-
-def pair_ids(pairs: pd.DataFrame | Iterable[tuple[object, object]]) -> list[np.ndarray]:
-    if not isinstance(pairs, pd.DataFrame):
-        pairs = pd.DataFrame(list(pairs), columns=["source", "target"], dtype=object)
-    if not {"source", "target"} <= set(pairs.columns):
-        raise RequestError(f"Pairs need the columns source and target, not {list(pairs.columns)}.")
-    return [np.array(listed(pairs[end].tolist()), dtype=object) for end in ("source", "target")]
-
-
-def _checked(n: int) -> int:
-    if not 1 <= n <= MAX_LIST_LENGTH:
-        raise RequestError(f"A list holds 1 to {MAX_LIST_LENGTH:,} entries, not {n}.")
-    return n

@@ -27,7 +27,7 @@ class Config:
     __dataclass_fields__: Any
 
     def __init_subclass__(cls) -> None:
-        stored(cls.__qualname__)(dataclass(frozen=True)(cls))
+        stored()(dataclass(frozen=True)(cls))
 
     @classmethod
     def of(cls, settings: Settings = None) -> Self:

@@ -23,30 +23,48 @@ from hinrec.graph.network import Edges, Network, Nodes, Provenance, Repeats
 from hinrec.graph.schema import Hop, Relation
 
 FORMAT = "hinrec-model"
-VERSION = 3
-"""Version 1 lacks the components' `tempering`, and 2 MFHLT's `circles`. Both read as none."""
+VERSION = 4
 _TREE = "model.json"
+_USERS_CLASS = "user:"
+_NARROWER = {"f": (np.uint8, np.float16, np.float32), "i": (np.uint8, np.uint16, np.int32)}
+"""The types in which a large array is stored, if one of them holds it exactly."""
 
 _classes: dict[str, type] = {
     kind.__name__.lower(): kind
     for kind in (Relation, Hop, Metapath, Nodes, Provenance, Repeats, Edges, Network)
 }
-_RENAMED = {"credits": "provenance"}
-"""Names of classes and fields in versions 1 to 3."""
+_names: dict[type, str] = {kind: name for name, kind in _classes.items()}
+_migrations: dict[str, Callable[..., Any]] = {
+    "credits": Provenance,
+    "edges": lambda credits, **same: Edges(provenance=credits, **same),
+}
 
 
-def stored[Class: type](name: str) -> Callable[[Class], Class]:
-    """Let a dataclass stand in model files under `name`."""
+def stored[Class: type](name: str | None = None) -> Callable[[Class], Class]:
+    """Let a dataclass stand in model files under `name`, by default its own."""
 
     def register(kind: Class) -> Class:
-        _classes[name] = kind
+        prefix = "" if kind.__module__.startswith("hinrec.") else _USERS_CLASS
+        _names[kind] = name or prefix + kind.__name__
+        _classes[_names[kind]] = kind
         return kind
 
     return register
 
 
+def migrates[Function: Callable[..., Any]](name: str) -> Callable[[Function], Function]:
+    """Have a function read what versions 1 to 3 stored under `name`. It gets the old fields."""
+
+    def register(function: Function) -> Function:
+        _migrations[name] = function
+        return function
+
+    return register
+
+
 def save(model: object, path: Path) -> None:
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    """Write a file that only its owner can read."""
+    with replacing(path, mode=0o600) as file, zipfile.ZipFile(file, "w") as archive:
         tree = {"format": FORMAT, "version": VERSION, "model": _Writer(archive).encode(model)}
         archive.writestr(zipfile.ZipInfo(_TREE), json.dumps(tree))
 
@@ -68,9 +86,12 @@ def load(path: Path) -> Any:
 
 
 class _Writer:
+    """An object that occurs twice is written once, and then referred to by its number."""
+
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
-        self.names = {kind: name for name, kind in _classes.items()}
+        self.written: dict[int, tuple[int, Any]] = {}
+        """By `id`, with the object itself so that the id is not reused."""
 
     def encode(self, value: Any) -> Any:
         match value:
@@ -79,11 +100,9 @@ class _Writer:
             case None | bool() | int() | float() | str():
                 return value
             case np.ndarray():
-                return {
-                    "array": self.member("npy", lambda f: np.save(f, value, allow_pickle=False))
-                }
-            case csr_array():
-                return {"csr": self.encode([value.data, value.indices, value.indptr, value.shape])}
+                narrow = _narrowed(value)
+                name = self.member("npy", lambda file: np.save(file, narrow, allow_pickle=False))
+                return {"array": name} if narrow is value else {"narrow": [name, value.dtype.name]}
             case pd.Index():
                 return {"index": self.encode(pd.DataFrame({"index": value}))}
             case pd.DataFrame():
@@ -95,11 +114,24 @@ class _Writer:
                 return {"tuple": self.encode(list(value))}
             case Mapping():
                 return {"mapping": self.encode([list(item) for item in value.items()])}
-        if type(value) not in self.names:
-            raise ModelFileError(f"A model file cannot hold a {type(value).__name__}.")
-        kept = [f.name for f in fields(value) if f.init and f.metadata.get("stored", True)]
-        encoded = {name: self.encode(getattr(value, name)) for name in kept}
-        return {"object": [self.names[type(value)], encoded]}
+        if id(value) in self.written:
+            return {"same": self.written[id(value)][0]}
+        tree = self.shareable(value)
+        self.written[id(value)] = len(self.written), value
+        return tree
+
+    def shareable(self, value: Any) -> Any:
+        if isinstance(value, csr_array):
+            return {"csr": self.encode([value.data, value.indices, value.indptr, value.shape])}
+        if type(value) not in _names:
+            raise ModelFileError(
+                f"A model file cannot hold a {type(value).__name__}. A scorer's fields must be "
+                "numbers, text, NumPy arrays, csr_arrays, frames, configs or other scorers."
+            )
+        own = {
+            each.name: self.encode(getattr(value, each.name)) for each in fields(value) if each.init
+        }
+        return {"object": [_names[type(value)], own]}
 
     def member(self, extension: str, write: Callable[[Any], object]) -> str:
         name = f"{len(self.archive.filelist)}.{extension}"
@@ -111,12 +143,12 @@ class _Writer:
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
+        self.builders: Mapping[str, Callable[..., Any]] = _classes
+        self.read: list[Any] = []
 
     def model(self, path: Path) -> Any:
         if any(member.compress_type != zipfile.ZIP_STORED for member in self.archive.filelist):
-            raise ValueError(
-                "members are never compressed, so none can unpack past the file's size"
-            )
+            raise ValueError("members are never compressed, so none unpacks past the file's size")
         tree = json.loads(self.archive.read(_TREE))
         if tree["format"] != FORMAT:
             raise ValueError(tree["format"])
@@ -125,6 +157,8 @@ class _Reader:
                 f"{path} has format version {tree['version']}, and this hinrec reads up to "
                 f"{VERSION}. Upgrade hinrec to open it."
             )
+        if tree["version"] < VERSION:
+            self.builders = _classes | _migrations
         return self.decode(tree["model"])
 
     def decode(self, tree: Any) -> Any:
@@ -134,11 +168,8 @@ class _Reader:
             case {"array": name}:
                 with self.archive.open(name) as file:
                     return np.lib.format.read_array(file, allow_pickle=False)
-            case {"csr": parts}:
-                *arrays, shape = self.decode(parts)
-                matrix = csr_array(tuple(arrays), shape=shape)
-                matrix.check_format(full_check=True)  # compiled code trusts the indices
-                return matrix
+            case {"narrow": [name, dtype]}:
+                return self.decode({"array": name}).astype(np.dtype(dtype).type)
             case {"index": frame}:
                 return pd.Index(self.decode(frame)["index"].array)
             case {"frame": [name, rows]}:
@@ -150,12 +181,38 @@ class _Reader:
                 return tuple(self.decode(items))
             case {"mapping": items}:
                 return dict(self.decode(items))
-            case {"object": [name, own]}:
-                values = {_RENAMED.get(key, key): self.decode(each) for key, each in own.items()}
-                return _classes[_RENAMED.get(name, name)](**values)
+            case {"same": number}:
+                return self.read[number]
             case dict():
-                raise ValueError("unknown kind of value")
+                shareable = self.shareable(tree)
+                self.read.append(shareable)
+                return shareable
         return tree
+
+    def shareable(self, tree: dict[str, Any]) -> Any:
+        if "csr" in tree:
+            *arrays, shape = self.decode(tree["csr"])
+            matrix = csr_array(tuple(arrays), shape=shape)
+            matrix.check_format(full_check=True)  # compiled code trusts the indices
+            return matrix
+        name, own = tree["object"]
+        if name.startswith(_USERS_CLASS) and name not in self.builders:
+            raise ModelFileError(
+                f"This model needs the class {name.removeprefix(_USERS_CLASS)}. Import it before "
+                "opening the model, or give the file that defines it with --code."
+            )
+        return self.builders[name](**{key: self.decode(each) for key, each in own.items()})
+
+
+def _narrowed(array: np.ndarray) -> np.ndarray:
+    for kind in _NARROWER.get(array.dtype.kind, ()) if array.size > 100 else ():
+        if np.dtype(kind).itemsize < array.itemsize:
+            with np.errstate(over="ignore", invalid="ignore"):
+                probe = array.flat[:100]
+                if np.array_equal(probe.astype(kind), probe, equal_nan=True):
+                    if np.array_equal(narrow := array.astype(kind), array, equal_nan=True):
+                        return narrow
+    return array
 
 
 def _arrow_bytes(frame: pd.DataFrame) -> pa.Buffer:

@@ -1,0 +1,100 @@
+"""What has arrived since a fit, and how it is merged into a network."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import nan
+
+import numpy as np
+import pandas as pd
+
+from hinrec.graph.network import VALUES, Edges, Network, Nodes, Provenance
+from hinrec.graph.repeats import merge_duplicates, overlay
+from hinrec.graph.schema import Hop
+from hinrec.linalg.matrices import padded
+from hinrec.model.file import stored
+
+
+@stored("link")
+@dataclass(frozen=True, slots=True)
+class Link:
+    """One event of a node, as an edge to a `neighbour` that the network has, given by position."""
+
+    hop: Hop
+    neighbour: int
+    rating: float = nan
+    weight: float = nan
+    time: float = nan
+
+
+@stored("profile")
+@dataclass(frozen=True)
+class Profile:
+    """The events of one node since the fit and, if it is new, its properties and embeddings."""
+
+    id: str
+    links: tuple[Link, ...] = ()
+    properties: Mapping[str, str | float] = frozendict()
+    vectors: Mapping[str, np.ndarray] = frozendict()
+
+
+def with_profiles(network: Network, label: str, profiles: Sequence[Profile]) -> Network:
+    """The network with these nodes' events. Those that are new go last, in the order given."""
+    positions = network.nodes[label].find(profile.id for profile in profiles)
+    new = np.flatnonzero(positions < 0)
+    positions[new] = len(network.nodes[label]) + np.arange(len(new))
+    network = with_new_nodes(network, label, [profiles[place] for place in new])
+    by_hop: dict[Hop, list[tuple[float, ...]]] = {}
+    for position, profile in zip(positions, profiles, strict=True):
+        for link in profile.links:
+            row = position, link.neighbour, link.rating, link.weight, link.time
+            by_hop.setdefault(link.hop, []).append(row)
+    for hop, rows in by_hop.items():
+        network = with_edges(network, hop, pd.DataFrame(rows, columns=["start", "end", *VALUES]))
+    return network
+
+
+def with_new_nodes(network: Network, label: str, profiles: Sequence[Profile]) -> Network:
+    """The network with more nodes, placed last and without their links."""
+    if not profiles:
+        return network
+    nodes = _appended(network.nodes[label], profiles)
+    sizes = {name: len(each) for name, each in network.nodes.items()} | {label: len(nodes)}
+    edges = dict(network.edges)
+    for relation, old in network.edges.items():
+        if label in (relation.source, relation.target):
+            shape = sizes[relation.source], sizes[relation.target]
+            edges[relation] = replace(old, matrix=padded(old.matrix, shape))
+        if old.provenance and old.provenance.label == label:
+            shares = padded(old.provenance.shares, (len(old), len(nodes)))
+            edges[relation] = replace(edges[relation], provenance=Provenance(label, shares))
+    return replace(network, nodes={**network.nodes, label: nodes}, edges=edges)
+
+
+def with_edges(network: Network, hop: Hop, events: pd.DataFrame) -> Network:
+    """The network with these events: the positions `start` and `end`, and any of their values."""
+    mirrored = events.rename(columns={"start": "end", "end": "start"})
+    if hop.relation.undirected:
+        events = pd.concat([events, mirrored])
+    edges = with_pairs(network.edges[hop.relation], mirrored if hop.backward else events)
+    return replace(network, edges={**network.edges, hop.relation: edges})
+
+
+def with_pairs(edges: Edges, events: pd.DataFrame) -> Edges:
+    """The edges after these events, by the rules of a later crawl. A resent event adds nothing."""
+    events = events.reindex(columns=["start", "end", *edges.values]).drop_duplicates(keep="last")
+    ends = (events[name].to_numpy(np.int64) for name in ("start", "end"))
+    values = {name: events[name].to_numpy(float) for name in edges.values}
+    later = merge_duplicates(Edges.of(*ends, edges.matrix.shape, None, None, **values))
+    return replace(overlay(edges, later), query=edges.query)
+
+
+def _appended(nodes: Nodes, profiles: Sequence[Profile]) -> Nodes:
+    properties = nodes.properties.reindex(pd.RangeIndex(len(nodes) + len(profiles)))
+    vectors = {name: np.pad(v, ((0, len(profiles)), (0, 0))) for name, v in nodes.vectors.items()}
+    for row, profile in enumerate(profiles, start=len(nodes)):
+        for key, value in profile.properties.items():
+            properties.loc[row, key] = value
+        for key, vector in profile.vectors.items():
+            vectors[key][row] = vector
+    ids = nodes.ids.append(pd.Index([profile.id for profile in profiles], dtype="str"))
+    return replace(nodes, ids=ids, properties=properties, vectors=vectors)
