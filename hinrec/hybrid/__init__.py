@@ -1,6 +1,7 @@
 """The weighted hybrid of low-dimensional recommenders (WHyLDR), and its learned successor."""
 
+from hinrec.hybrid import migration
+from hinrec.hybrid.config import HybridConfig
 from hinrec.hybrid.fitting import fit
-from hinrec.hybrid.model import Hybrid
 
-__all__ = ["Hybrid", "fit"]
+__all__ = ["HybridConfig", "fit", "migration"]

@@ -1,143 +1,131 @@
 """The held-out edges that the default hybrid learns from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from hinrec import compute, progress
-from hinrec.components import clock
-from hinrec.components.base import Component, Learned, Task
-from hinrec.graph.metapath import Metapath
-from hinrec.graph.network import Network
-from hinrec.hybrid.model import Member
+from hinrec import progress
+from hinrec.errors import RequestError
+from hinrec.hybrid.config import FoldsConfig
 from hinrec.model import splits
-from hinrec.model.metrics import relevant
+from hinrec.model.queries import Queries
+from hinrec.model.scorer import Scorer
 from hinrec.model.splits import Split
+from hinrec.model.training import Training
+from hinrec.model.validation import HeldOut
+from hinrec.scorers.temporal import clock
 
-WANTED_PAIRS = 30_000
-"""Folds are added until they hold out about this many pairs, or all of them."""
-SHORT_HISTORIES = (0, 1, 2, 4)
-SHORT_SHARE = 0.02
-"""The share of a fold's sources that should have each of those lengths of history."""
-MOST_IN_ORDER = 5
-LATEST_SHARE = 0.1
-
-_IN_ORDER: dict[str, Callable[[Network, Metapath], Split]] = {
-    "time": partial(splits.by_time, share=LATEST_SHARE),
-    "last": splits.leave_last_out,
-}
-SPLITS = ("random", *_IN_ORDER)
+SPLITS = ("random", "time", "last")
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    task: Task
-    sources: np.ndarray
-    """Those that have held-out pairs, in random order."""
-    truth: csr_array
-    learned: dict[Component, Learned]
+    held_out: HeldOut
+    split: str
+    _fitted: dict[Scorer, Scorer] = field(default_factory=dict)
 
-    def member(self, component: Component) -> Member:
-        if component not in self.learned:
-            self.learned[component] = component.learn(self.task)
-        return Member(component, self.learned[component])
-
-    def blocks(self, most: int) -> list[tuple[np.ndarray, csr_array]]:
-        cut = compute.row_blocks(min(most, len(self.sources)), 8 * self.task.shape[1], most=64)
-        return [(self.sources[block], self.truth[block]) for block in cut]
+    def fitted(self, scorer: Scorer) -> Scorer:
+        if scorer not in self._fitted:
+            self._fitted[scorer] = scorer.fit(self.held_out.training)
+        return self._fitted[scorer]
 
 
-def folds_of(task: Task) -> list[Fold]:
-    if task.split != "random":
-        if folds := _in_order(task):
+def splits_for(training: Training, split: str) -> tuple[str, ...]:
+    """The splits to learn from. `auto` is in order of time if most sources' edges have one."""
+    hop = training.target.hops[0]
+    edges = training.network[hop]
+    if split != "auto":
+        if split != "random" and edges.time is None:
+            raise RequestError(f"{hop.relation} has no times. Choose a random split.")
+        return (split,)
+    if edges.time is None or np.isnan(edges.time).mean() > 0.5:
+        return ("random",)
+    return ("time", "last") if np.nanmin(edges.time) < np.nanmax(edges.time) else ("random",)
+
+
+def folds_of(training: Training, kinds: tuple[str, ...], config: FoldsConfig) -> list[Fold]:
+    if "random" not in kinds:
+        shared = replace(config, pairs=config.pairs // len(kinds))
+        if folds := [fold for kind in kinds for fold in _in_order(training, kind, shared)]:
             return folds
         progress.note("No pairs came after others, so random ones are held out instead.")
-    return _at_random(task)
+    return _at_random(training, config)
 
 
-def _at_random(task: Task) -> list[Fold]:
+def _at_random(training: Training, config: FoldsConfig) -> list[Fold]:
     """Where edges have times, the first fold ends a little early, and sees who arrives next."""
-    edges = len(task.network[task.target.hops[0]])
-    parts = 10 if edges > 2 * WANTED_PAIRS else 5
-    wanted, folds = max(round(WANTED_PAIRS * parts / edges), 1), []
-    if arrivals := _arrivals(task):
-        past = replace(task, network=arrivals.train)
-        held = splits.partitions(past.network, task.target, parts, task.seed) == 0
-        folds.append(_fold(past, held, parts, arrivals))
-    partition = splits.partitions(task.network, task.target, parts, task.seed)
+    target, edges = training.target, len(training.network[training.target.hops[0]])
+    parts = 10 if edges > 2 * config.pairs else 5
+    wanted, folds = max(round(config.pairs * parts / edges), 1), []
+    if arrivals := _arrivals(training, config):
+        past = replace(training, network=arrivals.train)
+        held = splits.partitions(past.network, target, parts, training.seed) == 0
+        folds.append(_fold(past, "random", config, parts, held, arrivals))
+    partition = splits.partitions(training.network, target, parts, training.seed)
     turns = range(min(wanted - len(folds), parts))
-    return folds + [_fold(task, partition == part, part) for part in turns]
+    return folds + [_fold(training, "random", config, part, partition == part) for part in turns]
 
 
-def _in_order(task: Task) -> list[Fold]:
+def _in_order(training: Training, kind: str, config: FoldsConfig) -> list[Fold]:
     """Each fold holds out the latest of what the one before it kept."""
     folds: list[Fold] = []
-    while len(folds) < MOST_IN_ORDER and sum(fold.truth.nnz for fold in folds) < WANTED_PAIRS:
-        if not clock.dated(task, Metapath(task.target.hops[:1])).times.size:
+    target, pairs = training.target, 0
+    while len(folds) < config.max_ordered and pairs < config.pairs:
+        times = training.network[target.hops[0]].time
+        if times is None or np.isnan(times).all():
             break
-        later = _IN_ORDER[task.split](task.network, task.target)
-        task = replace(task, network=later.train)
-        if not len(later.sources) or not task.history.nnz:
+        if kind == "time":
+            later = splits.by_time(training.network, target, config.latest_share, training.repeats)
+        else:
+            later = splits.leave_last_out(training.network, target, training.repeats)
+        training = replace(training, network=later.train)
+        if not len(later.sources) or not training.history.nnz:
             break
-        held = np.zeros(len(task.network[task.target.hops[0]]), dtype=bool)
-        folds.append(_fold(task, held, len(folds), later))
+        nothing = np.zeros(len(training.network[target.hops[0]]), dtype=bool)
+        folds.append(_fold(training, kind, config, len(folds), nothing, later))
+        pairs += folds[-1].held_out.truth.nnz
     return folds
 
 
-def _arrivals(task: Task) -> Split | None:
+def _arrivals(training: Training, config: FoldsConfig) -> Split | None:
     """The latest pairs of those sources that had no dated edge before them, if there are any."""
-    if not clock.timed(task):
+    if not clock.is_timed(training):
         return None
-    later = _IN_ORDER["time"](task.network, task.target)
-    new = np.isinf(clock.last_seen(replace(task, network=later.train)))[later.sources]
-    return Split(later.train, later.sources[new], later.targets[new], None) if new.any() else None
+    later = splits.by_time(training.network, training.target, config.latest_share)
+    past = Queries.everyone(replace(training, network=later.train))
+    new = np.isinf(clock.last_seen(past))[later.sources]
+    ratings = None if later.ratings is None else later.ratings[new]
+    return Split(later.train, later.sources[new], later.targets[new], ratings) if new.any() else None
 
 
-def _fold(whole: Task, held: np.ndarray, number: int, *later: Split) -> Fold:
-    """Hold out the `held` edges, beside any `later` pairs that the task's network already lacks.
-
-    A target left with no edge at all would not be in a real graph, so it teaches nothing.
-    """
-    newcomers, forgotten = _newcomers(whole, np.random.default_rng([whole.seed, number]))
-    split = splits.hold_out(whole.network, whole.target, held | forgotten)
-    task = Task(_undated(split.train, whole.target, newcomers[::2]), whole.target, whole.seed)
-    degrees = sum(np.diff(task.links(step).indptr) for step in task.steps(task.target.end))
-    pairs = np.hstack([(each.sources, each.targets) for each in (split, *later)])
-    known = np.asarray(degrees)[pairs[1]] > 0
-    sources, truth = relevant(pairs[0, known], pairs[1, known], task.shape[1])
-    order = np.random.default_rng(task.seed).permutation(len(sources))
-    return Fold(task, sources[order], truth[order], {})
+def _fold(
+    whole: Training, kind: str, config: FoldsConfig, number: int, held: np.ndarray, *later: Split
+) -> Fold:
+    """Hold out the `held` edges, beside any `later` pairs that the network already lacks."""
+    random = np.random.default_rng([whole.seed, number])
+    held = held | _cold_start_edges(whole, kind, config, random)
+    split = splits.hold_out(whole.network, whole.target, held, keep_undated=True)
+    return Fold(HeldOut.from_splits(whole, [split, *later]), kind)
 
 
-def _newcomers(task: Task, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A few light sources to stand in for newcomers, and a mask of the edges that they lose.
+def _cold_start_edges(
+    training: Training, kind: str, config: FoldsConfig, random: np.random.Generator
+) -> np.ndarray:
+    """A mask of the edges that a few light sources lose, to stand in for cold-start users.
 
     Many data sets keep only sources with long histories, and would teach nothing about short ones.
-    To foresee the future, those are taken that were active last.
+    To predict the future, those are taken that were active last.
     """
-    starts = task.network[task.target.hops[0]].matrix.indptr
-    degrees, forgotten = np.diff(starts), np.zeros(starts[-1], dtype=bool)
+    starts = training.network[training.target.hops[0]].matrix.indptr
+    degrees, lost = np.diff(starts), np.zeros(starts[-1], dtype=bool)
     active = degrees[degrees > 0]
-    quota = round(SHORT_SHARE * len(active))
-    lacking = [length for length in SHORT_HISTORIES if (active <= length + 1).sum() < quota]
+    quota = round(config.short_share * len(active))
+    lacking = [length for length in config.short_histories if (active <= length + 1).sum() < quota]
     light = np.flatnonzero((degrees > 0) & (degrees <= np.median(active)))
-    if task.split == "time":
-        light = light[np.argsort(-clock.last_seen(task)[light])[: quota * len(lacking)]]
+    if kind == "time":
+        latest = clock.last_seen(Queries(training, light))
+        light = light[np.argsort(-latest)[: quota * len(lacking)]]
     chosen = random.permutation(light)[: quota * len(lacking)]
-    for source, length in zip(chosen, np.repeat(lacking, quota), strict=True):
-        forgotten[starts[source] + random.permutation(degrees[source])[length:]] = True
-    return chosen, forgotten
-
-
-def _undated(network: Network, target: Metapath, sources: np.ndarray) -> Network:
-    """These sources' histories lose their times, as that of a node from `Model.add` has none."""
-    hop = target.hops[0]
-    edges = network.edges[hop.relation]
-    if edges.time is None or not len(sources):
-        return network
-    own = np.isin(edges.targets if hop.backward else edges.sources, sources)
-    undated = replace(edges, time=np.where(own, np.nan, edges.time))
-    return replace(network, edges={**network.edges, hop.relation: undated})
+    for source, length in zip(chosen, np.repeat(lacking, quota), strict=False):
+        lost[starts[source] + random.permutation(degrees[source])[length:]] = True
+    return lost

@@ -8,34 +8,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hinrec import compute
+from hinrec.hybrid.config import RankerConfig
 from hinrec.model.file import stored
-
-HIDDEN = 32
-RUNS = 2
-"""Independent runs, averaged."""
-BATCH = 32
-EPOCHS, LEAST_STEPS, MOST_STEPS = 10, 100, 2500
-RATE = 0.01
-LINEAR_PENALTY, HIDDEN_PENALTY = 60.0, 10.0
-LEAST_LISTS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Lists:
-    """Shortlists that hold a held-out target, each thinned to a weighted sample."""
+    """Candidate lists that hold a held-out target, each cut to a weighted sample."""
 
     features: np.ndarray
     """Lists × candidates × features. Feature 0 is the mixture's."""
     context: np.ndarray
-    """Lists × facts about the source."""
-    credit: np.ndarray
+    """Lists × features of the source."""
+    gains: np.ndarray
     """Lists × candidates: what each held-out target is worth, and 0 for the rest."""
     offsets: np.ndarray
     """Lists × candidates: the logarithm of how many candidates each one stands for."""
 
     @classmethod
     def joined(cls, parts: list[Lists]) -> Lists:
-        columns = ((each.features, each.context, each.credit, each.offsets) for each in parts)
+        columns = ((each.features, each.context, each.gains, each.offsets) for each in parts)
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
 
@@ -75,37 +67,46 @@ class Ranker:
 
 
 def train(
-    lists: Lists, seed: int, caution: float = 1.0, heeded: np.ndarray | bool = True
-) -> Ranker:
-    """Fit a ranker on the `heeded` features, with the penalties times `caution`."""
+    lists: Lists, config: RankerConfig, seed: int, used: np.ndarray, unseen: np.ndarray
+) -> tuple[Ranker, Ranker]:
+    """The mean of several runs on the `used` features, and the first run alone.
+
+    The first run leaves out the lists that `unseen` marks, so that it can be tested on them.
+    """
     size, facts = lists.features.shape[2], lists.context.shape[1]
     prior = np.eye(1, size, dtype=np.float32)[0]
-    if len(lists.credit) < LEAST_LISTS:
-        return replace(_start(size, facts, 0, np.random.default_rng(seed)), linear=prior)
+    if (~unseen).sum() < config.min_lists:
+        plain = replace(_start(size, facts, 0, np.random.default_rng(seed)), linear=prior)
+        return plain, plain
     features, centre, spread = _standardised(lists.features)
-    features *= heeded
+    features *= used
     context, context_centre, context_spread = _standardised(lists.context)
-    credit = lists.credit / lists.credit.sum(axis=1).mean()
-    shared = Lists(features, context, credit, lists.offsets), prior * spread, caution
-    runs = list(compute.map_blocks(_run, shared, [(seed, run) for run in range(RUNS)]))
-    hidden = np.hstack([run.hidden for run in runs]) * (heeded / spread)[:, None]
-    contextual = np.hstack([run.contextual for run in runs]) / context_spread[:, None]
-    return Ranker(
-        np.mean([run.linear for run in runs], axis=0) / spread,
-        hidden,
-        contextual,
-        np.hstack([run.bias for run in runs]) - centre @ hidden - context_centre @ contextual,
-        np.hstack([run.output for run in runs]) / RUNS,
-    )
+    gains = lists.gains / lists.gains.sum(axis=1).mean()
+
+    def averaged(runs: list[Ranker]) -> Ranker:
+        hidden = np.hstack([run.hidden for run in runs]) * (used / spread)[:, None]
+        contextual = np.hstack([run.contextual for run in runs]) / context_spread[:, None]
+        return Ranker(
+            np.mean([run.linear for run in runs], axis=0) / spread,
+            hidden,
+            contextual,
+            np.hstack([run.bias for run in runs]) - centre @ hidden - context_centre @ contextual,
+            np.hstack([run.output for run in runs]) / len(runs),
+        )
+
+    shared = Lists(features, context, gains, lists.offsets), prior * spread, config
+    work = [((seed, run), np.flatnonzero(~unseen | (run > 0))) for run in range(config.runs)]
+    runs = list(compute.map_blocks(_run, shared, work))
+    return averaged(runs), averaged(runs[:1])
 
 
 def gradient(ranker: Ranker, lists: Lists, rows: np.ndarray) -> Ranker:
-    """Of the mean over `rows` of -Σ credit · log softmax(z + offsets)."""
-    features, context, credit = lists.features[rows], lists.context[rows], lists.credit[rows]
+    """Of the mean over `rows` of -Σ gains · log softmax(z + offsets)."""
+    features, context, gains = lists.features[rows], lists.context[rows], lists.gains[rows]
     units = ranker.units(features, context)
     scores = features @ ranker.linear + units @ ranker.output + lists.offsets[rows]
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    errors = (odds * (credit.sum(axis=1) / odds.sum(axis=1))[:, None] - credit) / len(rows)
+    errors = (odds * (gains.sum(axis=1) / odds.sum(axis=1))[:, None] - gains) / len(rows)
     passed = np.sign(units) * errors[..., None]
     by_list, flat = passed.sum(axis=1) * ranker.output, features.reshape(errors.size, -1)
     return Ranker(
@@ -117,23 +118,23 @@ def gradient(ranker: Ranker, lists: Lists, rows: np.ndarray) -> Ranker:
     )
 
 
-def _run(shared: tuple[Lists, np.ndarray, float], seeds: tuple[int, int]) -> Ranker:
+def _run(shared: tuple[Lists, np.ndarray, RankerConfig], work: tuple[tuple[int, int], np.ndarray]) -> Ranker:
     """Adam, at a rate that falls to 0."""
-    (lists, prior, caution), random = shared, np.random.default_rng(seeds)
-    count = len(lists.credit)
-    ranker = _start(len(prior), lists.context.shape[1], HIDDEN, random)
+    (lists, prior, config), (seeds, rows) = shared, work
+    random, count = np.random.default_rng(seeds), len(rows)
+    ranker = _start(len(prior), lists.context.shape[1], config.hidden, random)
     ranker.linear[:] = prior
-    steps = int(np.clip(EPOCHS * count / BATCH, LEAST_STEPS, MOST_STEPS))
+    steps = int(np.clip(config.epochs * count / config.batch, config.min_steps, config.max_steps))
     moments = {name: np.zeros((2, *own.shape), np.float32) for name, own in vars(ranker).items()}
     for step in range(steps):
-        slopes = gradient(ranker, lists, random.integers(count, size=BATCH))
-        rate = RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
+        slopes = gradient(ranker, lists, rows[random.integers(count, size=config.batch)])
+        rate = config.rate * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
         for name, (mean, square) in moments.items():
             own, slope = getattr(ranker, name), getattr(slopes, name)
             if name == "linear":
-                slope += caution * LINEAR_PENALTY / count * (own - prior)
+                slope += config.linear_penalty / count * (own - prior)
             elif name != "bias":
-                slope += caution * HIDDEN_PENALTY / count * own
+                slope += config.hidden_penalty / count * own
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)
             own -= rate * mean / (np.sqrt(square) + 1e-8)

@@ -1,107 +1,96 @@
-"""The paper's hybrid: a weighted sum of component scores, and the stages that make one."""
+"""The WHyLDR paper's hybrid: a weighted sum of component scores."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
-from hinrec import progress
-from hinrec.components.base import Component, Task
-from hinrec.graph.gain import EXACT_WORK, information_gain
-from hinrec.graph.projection import project
-from hinrec.hybrid.model import Hybrid, Member
+from hinrec import compute
+from hinrec.hybrid import blend, proposals, swarm
+from hinrec.hybrid.blend import Blend
 from hinrec.linalg.matrices import inverse
+from hinrec.memo import cached_property
+from hinrec.model import validation
 from hinrec.model.explanation import Part
-from hinrec.model.file import stored
+from hinrec.model.queries import Queries
+from hinrec.model.scorer import Scorer, learned
+from hinrec.model.training import Training
+from hinrec.scorers.component import Search
+from hinrec.scorers.stack import Stack
 
 SAMPLED_PEAKS = 256
+"""The sources on which each component's usual peak is measured."""
 
 
-@stored("weighted-hybrid")
-@dataclass(frozen=True, eq=False, repr=False)
-class WeightedHybrid(Hybrid):
+class WeightedHybrid(Blend):
     """s(u, i) = Σ_j α_j s_j(u, i) (section 2), with every s_j brought to one scale.
 
     A source's scores are divided by their peak over its unseen targets plus the component's usual
     peak. So they lie under 1, and a component with little to go on has little say.
     """
 
-    usual_peaks: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    """Measured on a sample of sources, unless given."""
+    usual_peaks: np.ndarray = learned()
 
-    def __post_init__(self) -> None:
-        if not len(self.usual_peaks):
-            active = np.flatnonzero(self.task.activity)
-            sample = active[:: 1 + len(active) // SAMPLED_PEAKS]
-            usual = np.zeros(len(self.members), np.float32)
-            for block in self._blocks(len(sample)):
-                usual += [peaks.sum() / len(sample) for _, peaks in self._raw(sample[block])]
-            object.__setattr__(self, "usual_peaks", usual)
+    def fit(self, training: Training) -> Self:
+        config = self.config
+        search = Search(training, config.components)
+        found = proposals.propose(search, config.kinds, self.paths)
+        kept, gains = proposals.above_threshold(training, found, config.threshold)
+        components: list[Scorer] = [*kept, *self.scorers]
+        gains = np.hstack([gains, *[gains.mean(axis=1, keepdims=True)] * len(self.scorers)])
+        weights, held_out = blend.normalised(gains[0]), validation.HeldOut.of(training, "random")
+        trial = self.with_components(held_out.training, blend.fitted(held_out.training, components))
+        if config.weights == "pso":
+            tuning, held_out = held_out.halves()
+            cached = swarm.Trial.of(trial, tuning.sources, tuning.truth, config)
+            weights = swarm.swarm_weights(cached, seed=training.seed)
+        report = held_out.report(replace(trial, weights=weights))
+        hybrid = self.with_components(training, blend.fitted(training, components))
+        return replace(hybrid, weights=weights, gains=gains, validation=report)
 
-    def score(self, sources: np.ndarray) -> np.ndarray:
-        total = np.zeros((len(sources), len(self.targets)), np.float32)
-        for weight, scores in zip(self.weights, self.component_scores(sources), strict=True):
+    def with_components(self, training: Training, components: Sequence[Scorer]) -> Self:
+        """A hybrid of these fitted components, with equal weights."""
+        hybrid = replace(
+            self,
+            training=training,
+            components=tuple(components),
+            weights=blend.normalised(np.ones(len(components))),
+            gains=np.zeros((2, len(components))),
+        )
+        active = np.flatnonzero(training.activity)
+        sample = Queries(training, active[:: 1 + len(active) // SAMPLED_PEAKS])
+        usual = np.zeros(len(components), np.float32)
+        for block in compute.row_blocks(len(sample), 4 * training.shape[1]):
+            usual += [peaks.sum() / len(sample) for _, peaks in hybrid._raw(sample[block])]
+        return replace(hybrid, usual_peaks=usual)
+
+    def score(self, queries: Queries) -> np.ndarray:
+        total = np.zeros((len(queries), self.training.shape[1]), np.float32)
+        for weight, scores in zip(self.weights, self.component_scores(queries), strict=True):
             scores *= np.float32(weight)
             total += scores
         return total
 
-    def component_scores(self, sources: np.ndarray) -> Iterator[np.ndarray]:
-        """Each member's sources × targets in turn, on the common scale."""
-        for (scores, peaks), usual in zip(self._raw(sources), self.usual_peaks, strict=True):
+    def component_scores(self, queries: Queries) -> Iterator[np.ndarray]:
+        """Each component's queries × targets in turn, on the common scale."""
+        for (scores, peaks), usual in zip(self._raw(queries), self.usual_peaks, strict=True):
             scores *= inverse(peaks + usual)[:, None]
             yield scores
 
-    def shares(self, source: int, target: int) -> tuple[np.ndarray, list[Part]]:
-        scores = [each[0, target] for each in self.component_scores(np.array([source]))]
-        return self.weights * scores, []
+    def shares(self, query: Queries, target: int) -> tuple[np.ndarray, list[Part]]:
+        return self.weights * [each[0, target] for each in self.component_scores(query)], []
 
-    def _raw(self, sources: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each member's scores, and their peaks over each source's unseen targets."""
-        seen, vectors = self.unwanted(sources), self.panel.vectors(sources)
-        for alone in np.eye(len(self.members), dtype=np.float32):
-            scores = self.panel.mixed(vectors, np.tile(alone, (len(sources), 1)))
-            own, scores.flat[seen] = scores.flat[seen], 0
+    @cached_property
+    def _stack(self) -> Stack:
+        return Stack(self.components, self.training.shape[1])
+
+    def _raw(self, queries: Queries) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each component's scores, and their peaks over each query's unseen targets."""
+        seen, encoded = (queries.seen.rows, queries.seen.indices), self._stack.encode(queries)
+        for alone in np.eye(len(self.components), dtype=np.float32):
+            scores = self._stack.mixed(encoded, np.tile(alone, (len(queries), 1)))
+            own, scores[seen] = scores[seen], 0
             peaks = scores.max(axis=1, initial=0)
-            scores.flat[seen] = own
+            scores[seen] = own
             yield scores, peaks
-
-
-def gains(task: Task, components: Sequence[Component], work: float = EXACT_WORK) -> np.ndarray:
-    """Two rows: each component's gain in bits, and its gain over H(A) (section 3).
-
-    A cosine component takes the lesser of its two paths' gains, and popularity the least of all.
-    """
-    paths = dict.fromkeys(path for component in components for path in component.paths)
-    found = {}
-    for path in progress.track(paths, "Measuring gains"):
-        gain = information_gain(project(task.network, path), work)
-        found[path] = gain.bits, gain.share
-    least = [
-        np.min([found[path] for path in component.paths or paths] or [(0, 0)], axis=0)
-        for component in components
-    ]
-    return np.array(least, dtype=float).T
-
-
-def normalised(weights: np.ndarray) -> np.ndarray:
-    """Weights that add up to 1, and are equal if all were 0. Given gains, this is equation 1."""
-    total = weights.sum()
-    return weights / total if total > 0 else np.full(len(weights), 1 / len(weights))
-
-
-def build(
-    task: Task, components: Sequence[Component], measured: np.ndarray | None = None
-) -> WeightedHybrid:
-    """Build the components, weighted by their `measured` gains (HM-IGW), or equally."""
-    measured = np.zeros((2, len(components))) if measured is None else measured
-    members = build_members(task, components, measured)
-    return WeightedHybrid(task.network, task.target, members, normalised(measured[0]))
-
-
-def build_members(
-    task: Task, components: Sequence[Component], measured: np.ndarray
-) -> tuple[Member, ...]:
-    return tuple(
-        Member(component, component.learn(task), *measured[:, place])
-        for place, component in enumerate(progress.track(components, "Building components"))
-    )

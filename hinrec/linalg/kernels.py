@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from hinrec.errors import BudgetError
+from hinrec.jit import njit
 from hinrec.linalg.ranking import select
 
 ALL = 2**31
@@ -137,6 +137,72 @@ def fill_dots(left: Rows, right: Rows, out: Rows) -> None:
             out.values[pair] = total
         for entry in entries:
             own[left.columns[entry]] = 0
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def dense_product(left: Rows, right: np.ndarray, out: np.ndarray) -> None:
+    """Add `left @ right` to `out`, for a dense `right`."""
+    _check(left.width == len(right) and out.shape == (len(left.starts) - 1, right.shape[1]))
+    for row in range(len(out)):
+        sums = out[row]
+        for entry in range(left.starts[row], left.starts[row + 1]):
+            other, value = right[left.columns[entry]], left.values[entry]
+            for column in range(len(sums)):
+                sums[column] += value * other[column]
+
+
+@njit(nogil=True, cache=True)
+def row_entries(indptr: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For some rows of a CSR matrix: their own `indptr`, and each entry's new row and old place.
+
+    A row of -1 is empty.
+    """
+    starts = np.zeros(len(rows) + 1, np.int32)
+    for new, old in enumerate(rows):
+        _check(old < len(indptr) - 1)
+        starts[new + 1] = starts[new] + (indptr[old + 1] - indptr[old] if old >= 0 else 0)
+    owners, entries = np.empty(starts[-1], np.int64), np.empty(starts[-1], np.int64)
+    for new, old in enumerate(rows):
+        for place in range(starts[new], starts[new + 1]):
+            owners[place], entries[place] = new, indptr[old] + place - starts[new]
+    return starts, owners, entries
+
+
+def take_rows(matrix: Rows, rows: np.ndarray) -> Rows:
+    """These rows of the matrix. A row of -1 is empty."""
+    starts, _, entries = row_entries(matrix.starts.view(np.int32), rows.astype(np.int64))
+    return Rows(
+        starts.view(np.uint32), matrix.columns[entries], matrix.values[entries], matrix.width
+    )
+
+
+def side_by_side(blocks: Sequence[Rows], scales: Sequence[float]) -> Rows:
+    """Matrices of one height joined into a wide one, each times its scale."""
+    joined = (
+        blocks[0] if scales[0] == 1 else blocks[0]._replace(values=blocks[0].values * scales[0])
+    )
+    for block, scale in zip(blocks[1:], scales[1:], strict=True):
+        joined = _joined(joined, block, scale)
+    return joined
+
+
+@njit(nogil=True, cache=True)
+def _joined(left: Rows, right: Rows, scale: float) -> Rows:
+    _check(len(left.starts) == len(right.starts))
+    out = _empty(
+        len(left.starts) - 1, len(left.values) + len(right.values), left.width + right.width
+    )
+    end = 0
+    for row in range(len(left.starts) - 1):
+        for entry in range(left.starts[row], left.starts[row + 1]):
+            out.columns[end], out.values[end] = left.columns[entry], left.values[entry]
+            end += 1
+        for entry in range(right.starts[row], right.starts[row + 1]):
+            out.columns[end] = left.width + right.columns[entry]
+            out.values[end] = scale * right.values[entry]
+            end += 1
+        out.starts[row + 1] = end
+    return out
 
 
 @njit(nogil=True, cache=True)

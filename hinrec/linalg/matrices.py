@@ -1,7 +1,7 @@
 """Small operations on sparse matrices that several components need."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from hinrec.linalg.kernels import Rows, prune_rows
 
@@ -39,6 +39,13 @@ def padded(matrix: csr_array, shape: tuple[int, int]) -> csr_array:
     """The matrix with empty rows and columns added."""
     starts = np.pad(matrix.indptr, (0, shape[0] - matrix.shape[0]), mode="edge")
     return csr_array((matrix.data, matrix.indices, starts), shape)
+
+
+def with_rows(matrix: csr_array, rows: np.ndarray, new: csr_array) -> csr_array:
+    """The matrix with these rows replaced."""
+    order = np.arange(matrix.shape[0])
+    order[rows] = matrix.shape[0] + np.arange(len(rows))
+    return vstack([matrix, new], format="csr")[order]
 
 
 def half_precision(values: np.ndarray) -> np.ndarray:

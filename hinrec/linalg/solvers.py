@@ -1,37 +1,47 @@
 """The weighted least squares of implicit factorisation."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from hinrec import compute
+from hinrec.jit import njit
 from hinrec.linalg.kernels import Rows
 
 
-def least_squares(
-    extra: csr_array, other: np.ndarray, start: np.ndarray, penalty: float, steps: int
-) -> np.ndarray:
-    """For each row, the x that minimises Σ_j (1 + extra_j) (p_j - x·y_j)² + penalty |x|².
+class LeastSquares:
+    """For each row of `extra`, the x that minimises Σ_j (1 + extra_j) (p_j - x·y_j)² + penalty |x|².
 
     The y_j are the rows of `other`, and p_j is 1 at the row's entries and 0 elsewhere (Hu, Koren
-    and Volinsky). On the principal axes of `other` the sum over all j is diagonal, so that each
-    of the `steps` of conjugate gradients from `start` visits the row's entries only.
+    and Volinsky, 2008). On the principal axes of `other` the sum over all j is diagonal, so that
+    each step of conjugate gradients visits the row's entries only.
     """
-    squares, axes = np.linalg.eigh(other.T @ other)
-    shared = extra, other @ axes, start @ axes, (squares + penalty).astype(np.float32), steps
-    blocks = compute.row_blocks(len(start), 4 * len(axes))
-    return np.concatenate([start[:0], *compute.map_blocks(_solve_block, shared, blocks)]) @ axes.T
+
+    def __init__(self, other: np.ndarray, penalty: float) -> None:
+        squares, self.axes = np.linalg.eigh(other.T @ other)
+        self.other, self.diagonal = other @ self.axes, (squares + penalty).astype(np.float32)
+
+    def solve(self, extra: Rows, steps: int, start: np.ndarray | None = None) -> np.ndarray:
+        """Take `steps` from `start`, or from 0."""
+        zeros = np.zeros((len(extra.starts) - 1, len(self.axes)), np.float32)
+        start = zeros if start is None else start @ self.axes
+        return _conjugate_gradients(extra, self.other, start, self.diagonal, steps) @ self.axes.T
+
+    def improve(self, extra: csr_array, start: np.ndarray, steps: int) -> np.ndarray:
+        """`solve` for many rows, in parallel blocks."""
+        blocks = compute.row_blocks(len(start), 4 * len(self.axes))
+        found = compute.map_blocks(_solve_block, (self, extra, start, steps), blocks)
+        return np.concatenate([start[:0], *found])
 
 
 def _solve_block(
-    shared: tuple[csr_array, np.ndarray, np.ndarray, np.ndarray, int], block: slice
+    shared: tuple[LeastSquares, csr_array, np.ndarray, int], block: slice
 ) -> np.ndarray:
-    extra, other, start, diagonal, steps = shared
-    return conjugate_gradients(Rows.of(extra[block]), other, start[block].copy(), diagonal, steps)
+    solver, extra, start, steps = shared
+    return solver.solve(Rows.of(extra[block]), steps, start[block])
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def conjugate_gradients(
+def _conjugate_gradients(
     extra: Rows, other: np.ndarray, found: np.ndarray, diagonal: np.ndarray, steps: int
 ) -> np.ndarray:
     """Improve `found` in place, for an `other` whose Gram matrix plus penalty is `diagonal`."""

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 from scipy.sparse import csr_array
 
+from hinrec.jit import njit
 from hinrec.linalg.kernels import Rows, largest
 
 LANES = 32

@@ -1,5 +1,6 @@
 """`Change`: how the network that a scorer was fitted on differs from a later one."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,14 +19,14 @@ class Change:
 
     before: Training
     after: Training
-    _known: dict[Any, np.ndarray] = field(default_factory=dict, init=False)
+    _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def positions(self, label: str) -> np.ndarray:
         """The new position of each old node, or -1 if it was deleted."""
         old, new = (each.network.nodes[label] for each in (self.before, self.after))
         if old is new:
             return np.arange(len(old))
-        return memoised(self._known, label, lambda: new.ids.get_indexer(old.ids))
+        return self.once(label, lambda: new.ids.get_indexer(old.ids))
 
     def added(self, label: str) -> np.ndarray:
         """The positions of the new nodes."""
@@ -58,13 +59,17 @@ class Change:
 
     def edges_changed(self, hop: Hop) -> np.ndarray:
         """For each node at the hop's start, how many of its edges are new, gone or rated anew."""
-        return memoised(self._known, hop, lambda: self._edges_changed(hop))
+        return self.once(hop, lambda: self._edges_changed(hop))
 
     def touched(self, label: str) -> np.ndarray:
         """The positions of the nodes that are new, or whose edges have changed."""
         hops = self.after.network.schema.hops(label)
         changed = [np.flatnonzero(self.edges_changed(hop)) for hop in hops]
         return np.unique(np.concatenate([self.added(label), *changed]))
+
+    def once[T](self, key: Hashable, build: Callable[[], T]) -> T:
+        """`build()`, computed once for all the scorers that ask with this key."""
+        return memoised(self._known, key, build)
 
     def _edges_changed(self, hop: Hop) -> np.ndarray:
         old, new = self.before.network[hop], self.after.network[hop]

@@ -208,10 +208,9 @@ def _narrowed(array: np.ndarray) -> np.ndarray:
     for kind in _NARROWER.get(array.dtype.kind, ()) if array.size > 100 else ():
         if np.dtype(kind).itemsize < array.itemsize:
             with np.errstate(over="ignore", invalid="ignore"):
-                probe = array.flat[:100]
-                if np.array_equal(probe.astype(kind), probe, equal_nan=True):
-                    if np.array_equal(narrow := array.astype(kind), array, equal_nan=True):
-                        return narrow
+                parts = array.flat[:100], array
+                if all(np.array_equal(part.astype(kind), part, equal_nan=True) for part in parts):
+                    return array.astype(kind)
     return array
 
 

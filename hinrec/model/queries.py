@@ -11,8 +11,7 @@ from scipy.sparse import csr_array
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Edges, Repeats
 from hinrec.graph.schema import Hop
-from hinrec.jit import njit
-from hinrec.linalg.kernels import Rows
+from hinrec.linalg.kernels import Rows, row_entries
 from hinrec.model.events import Link, Profile, with_pairs, with_profiles
 from hinrec.model.training import Training
 
@@ -156,7 +155,7 @@ def _changed(queries: Queries) -> np.ndarray:
 
 def _all_edges(queries: Queries, hop: Hop) -> EdgeRows:
     edges, values = queries.training.shared(_columns, hop)
-    indptr, rows, entries = _entries(edges.matrix.indptr, queries.sources.astype(np.int64))
+    indptr, rows, entries = row_entries(edges.matrix.indptr, queries.sources.astype(np.int64))
     found = EdgeRows(
         indptr,
         edges.targets[entries].astype(np.int32, copy=False),
@@ -255,18 +254,3 @@ def _in_network(queries: Queries) -> tuple[Training, np.ndarray]:
     new = np.flatnonzero(positions < 0)
     positions[new] = training.shape[0] + np.arange(len(new))
     return replace(training, network=network), positions
-
-
-@njit(nogil=True, cache=True)
-def _entries(indptr: np.ndarray, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For some rows of a CSR matrix: their own `indptr`, and each entry's query and place."""
-    starts = np.zeros(len(sources) + 1, np.int32)
-    for row, source in enumerate(sources):
-        if source >= len(indptr) - 1:
-            raise IndexError("a source lies outside the network")
-        starts[row + 1] = starts[row] + (indptr[source + 1] - indptr[source] if source >= 0 else 0)
-    rows, entries = np.empty(starts[-1], np.int64), np.empty(starts[-1], np.int64)
-    for row, source in enumerate(sources):
-        for place in range(starts[row], starts[row + 1]):
-            rows[place], entries[place] = row, indptr[source] + place - starts[row]
-    return starts, rows, entries

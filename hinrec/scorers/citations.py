@@ -1,42 +1,69 @@
-"""The walks that join a pair, put in words."""
+"""The walks that join a source to a target, put in words for `explain`."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from hinrec.components.base import Reason, Task
 from hinrec.graph.metapath import Metapath
-from hinrec.graph.network import Network
 from hinrec.model.explanation import Node, Walk
+from hinrec.model.queries import Queries
+from hinrec.model.training import Training
 from hinrec.model.walks import likeliest, reach
 
 SHOWN = 3
+"""The walks cited per component."""
+
+type Citation = tuple[str, tuple[Walk, ...]]
 
 
-def through_history(
-    task: Task, source: int, target: int, link: Metapath, strengths: np.ndarray | None = None
-) -> Reason:
+@dataclass(frozen=True)
+class Pair:
+    """The one source of a query, and a target."""
+
+    query: Queries
+    target: int
+
+    @property
+    def training(self) -> Training:
+        """With the query's own edges in its network."""
+        return self.query.in_network()[0]
+
+    @property
+    def source(self) -> int:
+        return int(self.query.in_network()[1][0])
+
+    @property
+    def source_name(self) -> str:
+        return self.training.network.nodes[self.training.target.start].names[self.source]
+
+    def column(self, matrix: csr_array) -> np.ndarray:
+        """The target's column of a matrix."""
+        return matrix[:, [self.target]].toarray()[:, 0]
+
+
+def through_history(pair: Pair, link: Metapath, strengths: np.ndarray | None = None) -> Citation:
     """The source's own targets that `link` joins to this one, the strongest first."""
-    own, walks = _pivots(task.network, task.target, link, source, target, strengths)
+    own, walks = _pivots(pair, pair.training.target, link, strengths)
     if not walks:
         return "", ()
     owner = walks[0].nodes[0].name
-    ties = _ties(link, [walk.nodes[len(task.target) :] for walk in walks])
+    ties = _ties(link, [walk.nodes[len(pair.training.target) :] for walk in walks])
     return f"{owner} has {own}, linked to it {ties}", walks
 
 
-def through_peers(
-    task: Task, source: int, target: int, link: Metapath, strengths: np.ndarray | None = None
-) -> Reason:
+def through_peers(pair: Pair, link: Metapath, strengths: np.ndarray | None = None) -> Citation:
     """The sources that have the target and that `link` joins this source to."""
-    peers, walks = _pivots(task.network, link, task.target, source, target, strengths)
+    peers, walks = _pivots(pair, link, pair.training.target, strengths)
     if not walks:
         return "", ()
     ties = _ties(link, [walk.nodes[: len(link) + 1] for walk in walks])
     return f"It is in the history of {peers}, linked to {walks[0].nodes[0].name} {ties}", walks
 
 
-def through_shared(task: Task, source: int, target: int, own: Metapath, its: Metapath) -> Reason:
+def through_shared(pair: Pair, own: Metapath, its: Metapath) -> Citation:
     """The nodes that both ends of the pair lead to."""
-    shared, walks = _pivots(task.network, own, its.reversed, source, target)
+    shared, walks = _pivots(pair, own, its.reversed)
     if not walks:
         return "", ()
     name = walks[0].nodes[0].name
@@ -47,33 +74,33 @@ def through_shared(task: Task, source: int, target: int, own: Metapath, its: Met
     return f"It is linked to {own.end} {shared}, which {name} reaches{way}", walks
 
 
-def along(task: Task, source: int, target: int, path: Metapath) -> Reason:
+def along(pair: Pair, path: Metapath) -> Citation:
     """Walks along a path from the source to the target, told in whichever way fits it."""
-    size, hops = len(task.target), path.hops
+    size, hops = len(pair.training.target), path.hops
     if len(path) == 1:
-        nodes = likeliest(task.network, path, reach(task.network, path, source), target)
+        network = pair.training.positive
+        nodes = likeliest(network, path, reach(network, path, pair.source), pair.target)
         walks = (Walk(path, nodes),) if nodes else ()
         return f"{hops[0].relation.type} joins them directly" * len(walks), walks
-    if len(path) > size and hops[-size:] == task.target.hops:
-        return through_peers(task, source, target, Metapath(hops[:-size]))
-    if len(path) > size and hops[:size] == task.target.hops:
-        return through_history(task, source, target, Metapath(hops[size:]))
-    return through_shared(task, source, target, Metapath(hops[:-1]), Metapath(hops[-1:]).reversed)
+    if len(path) > size and hops[-size:] == pair.training.target.hops:
+        return through_peers(pair, Metapath(hops[:-size]))
+    if len(path) > size and hops[:size] == pair.training.target.hops:
+        return through_history(pair, Metapath(hops[size:]))
+    return through_shared(pair, Metapath(hops[:-1]), Metapath(hops[-1:]).reversed)
 
 
 def _pivots(
-    network: Network,
+    pair: Pair,
     first: Metapath,
     second: Metapath,
-    source: int,
-    target: int,
     strengths: np.ndarray | None = None,
 ) -> tuple[str, tuple[Walk, ...]]:
-    """The nodes where `first` from the source meets `second` to the target: names, and walks."""
+    """Where `first` from the source meets `second` to the target: the names there, and walks."""
+    network, source, target = pair.training.positive, pair.source, pair.target
     ahead, behind = reach(network, first, source), reach(network, second.reversed, target)
     flow = ahead[-1] * behind[-1]
     if strengths is not None:
-        flow = (flow > 0) * strengths
+        flow = (flow > 0) * np.pad(strengths, (0, len(flow) - len(strengths)))
     for label, end in (first.start, source), (second.end, target):
         if label == first.end:
             flow[end] = 0

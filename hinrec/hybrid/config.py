@@ -1,0 +1,108 @@
+"""The settings of a hybrid, with the reason for each default."""
+
+from typing import Annotated, Literal
+
+from annotated_types import Ge, Gt, Le
+
+from hinrec.model.config import Config
+from hinrec.scorers.config import ComponentsConfig, Count, Positive, Share
+
+
+class FoldsConfig(Config):
+    pairs: Count = 30_000
+    """Folds are added until they hold out about this many pairs. The ranker gains little past it."""
+    max_ordered: Count = 5
+    """The most folds in order of time. Each reaches further into the past."""
+    latest_share: Annotated[float, Gt(0), Le(0.5)] = 0.1
+    """What a fold in time holds out: about as much as arrives between two fits."""
+    short_histories: tuple[int, ...] = (0, 1, 2, 4)
+    """Some sources are cut down to these lengths, where the data has few such cold-start users."""
+    short_share: Share = 0.02
+    """The share of a fold's sources that should have each of those lengths."""
+    sources: Count = 12_000
+    """The most sources whose candidates the ranker learns from. It bounds the fit's time."""
+
+
+class SelectionConfig(Config):
+    sources: Count = 5000
+    """The sources on which components are compared. Mixture weights need no more."""
+    pairs_per_source: Count = 12
+    """So that very active sources do not dominate."""
+    retrievers: Count = 20
+    """The most components that score all targets. It bounds the cost of a list."""
+    min_weight: Share = 0.03
+    """The mixture weight that a longest walk must earn, as those cost the most."""
+    clear_gain: Positive = 0.02
+    """The bits per held-out pair at which a path clearly knows more than popularity."""
+    useful_share: Share = 0.005
+    """The part of the best gain that some path must reach for its relations to be used."""
+    gain_work: Positive = 5e6
+    """The multiplications spent on each information gain, which only `summary` shows."""
+
+
+class RankerConfig(Config):
+    hidden: Count = 32
+    """Hidden units per run. Larger rankers did no better."""
+    runs: Count = 2
+    """Independent runs, averaged."""
+    sampled_candidates: Count = 72
+    """A training list is thinned to this many by importance sampling, for speed."""
+    batch: Count = 32
+    """Lists per step of Adam."""
+    epochs: Positive = 10
+    """Passes over the lists, within the bounds on steps."""
+    min_steps: Count = 100
+    max_steps: Count = 2500
+    """About three seconds."""
+    rate: Positive = 0.01
+    """Adam's rate at the start. It falls to 0."""
+    linear_penalty: Positive = 60.0
+    """Draws the linear weights to the mixture's order, more so where lists are few."""
+    hidden_penalty: Positive = 10.0
+    """Draws the hidden layer to 0 in the same way."""
+    caution: Positive = 60.0
+    """Multiplies both penalties where no path clearly beats popularity."""
+    min_lists: Count = 20
+    """With fewer, the mixture's order is kept."""
+
+
+class SwarmConfig(Config):
+    """The WHyLDR paper gives none of these."""
+
+    particles: Count = 20
+    steps: Count = 30
+    """With the particles, 600 trials. Recall has levelled off by then."""
+    list_length: Count = 10
+    """The cut-off of the recall that is maximised."""
+    sources: Count = 6000
+    """The most sources whose candidates' scores are cached."""
+    max_speed: Positive = 0.15
+    """Without it, particles pile up on the bounds."""
+
+
+class HybridConfig(Config):
+    weights: Literal["learned", "pso", "gain"] = "learned"
+    """A learned ranker, or the paper's HM-1 (`pso`) or HM-IGW (`gain`)."""
+    kinds: tuple[str, ...] = ()
+    """Build only these kinds of component. By default they are chosen by validation."""
+    threshold: Share = 0.0
+    """Leave out components whose gain over H(A) is lower (HM-T0.1, HM-T0.2)."""
+    budget: Annotated[float, Gt(0), Le(10)] = 1.0
+    """Multiplies the metapaths tried and the examples that the ranker learns from."""
+    split: Literal["auto", "random", "time", "last"] = "auto"
+    """What to predict. `auto` is both `time` and `last` where edges have times, else `random`."""
+    objective: Literal["liked", "any"] = "liked"
+    """Whether only a high rating is a hit and a low one a dislike, or every pair is a hit."""
+    repeats: bool | None = None
+    """Whether to recommend what a source already has. By default, if the data shows repeats."""
+    seed: Annotated[int, Ge(0)] = 0
+    """Picks the held-out edges."""
+    candidates: Count = 200
+    """How many targets the mixture retrieves for the ranker."""
+    activity_bands: tuple[int, ...] = (1, 2, 8, 24, 64)
+    """The history lengths at which the mixture's weights change."""
+    components: ComponentsConfig = ComponentsConfig()
+    folds: FoldsConfig = FoldsConfig()
+    selection: SelectionConfig = SelectionConfig()
+    ranker: RankerConfig = RankerConfig()
+    swarm: SwarmConfig = SwarmConfig()

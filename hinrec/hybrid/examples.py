@@ -1,0 +1,130 @@
+"""The ranker's training examples: candidate lists of held-out sources, with their features."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hinrec import compute, progress
+from hinrec.graph.metapath import Metapath
+from hinrec.hybrid import retrieval
+from hinrec.hybrid.config import HybridConfig
+from hinrec.hybrid.folds import Fold
+from hinrec.hybrid.ranker import Lists, Ranker
+from hinrec.hybrid.retrieval import Retriever
+from hinrec.hybrid.selection import Selection
+from hinrec.linalg.ranking import top
+from hinrec.model import validation
+from hinrec.model.metrics import hits
+from hinrec.model.queries import Queries
+from hinrec.model.report import FitReport
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """What some sources of one fold contribute."""
+
+    lists: Lists
+    """Those that hold a held-out target, with raw scores for features."""
+    sizes: np.ndarray
+    test: Test | None
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """Whole candidate lists, on which a ranker that has not seen them is measured."""
+
+    candidates: np.ndarray
+    scores: np.ndarray
+    context: np.ndarray
+    truth: csr_array
+    popularity_ndcg: np.ndarray
+
+    def ndcgs(self, ranker: Ranker, typical: np.ndarray) -> np.ndarray:
+        features = retrieval.features(self.scores, retrieval.mean_sizes(self.scores), typical)
+        scores = ranker.scores(features, self.context)
+        places, _ = top(scores, validation.CUTOFF, allowed=self.candidates >= 0)
+        lists = np.take_along_axis(self.candidates, places, axis=1)
+        return np.array([validation.ndcg(lists, self.truth), self.popularity_ndcg])
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    lists: Lists
+    typical: np.ndarray
+    """The mean size of each score."""
+    tested: np.ndarray
+    """Marks the lists of the sources that are in `tests`."""
+    tests: list[Test]
+
+    def report(self, ranker: Ranker) -> FitReport:
+        found = (test.ndcgs(ranker, self.typical) for test in self.tests)
+        return validation.report_of(np.hstack([np.zeros((2, 0)), *found]))
+
+
+def examples_of(
+    folds: list[Fold],
+    selection: Selection,
+    context: tuple[tuple[Metapath, ...], bool],
+    config: HybridConfig,
+) -> Examples:
+    """It empties `folds`, so that each one's components are freed once they have been used."""
+    blocks: list[Block] = []
+    share = round(config.folds.sources * config.budget) // len(folds)
+    for _ in progress.track(range(len(folds)), "Scoring held-out pairs"):
+        fold = folds.pop()
+        components = [fold.fitted(each) for each in selection.components]
+        retriever = Retriever(fold.held_out.training, components, selection.mixture, config)
+        seen, tested = fold.held_out[:share].halves()
+        work = [(*block, False) for block in seen.blocks() or [(seen.sources, seen.truth)]]
+        work += [(*block, True) for block in tested.blocks()]
+        blocks += compute.map_blocks(_block, (retriever, context), work)
+    lists = Lists.joined([block.lists for block in blocks])
+    sizes = np.concatenate([block.sizes for block in blocks])
+    typical = sizes.sum(axis=0) / np.float32(max(len(sizes), 1))
+    return Examples(
+        replace(lists, features=retrieval.features(lists.features, sizes, typical)),
+        typical,
+        np.concatenate([np.full(len(block.sizes), bool(block.test)) for block in blocks]),
+        [block.test for block in blocks if block.test],
+    )
+
+
+def _block(
+    shared: tuple[Retriever, tuple[tuple[Metapath, ...], bool]],
+    work: tuple[np.ndarray, csr_array, bool],
+) -> Block:
+    (retriever, context_settings), (sources, truth, tested) = shared, work
+    queries = Queries(retriever.training, sources)
+    found = retriever.retrieve(queries)
+    scores, context = retriever.scores(found, found.candidates), retrieval.context(queries, *context_settings)
+    held = hits(found.candidates, truth) & (scores[..., 0] > 0)
+    rows = np.flatnonzero(held.any(axis=1))
+    discounts = 1 / np.log2(np.arange(validation.CUTOFF) + 2)
+    ideal = np.cumsum(discounts)[np.diff(truth.indptr)[rows].clip(max=validation.CUTOFF) - 1]
+    random = np.random.default_rng([retriever.training.seed, *sources])
+    size = retriever.config.ranker.sampled_candidates
+    places, offsets = _sample(scores[rows, :, 0], held[rows], size, random)
+    lists = Lists(
+        scores[rows[:, None], places],
+        context[rows],
+        np.take_along_axis(held[rows] / ideal[:, None], places, axis=1).astype(np.float32),
+        offsets.astype(np.float32),
+    )
+    test = None
+    if tested:
+        test = Test(found.candidates, scores, context, truth, validation.popularity_ndcg(queries, truth))
+    return Block(lists, retrieval.mean_sizes(scores)[rows], test)
+
+
+def _sample(
+    probabilities: np.ndarray, held: np.ndarray, size: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Priority sampling: the held-out candidates and likely others, with their log weights."""
+    weights = np.where(held & (held.sum(axis=1, keepdims=True) < size), 1e9, probabilities)
+    priorities = weights / (1 - random.random(weights.shape))
+    places = np.argsort(-priorities, axis=1)[:, :size]
+    kept = np.take_along_axis(weights, places, axis=1)
+    np.put_along_axis(priorities, places, 0, axis=1)
+    stands_for = np.maximum(priorities.max(axis=1, keepdims=True) / np.maximum(kept, 1e-30), 1)
+    return places, np.where(kept > 0, np.log(stands_for), -np.inf)

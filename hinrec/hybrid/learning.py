@@ -1,0 +1,87 @@
+"""Fitting the default hybrid.
+
+Components are chosen, mixed and ranked on held-out edges, and then fitted on the whole network.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hinrec import progress
+from hinrec.graph.metapath import Metapath
+from hinrec.hybrid import blend, proposals, ranker, retrieval
+from hinrec.hybrid.config import HybridConfig
+from hinrec.hybrid.examples import examples_of
+from hinrec.hybrid.folds import folds_of, splits_for
+from hinrec.hybrid.ranker import Lists, Ranker
+from hinrec.hybrid.selection import Selection, select
+from hinrec.model.scorer import Scorer
+from hinrec.model.training import Training
+from hinrec.scorers.component import Search
+
+
+def learn(
+    training: Training, config: HybridConfig, paths: Sequence[Metapath], own: Sequence[Scorer]
+) -> dict[str, Any]:
+    """The learned fields of a `RankedHybrid`."""
+    splits = splits_for(training, config.split)
+    search = Search(training, config.components, splits, config.budget)
+    proposed = proposals.propose(search, config.kinds, paths, paper=False)
+    if config.threshold and (personal := [each for each in proposed if each.paths]):
+        proposed, _ = proposals.above_threshold(training, personal, config.threshold)
+    pairs = round(config.folds.pairs * config.budget)
+    folds = folds_of(training, splits, replace(config.folds, pairs=pairs))
+    choices = _choices(training, dict.fromkeys(fold.split for fold in folds))
+    selection = select(training, folds, proposed, own, config, choose=not paths)
+    context = retrieval.context_steps(training), "random" not in splits
+    examples = examples_of(folds, selection, context, config)
+    settings = config.ranker
+    if selection.task_gains.max() < config.selection.clear_gain:
+        settings = replace(
+            settings,
+            linear_penalty=settings.linear_penalty * settings.caution,
+            hidden_penalty=settings.hidden_penalty * settings.caution,
+        )
+    with progress.task("Learning to rank"):
+        used = np.tile(_ranked_on(selection), 2)
+        learned, tested = ranker.train(examples.lists, settings, training.seed, used, examples.tested)
+    others = 0, len(selection.components) - len(selection.task_gains)
+    return {
+        "training": training,
+        "components": blend.fitted(training, selection.components),
+        "weights": _influence(learned, examples.lists, np.pad(selection.mean_weights, others)),
+        "gains": blend.information_gains(training, selection.components, config.selection.gain_work),
+        "validation": replace(examples.report(tested), choices=choices),
+        "mixture": selection.mixture,
+        "ranker": learned,
+        "typical": examples.typical,
+        "context_steps": context[0],
+        "with_idleness": context[1],
+        "task_gains": np.pad(selection.task_gains, others, constant_values=np.nan),
+    }
+
+
+def _choices(training: Training, splits: Any) -> dict[str, str]:
+    choices = {"split": " and ".join(splits)}
+    if np.isfinite(training.liked_from):
+        choices["liked"] = f"ratings of {training.liked_from:.3g} or more"
+        choices["disliked"] = f"ratings under {training.disliked_below:.3g}"
+    return choices | {"repeats": "recommended"} if training.repeats else choices
+
+
+def _ranked_on(selection: Selection) -> list[bool]:
+    """Whether the ranker may use the mixture's score, and each component's."""
+    paths = map(blend.paths_of, selection.components)
+    relations = ({hop.relation for hop in own[0].hops} if len(own) == 1 else set() for own in paths)
+    return [True, *(own <= selection.useful for own in relations)]
+
+
+def _influence(learned: Ranker, lists: Lists, mixed: np.ndarray) -> np.ndarray:
+    """Each component's share of what sets the candidates on a list apart."""
+    some = slice(None, None, 1 + len(lists.gains) // 500)
+    own = lists.features[some]
+    shares = learned.shares(own, lists.context[some], own.mean(axis=1, keepdims=True))
+    sizes = np.abs(retrieval.by_component(shares, mixed)).sum(axis=(0, 1))
+    return blend.normalised(sizes if sizes.any() else mixed)

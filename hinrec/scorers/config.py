@@ -1,0 +1,111 @@
+"""The settings of every kind of component, with the reason for each default."""
+
+from typing import Annotated
+
+from annotated_types import Ge, Gt, Le
+
+from hinrec.model.config import Config
+
+type Count = Annotated[int, Ge(1), Le(1_000_000)]
+type Positive = Annotated[float, Gt(0)]
+type Share = Annotated[float, Ge(0), Le(1)]
+
+
+class KnnConfig(Config):
+    neighbours: Count = 100
+    """The WHyLDR paper gives no k. This is the usual choice for top-n lists."""
+    exact_work: Positive = 4e9
+    """The additions that an exact search may take, a few seconds' worth. Past them it is pruned."""
+
+
+class PopularityConfig(Config):
+    activity_discount: Share = 0.0
+    """A source with n targets counts for (n + 2)^-discount. 0 is the paper's plain count."""
+
+
+class SegmentPopularityConfig(Config):
+    factors: Count = 8
+    """So few can be estimated from a target's handful of sources."""
+    damping: Positive = 15
+    """A target's mean is shrunk to 0 as if by this many average sources."""
+    max_norm: Positive = 3.0
+    """Longer source vectors are shortened, so that outliers cannot make a score negative."""
+    activity_discount: Share = 0.5
+    """As for popularity. Very active sources choose less typical targets."""
+
+
+class StatisticConfig(Config):
+    damping: Positive = 4
+    """A mean over few sources is shrunk to the overall mean as if by this many more."""
+    min_age: Positive = 0.02
+    """Added to an item's age, so that the newest do not get an unbounded score."""
+
+
+class WalkConfig(Config):
+    beam: Count = 200
+    """The nodes kept after each hop. It bounds the cost of a walk through hubs."""
+    max_edges: Count = 2000
+    """The edges followed out of one node, the likeliest. It bounds the same cost."""
+    max_hops: Annotated[int, Ge(1), Le(6)] = 4
+    """Longer walks come close to popularity."""
+    max_walks: Count = 32
+    """How many metapaths are tried at a budget of 1."""
+    work: Positive = 2e6
+    """The estimated additions that all those may take for one source, at a budget of 1."""
+    popularity_prior: Positive = 0.3
+    """The popularity that a target has before anyone chooses it, so that walks reach new ones."""
+
+
+class EaseConfig(Config):
+    max_items: Count = 3000
+    """Fitting inverts a matrix of this size, which takes about a second."""
+    min_popularity: Count = 3
+    """Coefficients of rarer targets are mostly noise."""
+    coefficients: Count = 600
+    """The largest coefficients kept per target. More change the lists very little."""
+    penalty: Positive = 30
+    """λ, as a multiple of the root of the mean popularity, so that it follows the data's size."""
+
+
+class FactorisationConfig(Config):
+    factors: Count = 128
+    """The most for iALS; SVD takes half. Matrices of under 250,000 entries get fewer."""
+    side_weight: Share = 0.5
+    """What an edge of another relation counts for, at most. A larger relation counts for less."""
+    confidence: Positive = 4.0
+    """iALS's α: the extra weight of an observed pair."""
+    penalty: Positive = 0.5
+    """iALS's λ, as a multiple of (1 + α) times the smallest singular value kept."""
+    sweeps: Count = 4
+    """Few suffice, because the fit starts from the singular vectors."""
+
+
+class TimeConfig(Config):
+    spans: tuple[Positive, ...] = (0.3, 0.05, 0.01)
+    """Time-decayed popularity: the shares of later edges over which an edge fades by e."""
+    cold_start_span: Positive = 0.1
+    """The same, for sources with no dated edge under a random split."""
+    periods: tuple[Count, ...] = (32, 256)
+    """Time-local popularity: coarse and fine numbers of periods with equally many edges."""
+    latest_periods: Count = 64
+    """The same, where only the source's latest event counts."""
+    window: Annotated[int, Ge(2)] = 10
+    """Co-occurrence: so many consecutive events of a source stand for one session."""
+    memories: tuple[Positive, ...] = (2, 10)
+    """Sequential kNN: the numbers of later events over which one fades by e."""
+    activity_discount: Share = 0.5
+    """As for popularity."""
+    knn: KnnConfig = KnnConfig()
+    walk: WalkConfig = WalkConfig()
+
+
+class ComponentsConfig(Config):
+    knn: KnnConfig = KnnConfig()
+    popularity: PopularityConfig = PopularityConfig(0.5)
+    """For the default hybrid. The paper's hybrids count plainly."""
+    segment_popularity: SegmentPopularityConfig = SegmentPopularityConfig()
+    statistics: StatisticConfig = StatisticConfig()
+    walk: WalkConfig = WalkConfig()
+    ease: EaseConfig = EaseConfig()
+    factorisation: FactorisationConfig = FactorisationConfig()
+    time: TimeConfig = TimeConfig()

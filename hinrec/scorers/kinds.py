@@ -1,0 +1,21 @@
+"""Every kind of component, by name."""
+
+from hinrec.scorers.component import Component
+from hinrec.scorers.linear.ease import Ease
+from hinrec.scorers.linear.factorisation import Ials, Svd
+from hinrec.scorers.neighbourhood.cosine import Cosine
+from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, UserKnn
+from hinrec.scorers.neighbourhood.walk import RandomWalk
+from hinrec.scorers.popularity.plain import Popularity
+from hinrec.scorers.popularity.segment import SegmentPopularity
+from hinrec.scorers.popularity.statistics import Degree, MeanRating, MeanUserActivity
+from hinrec.scorers.temporal.popularity import DecayedPopularity, ItemAge, TimeLocalPopularity
+from hinrec.scorers.temporal.sequential import CoOccurrence, SequentialKnn
+
+PAPER: tuple[type[Component], ...] = (UserKnn, ItemKnn, Cosine, Popularity)
+_FURTHER: tuple[type[Component], ...] = (
+    *(RandomWalk, ItemToItem, SegmentPopularity),
+    *(TimeLocalPopularity, CoOccurrence, DecayedPopularity, SequentialKnn),
+    *(Ease, Ials, Svd, Degree, MeanRating, MeanUserActivity, ItemAge),
+)
+KINDS = {each.kind: each for each in PAPER + _FURTHER}

@@ -1,0 +1,1 @@
+"""Scorers that are fitted by least squares or a singular value decomposition."""

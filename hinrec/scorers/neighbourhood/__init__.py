@@ -1,0 +1,1 @@
+"""Scorers that follow similar users, similar items or metapaths."""

@@ -1,0 +1,1 @@
+"""Scorers that say little or nothing about the individual source."""

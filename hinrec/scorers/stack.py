@@ -1,0 +1,272 @@
+"""Many scorers evaluated together, so that a query costs a few calls however many they are."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hinrec.jit import njit
+from hinrec.linalg.kernels import ALL, Rows, add_product, product, prune_rows
+from hinrec.model.queries import Queries
+from hinrec.model.scorer import Scorer, checked_scores
+
+
+@dataclass(frozen=True, eq=False)
+class SparseProduct:
+    """Sparse matrices that lead to the targets. Before each, a query keeps its `beam` largest."""
+
+    factors: Sequence[csr_array]
+    beam: int = ALL
+
+
+class LinearScorer(Scorer):
+    """A scorer of the form `encode(queries) @ weights`."""
+
+    @abstractmethod
+    def encode(self, queries: Queries) -> Any:
+        """A row per query: `Rows` for a `SparseProduct`, or else a dense array."""
+
+    @abstractmethod
+    def weights(self) -> SparseProduct | np.ndarray:
+        """A product of sparse matrices, or a dense array of targets × factors."""
+
+
+class Encoded(NamedTuple):
+    """A batch of queries, one step short of their scores."""
+
+    queries: Queries
+    sparse: Rows
+    """For each sparse product in turn, a row per query, to be multiplied by its last factor."""
+    dense: np.ndarray
+    """Queries × the factors of all the dense scorers, side by side."""
+    others: dict[int, np.ndarray]
+    """The scores of each retrieving scorer that is not linear, by its place."""
+
+
+class Stack:
+    """Scores in two steps, so that the first is shared: `encode`, then any other method.
+
+    Only the first `retrievers` scorers (by default all) take part in `totals` and `mixed`. There,
+    the negative scores of one that is not linear count as 0.
+    """
+
+    def __init__(self, scorers: Sequence[Scorer], targets: int, retrievers: int | None = None):
+        self.size, self.targets = len(scorers), targets
+        self.retrievers = len(scorers) if retrievers is None else retrievers
+        sparse, dense, self._others = {}, {}, {}
+        for place, scorer in enumerate(scorers):
+            if not isinstance(scorer, LinearScorer):
+                self._others[place] = scorer
+            elif isinstance(weights := scorer.weights(), SparseProduct):
+                sparse[place] = scorer, weights
+            else:
+                dense[place] = scorer, weights
+        self._sparse = _Sparse(sparse, targets, self.retrievers)
+        self._dense = _Dense(dense, targets, self.retrievers)
+
+    def encode(self, queries: Queries) -> Encoded:
+        others = {
+            place: np.nan_to_num(checked_scores(scorer, queries).astype(np.float32), neginf=0)
+            for place, scorer in self._others.items()
+            if place < self.retrievers
+        }
+        return Encoded(queries, self._sparse.encode(queries), self._dense.encode(queries), others)
+
+    def totals(self, encoded: Encoded) -> np.ndarray:
+        """Queries × retrievers: the scores, summed over all targets."""
+        dense, sparse = self._dense, self._sparse
+        totals = encoded.dense[:, : len(dense.owners)] @ dense.sums
+        _fill_totals(encoded.sparse, sparse.row_sums, sparse.retrievers, totals)
+        for place, scores in encoded.others.items():
+            totals[:, place] = scores.clip(min=0).sum(axis=1)
+        return totals
+
+    def mixed(self, encoded: Encoded, scales: np.ndarray) -> np.ndarray:
+        """Queries × targets: the scores' sum, given float32 scales in the shape of `totals`."""
+        dense, sparse = self._dense, self._sparse
+        scaled = encoded.dense[:, : len(dense.owners)] * scales[:, dense.owners]
+        mixed = np.dot(scaled, dense.by_factor)
+        add_product(encoded.sparse, sparse.stack, scales.T[sparse.retrievers].ravel(), mixed)
+        for place, scores in encoded.others.items():
+            mixed += scales[:, place, None] * scores.clip(min=0)
+        return mixed
+
+    def at(self, encoded: Encoded, candidates: np.ndarray) -> np.ndarray:
+        """Queries × scorers × each query's own row of candidates. Those of -1 score 0."""
+        if len(candidates) != len(encoded.dense) or candidates.max(initial=-1) >= self.targets:
+            raise ValueError("the candidates do not fit the queries and the targets")
+        dense, sparse, wanted = self._dense, self._sparse, np.maximum(candidates, 0, dtype=np.int32)
+        scores = np.empty((len(wanted), self.size, wanted.shape[1]), np.float32)
+        _fill_products(encoded.sparse, sparse.stack, wanted, sparse.places, scores)
+        _fill_dense_dots(encoded.dense, dense.targets, dense.bounds, wanted, dense.places, scores)
+        for place, scorer in self._others.items():
+            if place in encoded.others:
+                scores[:, place] = np.take_along_axis(encoded.others[place], wanted, axis=1)
+            else:
+                scores[:, place] = np.nan_to_num(scorer.score_candidates(encoded.queries, wanted))
+        if candidates.min(initial=0) < 0:
+            scores *= (candidates >= 0)[:, None]
+        return scores
+
+
+class _Sparse:
+    """Each distinct factor stands once in one tall matrix, and a product is a route through it."""
+
+    def __init__(
+        self, parts: dict[int, tuple[LinearScorer, SparseProduct]], targets: int, retrievers: int
+    ) -> None:
+        self.scorers = [scorer for scorer, _ in parts.values()]
+        products = [each for _, each in parts.values()]
+        factors: list[csr_array] = []
+        self.routes = np.full((len(parts), max((len(p.factors) for p in products), default=1)), -1)
+        for route, each in zip(self.routes, products, strict=True):
+            heights = [factor.shape[0] for factor in each.factors[1:]]
+            if [factor.shape[1] for factor in each.factors] != [*heights, targets]:
+                raise ValueError("the factors of a product do not fit together")
+            for step, factor in enumerate(each.factors):
+                same = (number for number, known in enumerate(factors) if known is factor)
+                route[step] = next(same, len(factors))
+                factors += [factor] * int(route[step] == len(factors))
+        self.places = np.array(list(parts), np.int64)
+        self.retrievers = self.places[self.places < retrievers]
+        self.stack = Rows.stacked(factors, targets)
+        self.row_sums = _row_sums(self.stack)
+        self.bounds = np.cumsum([0, *(factor.shape[0] for factor in factors)])
+        self.beams = np.array([each.beam for each in products], np.int64)
+        self.widths = [each.factors[0].shape[0] for each in products]
+
+    def encode(self, queries: Queries) -> Rows:
+        rows = [scorer.encode(queries) for scorer in self.scorers]
+        if [each.width for each in rows] != self.widths:
+            raise ValueError("the queries are of another network than the scorers")
+        starts = np.array([each.starts for each in rows], np.uint32).reshape(-1, len(queries) + 1)
+        columns = np.concatenate([self.stack.columns[:0], *(each.columns for each in rows)])
+        values = np.concatenate([self.stack.values[:0], *(each.values for each in rows)])
+        return _up_to_last_factor(
+            starts, columns, values, self.stack, self.bounds, self.routes, self.beams
+        )
+
+
+class _Dense:
+    """All the targets' factors stand side by side."""
+
+    def __init__(
+        self, parts: dict[int, tuple[LinearScorer, np.ndarray]], targets: int, retrievers: int
+    ) -> None:
+        self.scorers = [scorer for scorer, _ in parts.values()]
+        ranks = [factors.shape[1] for _, factors in parts.values()]
+        self.places, self.bounds = np.array(list(parts), np.int64), np.cumsum([0, *ranks])
+        self.targets = _side_by_side(targets, [factors for _, factors in parts.values()])
+        owners = np.repeat(self.places, ranks)
+        self.owners = owners[owners < retrievers]
+        self.by_factor = self.targets[:, : len(self.owners)].T.copy()
+        owned = self.owners[:, None] == np.arange(retrievers)
+        self.sums = owned * self.by_factor.sum(axis=1, keepdims=True)
+
+    def encode(self, queries: Queries) -> np.ndarray:
+        encoded = _side_by_side(len(queries), [each.encode(queries) for each in self.scorers])
+        if encoded.shape[1] != self.targets.shape[1]:
+            raise ValueError("the queries and the targets have different numbers of factors")
+        return encoded
+
+
+def _side_by_side(height: int, blocks: list[np.ndarray]) -> np.ndarray:
+    joined = np.concatenate([np.empty((height, 0)), *blocks], axis=1, dtype=np.float32)
+    return np.ascontiguousarray(joined)
+
+
+@njit(nogil=True, cache=True)
+def _up_to_last_factor(
+    indptrs: np.ndarray,
+    first_columns: np.ndarray,
+    first_values: np.ndarray,
+    stack: Rows,
+    bounds: np.ndarray,
+    routes: np.ndarray,
+    beams: np.ndarray,
+) -> Rows:
+    """Multiply each product's encoded queries by all its factors but the last."""
+    count, size, done = indptrs.shape[1] - 1, 0, 0
+    ends = []
+    for number in range(len(routes)):
+        factor, own = routes[number, 0], slice(done, done + indptrs[number, -1])
+        width, done = bounds[factor + 1] - bounds[factor], own.stop
+        vectors = Rows(indptrs[number], first_columns[own], first_values[own], width)
+        if beams[number] < ALL:
+            vectors = prune_rows(vectors, beams[number])
+        for onward in routes[number, 1:]:
+            if onward >= 0:
+                rows = stack.starts[bounds[factor] : bounds[factor + 1] + 1]
+                step = Rows(rows, stack.columns, stack.values, bounds[onward + 1] - bounds[onward])
+                vectors, factor = product(vectors, step, beams[number]), onward
+        ends.append((vectors, bounds[factor]))
+        size += len(vectors.columns)
+    starts = np.zeros(len(routes) * count + 1, np.uint32)
+    columns, values = np.empty(size, np.uint32), np.empty(size, np.float32)
+    for number, (vectors, first) in enumerate(ends):
+        before = starts[number * count]
+        for row in range(count):
+            starts[number * count + row + 1] = before + vectors.starts[row + 1]
+        for entry in range(len(vectors.columns)):
+            columns[before + entry] = first + vectors.columns[entry]
+            values[before + entry] = vectors.values[entry]
+    return Rows(starts, columns, values, len(stack.starts) - 1)
+
+
+@njit(nogil=True, cache=True)
+def _row_sums(matrix: Rows) -> np.ndarray:
+    sums = np.empty(len(matrix.starts) - 1, np.float32)
+    for row in range(len(sums)):
+        total = 0.0
+        for entry in range(matrix.starts[row], matrix.starts[row + 1]):
+            total += matrix.values[entry]
+        sums[row] = total
+    return sums
+
+
+@njit(nogil=True, cache=True)
+def _fill_totals(left: Rows, row_sums: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(places) * len(out)):
+        total = np.float32(0)
+        for entry in range(left.starts[row], left.starts[row + 1]):
+            total += left.values[entry] * row_sums[left.columns[entry]]
+        out[row % len(out), places[row // len(out)]] = total
+
+
+@njit(nogil=True, cache=True)
+def _fill_products(
+    left: Rows, right: Rows, wanted: np.ndarray, places: np.ndarray, out: np.ndarray
+) -> None:
+    sums = np.zeros(right.width, np.float32)
+    for row in range(len(places) * len(out)):
+        source, place = row % len(out), places[row // len(out)]
+        for column in wanted[source]:
+            sums[column] = 0  # the other columns hold leftovers that are never read
+        for entry in range(left.starts[row], left.starts[row + 1]):
+            middle, value = left.columns[entry], left.values[entry]
+            for other in range(right.starts[middle], right.starts[middle + 1]):
+                sums[right.columns[other]] += value * right.values[other]
+        for spot in range(wanted.shape[1]):
+            out[source, place, spot] = sums[wanted[source, spot]]
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _fill_dense_dots(
+    left: np.ndarray,
+    right: np.ndarray,
+    bounds: np.ndarray,
+    wanted: np.ndarray,
+    places: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for source in range(len(out)):
+        for spot in range(wanted.shape[1]):
+            own, other = left[source], right[wanted[source, spot]]
+            for scorer in range(len(places)):
+                total = np.float32(0)
+                for factor in range(np.uint64(bounds[scorer]), np.uint64(bounds[scorer + 1])):
+                    total += own[factor] * other[factor]
+                out[source, places[scorer], spot] = total

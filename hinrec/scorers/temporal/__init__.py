@@ -1,0 +1,1 @@
+"""Scorers that read the times or the order of events."""
