@@ -19,11 +19,13 @@ from scipy.sparse import coo_matrix
 
 from benchmarks.holdout import hashed_split
 from hinrec import compute, mfhlt
-from hinrec.mfhlt.fitting import posed
 from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.methods import problem_for
 from hinrec.mfhlt.training.variational import Variational
 from hinrec.model.metrics import rmse
+from hinrec.model.queries import Queries
 from hinrec.model.splits import Split
+from hinrec.model.training import Training
 
 FACTORS = 30
 PENALTIES = (10.0, 14.0, 18.0, 24.0)
@@ -42,7 +44,8 @@ def default_fit(
     pairs = split.sources, split.targets
 
     def ours() -> np.ndarray:
-        return mfhlt.fit(split.train, path).score_pairs(*pairs)
+        model = mfhlt.fit(split.train, path)
+        return model.scorer.predict(Queries.everyone(model.training), *pairs)["prediction"]
 
     with compute.using(threads=threads):
         ours()  # loads the compiled code
@@ -62,6 +65,7 @@ def ratings_only(
 
     split, path = hashed_split(crawl, target, salt)
     edges, pairs = split.train[path.hops[0]], (split.sources, split.targets)
+    config = mfhlt.MfhltConfig(factors=FACTORS)
     ratings = coo_matrix(edges.valued("rating"), dtype=np.float32)
 
     def peer(penalty: float, iterations: int) -> np.ndarray:
@@ -77,8 +81,11 @@ def ratings_only(
         return model.fit(ratings).predict(*pairs).clip(ratings.data.min(), ratings.data.max())
 
     def ours(iterations: int) -> np.ndarray:
-        problem = replace(posed(split.train, path, [], [], 1.0, 0, history=False), curved=True)
-        solver = Variational(problem, Biases.fit(problem.ratings, 4), FACTORS, joint=False)
+        problem = replace(
+            problem_for(Training(split.train, path), "default", config, [], []), linked=True
+        )
+        biases = Biases.fit(problem.ratings, config.validation.damping)
+        solver = Variational(problem, biases, config.variational.shrunk_start)
         for _ in range(iterations):
             solver.step()
         return solver.predict(*pairs)

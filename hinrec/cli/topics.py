@@ -7,6 +7,8 @@ from typer import Argument, Option
 
 from hinrec.cli.options import ModelFile, Out
 from hinrec.errors import RequestError
+lazy from hinrec.api.models import load_model
+lazy from hinrec.cli.output import emit
 lazy from hinrec.mfhlt import Mfhlt
 
 Rows = Annotated[int, Option("-n", min=1, help="How many of the strongest to show.")]
@@ -25,8 +27,6 @@ def topics(
     \b
     Example: hinrec topics restaurants.model Movie-Tag
     """
-    from hinrec.cli.output import emit
-
     fitted = _opened(model)
     emit(fitted.topics(feature, n) if feature else fitted.features(), out)
 
@@ -46,8 +46,6 @@ def matches(
     \b
     Example: hinrec matches restaurants.model User-Tag Movie-Actor --word cowboys
     """
-    from hinrec.cli.output import emit
-
     emit(_opened(model).matches(feature, other, word=word, n=n), out)
 
 
@@ -68,15 +66,10 @@ def tastes(
     \b
     Example: hinrec tastes restaurants.model u1 Cuisine
     """
-    from hinrec.cli.output import emit
-
     emit(_opened(model).tastes(id, feature, label=label, n=n), out)
 
 
 def _opened(path: Path) -> Mfhlt:
-    from hinrec.api.models import load_model
-    from hinrec.mfhlt import Mfhlt
-
     model = load_model(path)
     if not isinstance(model, Mfhlt):
         raise RequestError(f"{path} has no topics. Make a model with `hinrec fit mfhlt`.")

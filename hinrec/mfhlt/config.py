@@ -28,6 +28,8 @@ class FeatureConfig(Config):
     """From a spectral start, topics change little after so many."""
     fold_in_steps: Iterations = 30
     """More than `em_steps`, since a new node's θ starts uniform."""
+    refresh_steps: Iterations = 3
+    """For θ and q of a known node with new edges, which start from their fitted values."""
     length_prior: Positive = 5.0
     """Added to the squared length of a node's words, so that one word does not count as many."""
     profile_penalty: Positive = 2.0
@@ -205,15 +207,21 @@ class ChoiceConfig(Config):
     weights: tuple[Annotated[float, Ge(0)], ...] = (0.0, 0.125, 0.25, 0.5, 1.0, 2.0)
     """Of the log lift, in standard deviations of the ratings. (0,) lists by rating alone."""
     neighbour_shares: Annotated[tuple[Fraction, ...], MinLen(1)] = (0.0, 0.5, 0.9)
-    """How much of the probability comes from item kNN. The rest comes from topics."""
+    """How much of the probability comes from item kNN. The rest comes from popularity."""
     neighbours: Count = 50
     """Per item. More add little to a top ten."""
     popularity_power: Fraction = 0.25
     """Tilts neighbours toward popular items, which the cosine alone underrates."""
     uniform_share: Share = 0.02
     """Of the probability, spread over all items, so that one with no ratings can be listed."""
+    search_work: Positive = 2e9
+    """The additions that an exact search for neighbours may take. Past it, it prunes."""
+    refresh_change: Positive = 0.2
+    """An update finds an item's neighbours anew once its popularity has changed by this share."""
     sources: Count = 1000
     """Whose lists are validated. It bounds the time, and is enough to tell the weights apart."""
+    max_scores: Count = 10_000_000
+    """Fewer sources are taken where they would have more scores than this between them."""
     min_sources: Count = 30
     """With fewer, lists go by rating alone."""
     cutoff: Count = 20
@@ -231,6 +239,8 @@ class MfhltConfig(Config):
     """Of the final fit. By default the preset chooses."""
     fold_in_steps: Annotated[tuple[Positive, ...], MinLen(1)] = (1, 0.5, 0.5, 0.5, 0.5, 0.5)
     """Gauss-Newton step sizes for a new node. Whole steps can swing between the scale's ends."""
+    moment_nodes: Count = 20_000
+    """A sample of so many gives each feature's mean and variance, to about 1%."""
     interval_z: Positive = 1.645
     """Half the width of `low` to `high` in standard deviations, which holds nine ratings in ten."""
     features: FeatureConfig = FeatureConfig()

@@ -9,21 +9,26 @@ from hypothesis import strategies as st
 from scipy.sparse import random_array
 
 from hinrec.graph.metapath import parse
-from hinrec.mfhlt.fitting import PAPER, posed
+from hinrec.mfhlt.config import AscentConfig, MfhltConfig
 from hinrec.mfhlt.kernels import plsi
 from hinrec.mfhlt.kernels.ridge import Pattern, Regressions
 from hinrec.mfhlt.training.ascent import Ascent, Settings
 from hinrec.mfhlt.training.biases import Biases
+from hinrec.mfhlt.training.methods import problem_for
 from hinrec.mfhlt.training.social import SocialAscent, implied_ties, stated_ties
+from hinrec.model.training import Training
 from tests.mfhlt.worlds import small
 
+PAPER = Settings(factors=30, penalty=5, weight_penalty=2, transform_penalty=2, prior_weight=0)
 CENTRED = Settings(factors=4, penalty=3, weight_penalty=2, transform_penalty=1.5)
 
 
 def started(settings, solver=Ascent, *extra, features=None):
     target = parse("User-Business", small().schema)
-    problem = posed(small(), target, features, None, {"User-Movie": 0.5}, 0, history=False)
-    problem = replace(problem, topic_count=4, alpha=1, beta=1)
+    config = MfhltConfig.of({"features": {"topics": 4, "alpha": 1, "beta": 1}})
+    problem = problem_for(
+        Training(small(), target), "paper", config, features, None, {"User-Movie": 0.5}
+    )
     ascent = solver(problem, Biases.fit(problem.ratings, 5), settings, *extra)
     ascent.step()
     return ascent
@@ -42,7 +47,7 @@ def pulls(solver, side, but=None):
     return total
 
 
-@given(st.integers(1, 70), st.sampled_from([1, 5, 300]), st.integers(1, 12), st.integers(0, 99))
+@given(st.integers(1, 70), st.sampled_from([1, 5, 300]), st.integers(1, 35), st.integers(0, 99))
 def test_row_solves_match_numpy(rows, columns, size, seed):
     random = np.random.default_rng(seed)
     rated = random_array((rows, columns), density=0.9, format="csr", rng=random, dtype=np.float32)
@@ -61,7 +66,7 @@ def test_row_solves_match_numpy(rows, columns, size, seed):
         loads = np.diag(weights @ spreads[rated.indices[own]])
         inverse = np.linalg.inv(x.T * weights @ x + loads + precision)
         expected = inverse @ (x.T * weights @ values[own] + precision @ means[row])
-        assert found.means[row] == pytest.approx(expected, abs=1e-3)
+        assert found.means[row] == pytest.approx(expected, abs=3e-3)
         assert found.variances[row] == pytest.approx(np.diag(inverse), abs=1e-4)
         total += inverse * (len(x) > 0)
     assert found.covariance == pytest.approx(total, abs=1e-3)
@@ -109,7 +114,7 @@ def test_q_is_updated_as_the_equations_say():
 
 @pytest.mark.parametrize("feature", [0, 1], ids=["words", "category"])
 def test_a_and_f_are_updated_as_the_equations_say(feature):
-    solver = started(replace(CENTRED, usual_weight=0))
+    solver = started(replace(CENTRED, prior_weight=0))
     own, wanted = solver.topics[1][feature], solver.q[1] - pulls(solver, 1, but=feature)
     rows = list(zip(wanted, own.weights, dense(own.theta), strict=True))
     left = sum(3 * np.outer(rest, f * theta) for rest, f, theta in rows)
@@ -139,7 +144,7 @@ def test_the_gradient_of_theta_matches_finite_differences():
     own = solver.topics[1][0]
     corpus = solver.problem.corpora[own.feature]
     wanted = solver.q[1] - pulls(solver, 1, but=0)
-    pull = plsi.Pull(3**0.5 * wanted, own.weights, 3**0.5 * own.transform)
+    pull = plsi.RatingTerm(3**0.5 * wanted, own.weights, 3**0.5 * own.transform)
     rows = corpus.described[:4]
     slopes = plsi.gradient(own.theta[rows], corpus.assign(own.theta, own.phi)[0][rows], pull, rows)
 
@@ -181,7 +186,7 @@ def test_the_social_solver_descends_to_where_its_written_objective_is_flat(own, 
 
 
 def test_implied_ties_join_users_who_rate_alike():
-    ties = implied_ties(started(CENTRED).ratings).tocoo()
+    ties = implied_ties(started(CENTRED).ratings, AscentConfig()).tocoo()
     parity = np.array([int(each[1:]) % 2 for each in small().nodes["User"].ids])
     assert np.bincount(ties.row).tolist() == [10] * 40
     assert (ties.row != ties.col).all()

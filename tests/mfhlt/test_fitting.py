@@ -8,9 +8,19 @@ from hinrec.errors import BudgetError, RequestError
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Relation
 from hinrec.mfhlt import baselines
-from hinrec.mfhlt.kernels import ridge as rows
+from hinrec.mfhlt.kernels import ridge
 from hinrec.mfhlt.training.validation import Validation
-from tests.mfhlt.worlds import WATCHED, error, fit, held_out, sample, small, two_sites
+from tests.mfhlt.worlds import (
+    WATCHED,
+    all_ratings,
+    answers,
+    error,
+    fit,
+    held_out,
+    sample,
+    small,
+    two_sites,
+)
 from tests.networks import CATEGORY, RATED, network_of
 
 EVERY = [*mfhlt.PRESETS, *baselines.NAMES]
@@ -114,10 +124,10 @@ def test_newcomers_are_placed_by_ratings_friends_or_features(preset):
         assert liked > disliked + 0.2, profile
     for profile in ({"Category": ["c0"]}, {"User": {"u0": 5, "u1": 1, "u2": 5, "u3": 1}}):
         grown, _ = model.add("Business", "new", profile)
-        row = grown.score(np.arange(80))[:, -1] - grown.score(np.arange(80)).mean(axis=1)
+        row = all_ratings(grown)[:, -1] - all_ratings(grown).mean(axis=1)
         even = np.array([int(each[1:]) % 2 == 0 for each in grown.sources.ids])
         assert row[even].mean() > row[~even].mean() + 0.4, profile
-        assert predicted(grown, ("u1", "b1")) == predicted(model, ("u1", "b1"))
+        assert predicted(grown, ("u9", "b1")) == predicted(model, ("u9", "b1"))
 
 
 @pytest.mark.parametrize("zeros", [0, 2])
@@ -137,7 +147,7 @@ def test_strong_tastes_are_found_in_few_ratings():
 def test_the_target_may_run_from_items_to_users():
     forward, backward = fit(small()), fit(small(), "Business-User")
     assert predicted(backward, ("b1", "u2")) == predicted(forward, ("u2", "b1"))
-    assert backward.score(np.arange(24)) == pytest.approx(forward.score(np.arange(40)).T, abs=1e-5)
+    assert all_ratings(backward) == pytest.approx(all_ratings(forward).T, abs=1e-5)
     assert backward.similar("b2", 3, label="Business").equals(forward.similar("b2", 3))
 
 
@@ -170,7 +180,7 @@ def test_the_best_keep_their_order_at_the_top_of_the_scale(preset):
 def test_intervals_hold_nine_ratings_in_ten_and_widen_for_strangers():
     split = held_out(sample(), "User-Restaurant")
     model = fit(split.train, "User-Restaurant")
-    columns = model.pair_columns(split.sources, split.targets)
+    columns = answers(model, split)
     assert (
         0.85
         < ((columns["low"] <= split.ratings) & (split.ratings <= columns["high"])).mean()
@@ -184,37 +194,41 @@ def test_intervals_remain_where_plain_biases_are_served(monkeypatch):
     monkeypatch.setattr(Validation, "beats", lambda *_: True)
     split = held_out(sample(), "User-Restaurant")
     model = fit(split.train, "User-Restaurant", features=[])
-    assert "start" not in model.notes
-    columns = model.pair_columns(split.sources, split.targets)
+    assert "start" not in model.fitted.notes
+    columns = answers(model, split)
     inside = (columns["low"] <= split.ratings) & (split.ratings <= columns["high"])
     assert 0.85 < inside.mean() < 0.98
     grown, _ = model.add("User", "zoe", {"Restaurant": {"r1": 5}})
-    answers = grown.predict([("zoe", "r2"), ("nobody", "nowhere")])
-    assert answers.eval("low < prediction < high").all()
+    found = grown.predict([("zoe", "r2"), ("nobody", "nowhere")])
+    assert found.eval("low < prediction < high").all()
 
 
 def test_threads_do_not_change_a_fit_of_many_blocks(monkeypatch):
-    monkeypatch.setattr(rows, "_BLOCK_WORK", 200)
+    monkeypatch.setattr(ridge, "_BLOCK_WORK", 200)
     scores = []
     for threads in (1, 2):
         with compute.using(threads=threads):
-            scores.append(fit(small()).score(np.arange(40)))
+            scores.append(all_ratings(fit(small())))
     assert np.array_equal(*scores)
 
 
 def test_the_paper_preset_has_the_papers_settings_and_reports_each_iteration():
     seen = []
     model = fit(small(), preset="paper", on_iteration=seen.append)
-    assert (model.factors, model.notes["λ"], model.sites[1].spread) == (30, 5, 1)
+    assert (model.fitted.factors, model.fitted.notes["λ"], model.fitted.sites[1].spread) == (
+        30,
+        5,
+        1,
+    )
     assert [each.number for each in seen] == list(range(1, 11))
     assert (np.diff([each.objective for each in seen]) < 0).all()
-    assert fit(small(), preset="tuned", iterations=23).notes["iterations"] == 23
+    assert fit(small(), preset="tuned", iterations=23).fitted.notes["iterations"] == 23
 
 
 def test_gamma_weighs_a_site():
     def gap(gamma):
         model = fit(small(), preset="paper", features=[], gamma={"User-Movie": gamma})
-        return abs(model.score(np.arange(40)) - alone.score(np.arange(40))).mean()
+        return abs(all_ratings(model) - all_ratings(alone)).mean()
 
     alone = fit(small(), preset="paper", features=[], sites=[])
     assert gap(1e-6) < 0.2 * gap(1)
@@ -236,10 +250,20 @@ def test_sites_that_share_no_user_are_reported(caplog):
         ({"preset": "papr"}, "Did you mean 'paper'"),
         ({"sites": ["User-User"]}, "is not a site"),
         ({"features": ["Tag-Movie"]}, "must start at User or Business or Movie"),
-        ({"features": ["Movie.year"]}, "is no property"),
-        ({"gamma": 0}, "γ must lie"),
+        ({"features": ["Movie.year"]}, "is not a property"),
+        ({"gamma": 0}, "gamma must be a number"),
         ({"gamma": {"User-Movie": 2}, "sites": []}, "not among the sites"),
-        ({"factors": 0}, "factors must be 1 to"),
+        ({"factors": 0}, "factors cannot be 0"),
+        ({"factors": "many"}, "factors cannot be 'many'"),
+        ({"topics": 2.5}, "topics cannot be 2.5"),
+        ({"gamma": "high"}, "gamma must be a number"),
+        ({"gamma": {"User-Movie": None}}, "gamma must be a number"),
+        ({"features": 7}, "features must be names"),
+        ({"sites": [None]}, "sites must be names"),
+        ({"seed": -1}, "seed must be"),
+        ({"preset": ["paper"]}, "no preset"),
+        ({"config": {"link": {"margn": 1}}}, "no setting link.margn. Did you mean 'margin'"),
+        ({"config": {"validation": {"dampings": []}}}, "validation.dampings cannot be"),
     ],
 )
 def test_bad_requests_say_what_is_wrong(options, message):

@@ -68,7 +68,7 @@ def test_the_top_reason_is_a_word_of_the_shared_taste(model):
 
 def test_a_match_is_the_papers_product():
     model = fit(small(), preset="paper")
-    users, items = model.sides[0].topics[0], model.sides[1].topics[0]
+    users, items = model.fitted.sides[0].topics[0], model.fitted.sides[1].topics[0]
     for row in model.matches(users.feature.name, items.feature.name).itertuples():
         product = users.transform[row.topic - 1, :30] @ items.transform[row.other_topic - 1, :30]
         assert row.strength == pytest.approx(product, abs=1e-5)
@@ -120,10 +120,17 @@ def test_joint_topics_group_actors_by_who_likes_them_and_independent_ones_do_not
     [
         (lambda m: m.topics("Movie-Actr"), "Did you mean 'Movie-Actor'"),
         (lambda m: m.topics("Tag"), "ambiguous.*User-Tag or Movie-Tag"),
-        (lambda m: m.matches("Cuisine", "Actor"), "Users match items"),
+        (lambda m: m.matches("Cuisine", "Actor"), "name a feature of the users"),
         (lambda m: m.matches("User-Tag", "Actor", word="cowboy"), "Did you mean 'cowboys'"),
         (lambda m: m.tastes("nobody"), "No User has the id"),
         (lambda m: m.tastes("x", label="Tag"), "not Tag"),
+        (lambda m: m.topics(None), "feature must be text"),
+        (lambda m: m.topics("Actor", 2.5), "n must be a whole number"),
+        (lambda m: m.matches("User-Tag", 3), "other must be text"),
+        (lambda m: m.matches("User-Tag", "Actor", word=3), "word must be text"),
+        (lambda m: m.matches("User-Tag", "Actor", most=0), "most must be a whole number"),
+        (lambda m: m.tastes("u1", n="3"), "n must be a whole number"),
+        (lambda m: m.reasons(7), "pairs must be"),
     ],
 )
 def test_bad_questions_say_what_is_wrong(ask, message):

@@ -13,6 +13,7 @@ from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Relation
 from hinrec.model import splits
 from hinrec.model.metrics import rmse
+from hinrec.model.queries import Queries
 from tests.networks import CATEGORY, FOLLOWS, LOCATED, RATED, network_of
 
 WATCHED = Relation("User", "RATED", "Movie")
@@ -24,7 +25,19 @@ def fit(network, target="User-Business", **options):
 
 
 def error(model, split):
-    return rmse(model.score_pairs(split.sources, split.targets), split.ratings)
+    return rmse(answers(model, split)["prediction"], split.ratings)
+
+
+def answers(model, split):
+    everyone = Queries.everyone(model.training)
+    return model.scorer.predict(everyone, split.sources, split.targets)
+
+
+def all_ratings(model):
+    """Sources × targets."""
+    pairs = np.indices(model.training.shape).reshape(2, -1)
+    found = model.scorer.predict(Queries.everyone(model.training), *pairs)
+    return found["prediction"].reshape(model.training.shape)
 
 
 def held_out(network, target="User-Business"):
@@ -39,7 +52,7 @@ def two_sites(users=40, items=24, density=0.4, seed=0):
     random = np.random.default_rng(seed)
     generous = random.normal(0, 0.6, users)
 
-    def ratings(kind, scale):
+    def rated(kind, scale):
         return [
             (f"u{u}", f"{kind}{i}", scale * (2.3 + generous[u] + 1.4 * (u % 2 == i % 2) + noise))
             for u in range(users)
@@ -52,8 +65,8 @@ def two_sites(users=40, items=24, density=0.4, seed=0):
         return [(f"{owner}{i}", f"{kind}{2 * word + i % 2}") for i, own in drawn for word in own]
 
     return {
-        RATED: ratings("b", 1),
-        WATCHED: ratings("m", 20),
+        RATED: rated("b", 1),
+        WATCHED: rated("m", 20),
         CATEGORY: words("b", "c", items),
         TAGGED: words("m", "t", items),
         FOLLOWS: words("u", "u", users),

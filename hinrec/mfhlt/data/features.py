@@ -1,7 +1,8 @@
-"""Content features (section 3): what describes a user or an item, as counts of "words"."""
+"""Features (section 3): what describes a user or an item, as counts of "words"."""
 
-from dataclasses import dataclass
-from typing import Literal
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -9,51 +10,114 @@ from scipy.sparse import csr_array, hstack
 
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
-from hinrec.graph.projection import project
+from hinrec.graph.projection import Projection, project
+from hinrec.model.change import Change
 from hinrec.model.file import stored
+from hinrec.model.queries import Queries
+from hinrec.model.training import Training
 
-type Kind = Literal["words", "category", "number"]
+type Kind = Literal["words", "category", "number", "vector"]
+type Measure = Literal["property", "degree", "time"]
+
+_FEW_QUERIES = 512
+"""The walks from so many nodes need no estimate of their memory, which reads the whole graph."""
+
+
+def stored_nodes(network: Network, label: str, rows: np.ndarray | None = None) -> Queries:
+    """Nodes of any label (all by default) as queries. -1 is a node of which nothing is known."""
+    training = Training(network, Metapath((network.schema.hops(label)[0],)))
+    return Queries.everyone(training) if rows is None else Queries(training, rows)
+
+
+@dataclass(frozen=True)
+class Feature(ABC):
+    name: str
+    label: str
+    kind: Kind
+    """Only `words` get a topic model. In the others, each word is a topic of its own."""
+
+    @abstractmethod
+    def read(self, queries: Queries) -> csr_array:
+        """Queries × words."""
+
+    @abstractmethod
+    def words(self, network: Network) -> np.ndarray:
+        """The name of each word."""
+
+    def counts(self, network: Network, rows: np.ndarray | None = None) -> csr_array:
+        """Nodes × words, for all nodes by default."""
+        return self.read(stored_nodes(network, self.label, rows))
+
+    def updated(self, change: Change) -> tuple[Self, np.ndarray]:
+        """The feature in an updated network, and the new position of each of its words, or -1."""
+        return self, np.arange(len(self.words(change.before.network)))
+
+    @property
+    def keys(self) -> set[str]:
+        """The properties that it reads."""
+        return set()
+
+    def changed(self, change: Change) -> np.ndarray:
+        """The positions of the nodes whose properties give it another value after the change."""
+        networks = change.before.network, change.after.network
+        if not self.keys or networks[0].nodes[self.label] is networks[1].nodes[self.label]:
+            return np.zeros(0, np.int64)
+        before, after = (self.counts(each) for each in networks)
+        probe = np.random.default_rng(0).random(max(before.shape[1], after.shape[1]))
+        before, after = (each @ probe[: each.shape[1]] for each in (before, after))
+        return np.flatnonzero(~np.isclose(change.rows(self.label, before), after))
 
 
 @stored("mfhlt.neighbours")
 @dataclass(frozen=True)
-class Neighbours:
+class RelationFeature(Feature):
     """The nodes that a metapath reaches: tags, actors, followees, a country."""
 
-    name: str
-    label: str
-    kind: Kind
     path: Metapath
     size: int
-    """How many nodes the path's end had at the fit. Later ones are words that it does not know."""
+    """The number of words. Nodes that the path's end gains later are ignored until an update."""
 
-    def counts(self, network: Network, rows: np.ndarray) -> csr_array:
-        counts = project(network, self.path, weighted=True).matrix(rows)[:, : self.size]
-        counts.data = np.nan_to_num(counts.data, posinf=1).clip(0, 1e15)
+    def read(self, queries: Queries) -> csr_array:
+        edges = queries.all_edges(self.path.hops[0])
+        counts = edges.weighted(
+            None if edges.weight is None else np.nan_to_num(edges.weight, nan=1)
+        )
+        counts = counts.matrix()
+        if len(self.path) > 1:
+            walks = Projection((counts, *queries.training.shared(_later_hops, self.path)))
+            counts = walks.rows(slice(None)) if len(queries) <= _FEW_QUERIES else walks.matrix()
+        counts = counts[:, : self.size] if counts.shape[1] > self.size else counts
+        amounts = np.nan_to_num(counts.data, posinf=1).clip(0, 1e15).astype(np.float32)
+        counts = csr_array((amounts, counts.indices.copy(), counts.indptr.copy()), counts.shape)
         counts.eliminate_zeros()
         return counts
 
     def words(self, network: Network) -> np.ndarray:
         return network.nodes[self.path.end].names[: self.size]
 
+    def updated(self, change: Change) -> tuple[Self, np.ndarray]:
+        end = self.path.end
+        return replace(self, size=len(change.after.network.nodes[end])), change.positions(end)[
+            : self.size
+        ]
+
 
 @stored("mfhlt.levels")
 @dataclass(frozen=True)
-class Levels:
-    """A text property with few values."""
+class CategoryFeature(Feature):
+    """A text property with few values, one-hot."""
 
-    name: str
-    label: str
     key: str
     levels: tuple[str, ...]
-    kind: Kind = "category"
 
-    def counts(self, network: Network, rows: np.ndarray) -> csr_array:
-        values = network.nodes[self.label].properties[self.key].iloc[rows]
-        places = pd.Index(self.levels).get_indexer(values)
-        known = np.flatnonzero(places >= 0)
-        shape = len(rows), len(self.levels)
-        return csr_array((np.ones(len(known)), (known, places[known])), shape=shape)
+    @property
+    def keys(self) -> set[str]:
+        return {self.key}
+
+    def read(self, queries: Queries) -> csr_array:
+        places = pd.Index(self.levels).get_indexer(_property(queries, self.key))
+        known, shape = np.flatnonzero(places >= 0), (len(queries), len(self.levels))
+        return csr_array((np.ones(len(known), np.float32), (known, places[known])), shape)
 
     def words(self, network: Network) -> np.ndarray:
         return np.array(self.levels, dtype=object)
@@ -61,38 +125,39 @@ class Levels:
 
 @stored("mfhlt.number")
 @dataclass(frozen=True)
-class Number:
-    """A number, shared between the two knots around it. Each knot acts as a topic."""
+class NumberFeature(Feature):
+    """A number in the basis of a linear spline: shared between the two knots around it."""
 
-    name: str
-    label: str
-    measure: Literal["property", "degree", "time"]
+    measure: Measure
     of: str | Metapath
     """A property's key, or the hop whose edges are counted or whose times are averaged."""
     knots: tuple[float, ...] = ()
-    kind: Kind = "number"
 
-    def values(self, network: Network) -> np.ndarray:
-        """One per node, NaN where it has none."""
+    @property
+    def keys(self) -> set[str]:
+        return {self.of} if isinstance(self.of, str) else set()
+
+    def values(self, queries: Queries) -> np.ndarray:
+        """One per query, NaN where it has none."""
         if isinstance(self.of, str):
-            return network.nodes[self.label].properties[self.of].to_numpy(dtype=float)
-        edges = network[self.of.hops[0]]
+            return pd.to_numeric(_property(queries, self.of), errors="coerce").astype(float)
+        edges = queries.all_edges(self.of.hops[0])
         if self.measure == "degree":
-            return np.diff(edges.matrix.indptr).astype(float)
-        assert edges.time is not None
-        known, size = np.isfinite(edges.time), edges.matrix.shape[0]
-        counts = np.bincount(edges.sources[known], minlength=size)
-        totals = np.bincount(edges.sources[known], edges.time[known], size)
+            return edges.degrees.astype(float)
+        times = np.full(len(edges.rows), np.nan) if edges.time is None else edges.time
+        known = np.isfinite(times)
+        counts = np.bincount(edges.rows[known], minlength=len(queries))
+        totals = np.bincount(edges.rows[known], times[known], len(queries))
         return totals / np.where(counts, counts, np.nan)
 
-    def counts(self, network: Network, rows: np.ndarray) -> csr_array:
-        return csr_array(self.shares(self.values(network)[rows]))
-
-    def shares(self, values: np.ndarray) -> np.ndarray:
+    def basis(self, values: np.ndarray) -> np.ndarray:
         """Values × knots."""
         places = np.arange(len(self.knots))
         place = np.where(np.isfinite(values), np.interp(values, self.knots, places), -1)
-        return np.maximum(1 - abs(place[:, None] - places), 0)
+        return np.maximum(1 - abs(place[:, None] - places), 0).astype(np.float32)
+
+    def read(self, queries: Queries) -> csr_array:
+        return csr_array(self.basis(self.values(queries)))
 
     def words(self, network: Network) -> np.ndarray:
         if self.measure == "time":
@@ -104,19 +169,40 @@ class Number:
 
 @stored("mfhlt.pooled")
 @dataclass(frozen=True)
-class Pooled:
+class PooledFeature(Feature):
     """Several features' vocabularies as one, for the baselines that have a single topic model."""
 
-    name: str
-    label: str
     features: tuple[Feature, ...]
-    kind: Kind = "words"
 
-    def counts(self, network: Network, rows: np.ndarray) -> csr_array:
-        return hstack([each.counts(network, rows) for each in self.features], format="csr")
+    @property
+    def keys(self) -> set[str]:
+        return {key for each in self.features for key in each.keys}
+
+    def read(self, queries: Queries) -> csr_array:
+        return hstack([each.read(queries) for each in self.features], format="csr")
 
     def words(self, network: Network) -> np.ndarray:
         return np.concatenate([each.words(network) for each in self.features])
 
+    def updated(self, change: Change) -> tuple[Self, np.ndarray]:
+        features, places, first = [], [], 0
+        for feature, own in (each.updated(change) for each in self.features):
+            features.append(feature)
+            places.append(np.where(own < 0, -1, own + first))
+            first += len(feature.words(change.after.network))
+        return replace(self, features=tuple(features)), np.concatenate(places)
 
-type Feature = Neighbours | Levels | Number | Pooled
+
+def _later_hops(training: Training, path: Metapath) -> tuple[csr_array, ...]:
+    return project(training.network, Metapath(path.hops[1:]), weighted=True).factors
+
+
+def _property(queries: Queries, key: str) -> np.ndarray:
+    """Each query's value: the one that arrived with it, or else the stored one, or else None."""
+    column = queries.training.network.nodes[queries.training.target.start].properties.get(key)
+    values, known = np.full(len(queries), None), queries.sources >= 0
+    if column is not None:
+        values[known] = column.iloc[queries.sources[known]].to_numpy(object)
+    for row, profile in queries.profiles.items():
+        values[row] = profile.properties.get(key, values[row])
+    return values

@@ -1,4 +1,4 @@
-"""The ratings of every site as one matrix, on the latent scale."""
+"""The ratings of every site as one matrix, standardised."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,6 @@ from scipy.sparse import csr_array
 from hinrec.memo import cached_property
 from hinrec.mfhlt.data.sites import Site
 from hinrec.mfhlt.kernels.ridge import Pattern
-
-NOISE_POWER = 0.75
-"""A rating's variance goes with this power of the curve's slope: it is least at the ends."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +27,12 @@ class Ratings:
         items = np.concatenate(
             [m.indices + first for m, first in zip(matrices, bounds[:-1], strict=True)]
         )
-        order = np.argsort(users, kind="stable")
-        starts = np.vstack([matrix.indptr for matrix in matrices]).sum(axis=0).astype(np.int32)
+        order = np.argsort(users, kind="stable") if len(matrices) > 1 else slice(None)
+        indptr = np.vstack([matrix.indptr for matrix in matrices]).sum(axis=0).astype(np.int32)
         values = np.concatenate(
             [site.standardised(m.data) for m, site in zip(matrices, sites, strict=True)]
         )
-        return cls(Pattern(starts, items[order].astype(np.int32)), values[order], bounds)
+        return cls(Pattern(indptr, items[order].astype(np.int32)), values[order], bounds)
 
     @cached_property
     def users(self) -> np.ndarray:
@@ -51,7 +48,7 @@ class Ratings:
 
     @cached_property
     def sites(self) -> np.ndarray:
-        return self.item_sites[self.items]
+        return self.item_sites.take(self.items)
 
     @cached_property
     def of_sites(self) -> list[np.ndarray | slice]:
@@ -68,21 +65,27 @@ class Ratings:
         """Users × sites, from one value per rating."""
         return self.matrix(values) @ np.eye(len(self.spans), dtype=np.float32)[self.item_sites]
 
+    def of_users(self, values: np.ndarray) -> np.ndarray:
+        """One value per rating, from users × sites."""
+        if len(self.spans) == 1:
+            return np.repeat(values[:, 0], np.diff(self.by_user.indptr))
+        return values[self.users, self.sites]
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.by_user.indptr) - 1, int(self.bounds[-1])
 
     @property
     def item_order(self) -> np.ndarray:
-        """Puts per-rating values in the order that `by_item` reads them."""
+        """The permutation from ratings by user to ratings by item."""
         return self._transposed.data
 
     @cached_property
     def by_item(self) -> list[Pattern]:
         """A pattern per site."""
-        starts, users = self._transposed.indptr.astype(np.int32), self._transposed.indices
+        indptr, users = self._transposed.indptr.astype(np.int32), self._transposed.indices
         return [
-            Pattern(starts[span.start : span.stop + 1], users.astype(np.int32, copy=False))
+            Pattern(indptr[span.start : span.stop + 1], users.astype(np.int32, copy=False))
             for span in self.spans
         ]
 
@@ -103,12 +106,14 @@ class Ratings:
 def linearised(
     sites: Sequence[Site], ratings: Ratings, latent: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The latent score that each rating asks for, and its weight: a Gauss-Newton step's inputs."""
-    expected, slopes = np.empty_like(latent), np.empty_like(latent)
+    """Each rating's working response and weight, as in iteratively reweighted least squares."""
+    responses, weights = np.empty_like(latent), np.empty_like(latent)
     for site, own in zip(sites, ratings.of_sites, strict=True):
-        expected[own], slopes[own] = site.curve(latent[own])
-    return latent + (ratings.values - expected) / slopes, slopes ** (2 - NOISE_POWER)
+        slopes = site.slope(expected := site.expected(latent[own]))
+        responses[own] = latent[own] + (ratings.values[own] - expected) / slopes
+        weights[own] = slopes**2 / site.noise(slopes)
+    return responses, weights
 
 
-def _rows(starts: np.ndarray) -> np.ndarray:
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+def _rows(indptr: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(indptr) - 1, dtype=np.int32), np.diff(indptr))

@@ -1,7 +1,9 @@
-"""Sites: the rated relations that leave the same users, each with its rating scale."""
+"""Sites (section 3): the rated relations of the same users, each with its own rating scale."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import atanh
+from numbers import Integral
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,27 +12,26 @@ from hinrec.errors import RequestError
 from hinrec.graph.metapath import Metapath, parse
 from hinrec.graph.network import Network
 from hinrec.graph.schema import Hop
+from hinrec.mfhlt.config import LinkConfig
 from hinrec.model.file import stored
-
-MARGIN = 0.06
-"""How far past each end of the scale the curve levels off, as a share of the scale."""
-_EASING = 0.04
-_LEAST_SLOPE = 0.05
+from hinrec.model.queries import EdgeRows, Queries
+from hinrec.model.training import Training
 
 
-@stored("mfhlt.site")
+@stored("mfhlt.rating-site")
 @dataclass(frozen=True, eq=False)
 class Site:
-    """A rated relation. A latent score of 0 is its mean rating, and 1 is a `spread` more."""
+    """A rated relation. A latent score of 0 is its mean rating, and 1 is one `spread` more."""
 
     path: Metapath
     gamma: float
+    """The weight of its ratings."""
     mean: float
     spread: float
     low: float
     high: float
-    curved: bool = False
-    """Whether ratings follow latent scores along a logistic curve, and not a straight line."""
+    link: LinkConfig | None = None
+    """Without it, ratings are linear in latent scores."""
     precision: float = 1.0
     """Of the noise."""
 
@@ -38,25 +39,40 @@ class Site:
         return ((ratings.clip(self.low, self.high) - self.mean) / self.spread).astype(np.float32)
 
     def rating(self, latent: np.ndarray) -> np.ndarray:
-        return self.unclipped(latent).clip(self.low, self.high)
+        return self.unclipped(latent.astype(float)).clip(self.low, self.high)
 
     def unclipped(self, latent: np.ndarray) -> np.ndarray:
-        """The rating, which a straight line can take past the ends of the scale."""
-        rating = self.mean + self.spread * self.curve(latent)[0].astype(float)
-        if self.curved:  # eased into the scale
-            room = _EASING * (self.high - self.low)
-            inside = rating.clip(self.low + room, self.high - room)
-            rating = inside + room * np.tanh((rating - inside) / room)
-        return rating
+        """The rating, which without a link can lie past the ends of the scale."""
+        rating = self.mean + self.spread * self.expected(latent)
+        if self.link is None:
+            return rating
+        room = self.link.easing * (self.high - self.low)
+        inside = rating.clip(self.low + room, self.high - room)
+        return inside + room * np.tanh((rating - inside) / room)
 
-    def curve(self, latent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The standardised rating that is expected, and its slope."""
-        if not self.curved:
-            return latent, np.ones_like(latent)
-        half = (0.5 + MARGIN) * (self.high - self.low) / self.spread
-        start = (self.mean - (self.low + self.high) / 2) / self.spread / half
-        place = np.tanh(latent / (half * (1 - start**2)) + float(np.arctanh(start)))
-        return half * (place - start), np.maximum((1 - place**2) / (1 - start**2), _LEAST_SLOPE)
+    def expected(self, latent: np.ndarray) -> np.ndarray:
+        """The standardised rating. The link is a tanh that passes through 0 with slope 1."""
+        if self.link is None:
+            return latent
+        half, start = self._link_shape(self.link)
+        return half * (np.tanh(latent / (half * (1 - start**2)) + atanh(start)) - start)
+
+    def slope(self, expected: np.ndarray) -> np.ndarray:
+        """Of the link, where it gives these standardised ratings."""
+        if self.link is None:
+            return np.ones_like(expected)
+        half, start = self._link_shape(self.link)
+        slope = (1 - (expected / half + start) ** 2) / (1 - start**2)
+        return np.maximum(slope, self.link.min_slope)
+
+    def noise(self, slope: np.ndarray) -> np.ndarray:
+        """A rating's variance at this slope, relative to that at the mean rating."""
+        return slope**self.link.noise_power if self.link else slope
+
+    def _link_shape(self, link: LinkConfig) -> tuple[float, float]:
+        """Half of the link's range, and where the mean rating lies in it, from -1 to 1."""
+        half = (0.5 + link.margin) * (self.high - self.low) / self.spread
+        return half, (self.mean - (self.low + self.high) / 2) / self.spread / half
 
 
 def find_sites(
@@ -84,7 +100,9 @@ def find_sites(
     own = max(forward, forward.reversed, key=lambda hop: len(leaving(hop)))
     others = leaving(own)
     if named is not None:
-        wanted = [parse(each, schema) for each in named]
+        wanted = [
+            each if isinstance(each, Metapath) else parse(str(each), schema) for each in named
+        ]
         known = {hop.relation for hop in (own, *others)}
         for path in wanted:
             if len(path) > 1 or path.hops[0].relation not in known:
@@ -92,6 +110,15 @@ def find_sites(
                 raise RequestError(f"{path.name(schema)} is not a site. Choose from {choices}.")
         others = [hop for hop in others if any(hop.relation == p.hops[0].relation for p in wanted)]
     return [Metapath((hop,)) for hop in (own, *others)]
+
+
+def training_for(network: Network, target: Metapath, seed: int = 0) -> Training:
+    """A rating in the lower half of the scale is a dislike, and one of the mean or more a like."""
+    if not isinstance(seed, Integral) or seed < 0:
+        raise RequestError(f"seed must be a whole number of 0 or more, not {seed!r}.")
+    ratings = ratings_of(network, find_sites(network, target, ())[0]).data
+    middle, mean = float(ratings.min() + ratings.max()) / 2, float(ratings.mean())
+    return Training(network, target, int(seed), disliked_below=min(middle, mean), liked_from=mean)
 
 
 def is_rated(network: Network, hop: Hop) -> bool:
@@ -105,3 +132,12 @@ def ratings_of(network: Network, site: Metapath) -> csr_array:
     assert edges.rating is not None
     given = np.isfinite(edges.rating)
     return (edges if given.all() else edges.keep(given)).valued("rating")
+
+
+def rated_edges(queries: Queries, site: Metapath) -> EdgeRows:
+    """The queries' edges on a site, without those whose rating is blank."""
+    edges = queries.all_edges(site.hops[0])
+    if edges.rating is None:
+        edges = replace(edges, rating=np.full(len(edges.rows), np.nan))
+    given = np.isfinite(edges.values["rating"])
+    return edges if given.all() else edges.keep(given)

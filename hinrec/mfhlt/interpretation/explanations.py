@@ -1,187 +1,204 @@
-"""Why one pair got its rating: the expansion of qᵀq in section 4.2, term by term."""
+"""Why one pair got its score: the expansion of qᵀq in section 4.2, term by term."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from scipy.sparse import csr_array
 
-from hinrec import compute
-from hinrec.components.reasons import SHOWN, listing
 from hinrec.graph.network import Network
 from hinrec.linalg.ranking import top
-from hinrec.mfhlt.data.features import Neighbours
-from hinrec.mfhlt.data.sites import is_rated
-from hinrec.mfhlt.interpretation.tables import titles
-from hinrec.mfhlt.kernels.ridge import dots
-from hinrec.mfhlt.model.neighbourhood import Circle
-from hinrec.mfhlt.model.topics import Topics, counts_of
+from hinrec.mfhlt.data.features import RelationFeature
+from hinrec.mfhlt.interpretation.naming import neighbourhood_title, titles, word_shares
+from hinrec.mfhlt.model.choice import ChoiceModel
+from hinrec.mfhlt.model.factorisation import Factorisation
+from hinrec.mfhlt.model.fold_in import describe, estimates
+from hinrec.mfhlt.model.neighbourhood import Neighbourhood
+from hinrec.mfhlt.model.prediction import Pairs
+from hinrec.mfhlt.model.topics import Description, Topics
 from hinrec.model.explanation import Node, Part, Walk
+from hinrec.model.queries import Queries
 from hinrec.model.walks import likeliest, reach
-lazy from hinrec.mfhlt.scorer import Mfhlt
 
-MOST_TERMS = 8
-WALKS_PER_FEATURE = 2
-NEGLIGIBLE = 1e-5
+_MOST_TERMS = 8
+_WALKS_PER_FEATURE = 2
+_NAMES_PER_REASON = 3
+_NEGLIGIBLE = 1e-5
+"""In standard deviations of the ratings."""
 
 
 @dataclass(frozen=True, eq=False)
-class _Term:
-    """One summand of a node's vector: a feature's f A θ or, without `topics`, its own ε."""
+class _Summand:
+    """Of a node's vector: one feature's contribution or, without `feature`, its own ε."""
 
     node: Node
     position: int
-    topics: Topics | None
+    feature: tuple[Topics, Description] | None
+    topics: np.ndarray
+    """Those that the node has, or -1 if it lacks the feature."""
     vectors: np.ndarray
-    """What each of the `used` topics gives. A node that lacks the feature uses -1."""
-    used: np.ndarray
+    """What each of them adds."""
 
     @property
     def name(self) -> str:
-        return self.topics.feature.name if self.topics else f"this {self.node.label}"
+        return self.feature[0].feature.name if self.feature else f"this {self.node.label}"
 
 
-def parts(model: Mfhlt, user: int, item: int, served: float, backward: bool) -> list[Part]:
-    """Terms are measured from the average user and item, and share out the curve in proportion."""
-    site, size = model.sites[0], model.factors
-    users, items = _terms(model, 0, user), _terms(model, 1, item)
-    usual_user, usual_item = (side.average[: size + 1].astype(float) for side in model.sides[:2])
-    terms: list[tuple[tuple[_Term, ...], np.ndarray]] = [
-        ((each,), each.vectors[:, : size + 1] @ np.r_[facing[:size], 1])
-        for own, facing in ((users, usual_item), (items, usual_user))
-        for each in own
-    ]
-    terms += [((u, i), u.vectors[:, :size] @ i.vectors[:, :size].T) for u in users for i in items]
-    nearby = [each.at(model.misses, np.array([user]), np.array([item])) for each in model.circles]
-    values = np.array([each.sum(dtype=float) for each in (*(a for _, a in terms), *nearby)])
-    usual = usual_user[:size] @ usual_item[:size] + usual_user[size] + usual_item[size]
-    (start, end), (slope, _) = site.curve(usual + np.array([0, values.sum()]))
-    values *= site.spread * (
-        (end - start) / values.sum() if abs(end - start) > NEGLIGIBLE else slope
-    )
-    least = NEGLIGIBLE * site.spread
-    shown = [
-        p for p in np.argsort(-abs(values), kind="stable")[:MOST_TERMS] if abs(values[p]) > least
-    ]
-    found = [
-        _part(model, terms[place][0], terms[place][1], float(values[place]), backward)
-        if place < len(terms)
-        else _nearby(model, model.circles[place - len(terms)], user, item, float(values[place]))
-        for place in shown
-    ]
-    if abs(rest := float(values.sum() - values[shown].sum())) > least:
-        found.append(Part("smaller terms", rest, "all other features and matches together"))
-    if abs(cut := served - site.mean - site.spread * end) > 10 * least:
-        found.append(Part("scale", float(cut), f"ratings run from {site.low:g} to {site.high:g}"))
-    reason = f"what an average {users[0].node.label} gives an average {items[0].node.label}"
-    return [Part("average", served - sum(part.value for part in found), reason), *found]
+class Explainer:
+    """The parts of the score of one query and one target."""
 
+    def __init__(self, model: Factorisation, query: Queries, target: int) -> None:
+        self.model, self.query, self.target = model, query, target
+        self.side = side = model.side_of(query.training.target)
+        self.pair = Pairs(query, model, side, np.array([0]), np.array([target]))
+        training, (source,) = query.in_network()
+        self.network: Network = training.network
+        ends = (
+            self._summands(side, query, source),
+            self._summands(1 - side, model.nodes(1 - side, np.array([target])), target),
+        )
+        self.users, self.items = ends[::-1] if side else ends
 
-def title(model: Mfhlt, circle: Circle) -> str:
-    return f"similar {model.sides[circle.side].label}, by {circle.name}"
+    def parts(self) -> list[Part]:
+        choice = self.model.choice
+        return self._rating_parts() + (self._choice_parts(choice) if choice else [])
 
+    def _rating_parts(self) -> list[Part]:
+        """Terms are measured from the average user and item, and share the link in proportion."""
+        model, users, items = self.model, self.users, self.items
+        site, size = model.sites[0], model.factors
+        user, item = (model.average(side)[: size + 1] for side in (0, 1))
+        terms: list[tuple[tuple[_Summand, ...], np.ndarray]] = [
+            ((each,), each.vectors[:, : size + 1] @ np.r_[opposite[:size], 1])
+            for own, opposite in ((users, item), (items, user))
+            for each in own
+        ]
+        terms += [
+            ((u, i), u.vectors[:, :size] @ i.vectors[:, :size].T) for u in users for i in items
+        ]
+        amounts = [*(each for _, each in terms), *map(self.pair.term, model.neighbourhoods)]
+        values = np.array([each.sum(dtype=float) for each in amounts])
+        average = user[:size] @ item[:size] + user[size] + item[size]
+        start, end = expected = site.expected(average + np.array([0, values.sum()]))
+        slope = (
+            (end - start) / values.sum()
+            if abs(end - start) > _NEGLIGIBLE
+            else site.slope(expected)[0]
+        )
+        values *= site.spread * slope
+        least, largest = _NEGLIGIBLE * site.spread, np.argsort(-abs(values), kind="stable")
+        shown = [place for place in largest[:_MOST_TERMS] if abs(values[place]) > least]
+        found = [
+            self._term_part(*terms[place], float(values[place]))
+            if place < len(terms)
+            else self._residual_part(model.neighbourhoods[place - len(terms)], float(values[place]))
+            for place in shown
+        ]
+        if abs(rest := float(values.sum() - values[shown].sum())) > least:
+            found.append(Part("smaller terms", rest, "all other features and matches together"))
+        rating = float(site.rating(self.pair.latent())[0])
+        if abs(cut := rating - site.mean - site.spread * end) > 10 * least:
+            found.append(
+                Part("scale", float(cut), f"ratings run from {site.low:g} to {site.high:g}")
+            )
+        reason = f"what an average {users[0].node.label} gives an average {items[0].node.label}"
+        return [Part("average", rating - sum(part.value for part in found), reason), *found]
 
-def strongest(model: Mfhlt, users: np.ndarray, items: np.ndarray) -> pd.DataFrame:
-    """Section 6.3.2: of each pair's item, the topic with the largest q_iᵀ f A θ."""
-    blank = {"feature": "", "topic": 0, "word": "", "top_word": "", "strength": -np.inf}
-    found = pd.DataFrame(blank, range(len(users)))
-    tastes = (model.sides[0].vectors - model.sides[0].average)[:, : model.factors]
-    for own in filter(lambda each: _is_content(model.network, each), model.sides[1].topics):
-        words = own.feature.words(model.network)
-        top_words = own.top_words(np.arange(own.theta.shape[1]), 1)[0][:, 0]
-        for rows in compute.row_blocks(len(users), 8 * len(top_words), most=1 << 16):
-            shares = own.proportions(items[rows])
-            amounts = shares * (tastes[users[rows]] @ own.meanings[:, : model.factors].T)
-            amounts = np.where(shares != 0, model.sites[0].spread * amounts.astype(float), -np.inf)
-            better = np.flatnonzero(amounts.max(axis=1) > found["strength"].to_numpy()[rows])
-            if len(better):
-                topics = amounts[better].argmax(axis=1)
-                word = _belonging(model.network, own, items[rows][better], topics).argmax(axis=1)
-                told = own.feature.name, topics + 1, words[word], words[top_words[topics]]
-                for key, value in zip(blank, (*told, amounts[better, topics]), strict=True):
-                    found.loc[rows.start + better, key] = value
-    return found.replace({"strength": -np.inf}, np.nan)
+    def _choice_parts(self, choice: ChoiceModel) -> list[Part]:
+        training, target = self.query.training, self.target
+        from_history, rest = (float(each[0, target]) for each in choice.lifts(self.query))
+        count = training.popularity[target]
+        place = 1 + (training.popularity > count).sum()
+        reason = f"it is in {count:,} of the histories, number {place:,} by popularity"
+        found = [Part("popularity", choice.weight * float(np.log(rest)), reason)]
+        if from_history:
+            history = self.query.edges(training.target).indices
+            shares = choice.transitions[history][:, [target]].toarray()[:, 0]
+            names = _strongest(self.network.nodes[training.target.end].names[history], shares)
+            value = choice.weight * float(np.log1p(from_history / rest))
+            found.append(Part("item-knn", value, f"it is often chosen together with {names}"))
+        return found
 
+    def _summands(self, side: int, node: Queries, position: int) -> list[_Summand]:
+        model, own = self.model, self.model.sides[side]
+        named, features = Node.at(self.network, own.label, position), describe(node, model, side)
+        epsilon = node.shared(estimates, model, side).vectors - sum(
+            (each.vectors for each in features), own.centre
+        )
+        found = [_Summand(named, position, None, np.array([-1]), epsilon)]
+        for topics, described, mean in zip(
+            own.topics, features, model.moments(side).means, strict=True
+        ):
+            shares, vectors = described.proportions[0], described.vectors - mean
+            if len(used := np.flatnonzero(shares)):
+                by_topic = shares[used, None] * topics.transform[used]
+                vectors = by_topic + np.outer(
+                    shares[used] / shares.sum(), vectors - by_topic.sum(axis=0)
+                )
+            found.append(
+                _Summand(
+                    named,
+                    position,
+                    (topics, described),
+                    used if len(used) else np.array([-1]),
+                    vectors,
+                )
+            )
+        return found
 
-def _belonging(network: Network, own: Topics, nodes: np.ndarray, topics: np.ndarray) -> csr_array:
-    """Nodes × words: how much of each of its own words a node owes to the topic given for it."""
-    counts = counts_of(own.feature, network, nodes)
-    rows, words = counts.tocoo().coords
-    if own.phi is None:
-        counts.data *= words == topics[rows]
-    else:
-        chances = own.phi[words, topics[rows]]
-        counts.data *= chances / (dots(own.theta, own.phi, nodes[rows], words) + 1e-30)
-    return counts
-
-
-def _is_content(network: Network, own: Topics) -> bool:
-    """Not numbers, nor who rated the item."""
-    if isinstance(own.feature, Neighbours):
-        return not is_rated(network, own.feature.path.hops[-1])
-    return own.feature.kind != "number"
-
-
-def _terms(model: Mfhlt, side: int, position: int) -> list[_Term]:
-    own, row = model.sides[side], np.array([position])
-    node = Node.at(model.network, own.label, position)
-    terms = [_Term(node, position, None, own.vectors[row] - own.from_features(row), row)]
-    for each in own.topics:
-        shares, whole = each.proportions(row)[0], each.vectors(row) - each.average
-        if len(used := np.flatnonzero(shares)):
-            by_topic = shares[used, None] * each.transform[used]
-            rest = np.outer(shares[used] / shares.sum(), whole - by_topic.sum(axis=0))
-            terms.append(_Term(node, position, each, by_topic + rest, used))
+    def _term_part(self, summands: tuple[_Summand, ...], amounts: np.ndarray, value: float) -> Part:
+        """A term in words, named after the topics that weigh most in its direction."""
+        places = np.unravel_index(np.argmax(np.sign(value) * amounts), amounts.shape)
+        chosen = [(each, each.topics[place]) for each, place in zip(summands, places, strict=True)]
+        texts, way = [self._phrase(*each) for each in chosen], "higher" if value > 0 else "lower"
+        if len(summands) == 2:
+            reason = f"{texts[0]} {'goes with' if value > 0 else 'goes against'} {texts[1]}"
+        elif summands[0].feature:
+            reason = f"{texts[0]} goes with {way} ratings"
         else:
-            terms.append(_Term(node, position, each, whole, np.array([-1])))
-    return terms
+            reason = f"{summands[0].node.name} has {way} ratings than others like it"
+        name = " × ".join(each.name for each in (summands[::-1] if self.side else summands))
+        return Part(
+            name, value, reason, tuple(walk for each in chosen for walk in self._walks(*each))
+        )
+
+    def _residual_part(self, neighbourhood: Neighbourhood, value: float) -> Part:
+        """A neighbourhood in words, citing the ratings that weigh most in its direction."""
+        side = neighbourhood.side
+        residuals, rows = self.pair.residuals(1 - side)
+        products = neighbourhood.similarities[self.pair.nodes(side)] * residuals.rows.matrix()[rows]
+        names = self.network.nodes[self.model.sides[side].label].names[products.indices]
+        others = _strongest(names, np.sign(value) * products.data)
+        who, what = (self.users[0].node.name, others) if side else (others, self.items[0].node.name)
+        reason = f"{who} rated {what} {'higher' if value > 0 else 'lower'} than expected"
+        return Part(neighbourhood_title(self.model, neighbourhood), value, reason)
+
+    def _phrase(self, summand: _Summand, topic: int) -> str:
+        if summand.feature is None:
+            return f"the rest of what is known of {summand.node.name}"
+        if topic < 0:
+            return f"having no {summand.name}"
+        title = titles(self.model, summand.feature[0], np.array([topic]))[0]
+        return f"[{title}]" if summand.feature[0].phi is None else f"the topic [{title}]"
+
+    def _walks(self, summand: _Summand, topic: int) -> list[Walk]:
+        """Walks to the node's own words that belong most to the topic."""
+        if summand.feature is None or topic < 0:
+            return []
+        own, described = summand.feature
+        if not isinstance(own.feature, RelationFeature):
+            return []
+        shares = word_shares(own, described.counts, described.theta, np.array([topic])).toarray()
+        path = own.feature.path
+        words, chances = (
+            top(shares, _WALKS_PER_FEATURE)[0][0],
+            reach(self.network, path, summand.position),
+        )
+        return [
+            Walk(path, likeliest(self.network, path, chances, w)) for w in words if shares[0, w] > 0
+        ]
 
 
-def _part(
-    model: Mfhlt, terms: tuple[_Term, ...], amounts: np.ndarray, value: float, backward: bool
-) -> Part:
-    """A term in words, told by the topics that weigh most in its direction."""
-    places = np.unravel_index(np.argmax(np.sign(value) * amounts), amounts.shape)
-    told = [_told(model, term, term.used[place]) for term, place in zip(terms, places, strict=True)]
-    texts = [text for text, _ in told]
-    way = "higher" if value > 0 else "lower"
-    if len(terms) == 2:
-        reason = f"{texts[0]} {'goes with' if value > 0 else 'goes against'} {texts[1]}"
-    elif terms[0].topics:
-        reason = f"{texts[0]} goes with {way} ratings"
-    else:
-        reason = f"{terms[0].node.name} has {way} ratings than others like it"
-    name = " × ".join(term.name for term in (terms[::-1] if backward else terms))
-    return Part(name, value, reason, tuple(walk for _, walks in told for walk in walks))
-
-
-def _nearby(model: Mfhlt, circle: Circle, user: int, item: int, value: float) -> Part:
-    """A circle in words, told by the ratings that pull most in its direction."""
-    users, items = (model.network.nodes[side.label].names for side in model.sides[:2])
-    pulls = np.sign(value) * circle.pulls(model.misses, user, item)
-    most = np.argsort(-pulls, kind="stable")[: min(SHOWN, (pulls > 0).sum())]
-    others = listing(list((items if circle.side else users)[most]))
-    who, what = (users[user], others) if circle.side else (others, items[item])
-    reason = f"{who} rated {what} {'higher' if value > 0 else 'lower'} than expected"
-    return Part(title(model, circle), value, reason)
-
-
-def _told(model: Mfhlt, term: _Term, topic: int) -> tuple[str, list[Walk]]:
-    own = term.topics
-    if own is None:
-        return f"the rest of what is known of {term.node.name}", []
-    if topic < 0:
-        return f"having no {own.feature.name}", []
-    title = titles(model, own, np.array([topic]))[0]
-    text = f"[{title}]" if own.phi is None else f"the topic [{title}]"
-    return text, _walks(model.network, term, own, topic)
-
-
-def _walks(network: Network, term: _Term, own: Topics, topic: int) -> list[Walk]:
-    """Walks to the node's own words that belong most to the topic."""
-    if not isinstance(feature := own.feature, Neighbours):
-        return []
-    owed = _belonging(network, own, np.array([term.position]), np.array([topic]))
-    words = top(owed.toarray(), WALKS_PER_FEATURE, csr_array(owed.shape))[0][0]
-    path, chances = feature.path, reach(network, feature.path, term.position)
-    return [Walk(path, likeliest(network, path, chances, w)) for w in words if owed[0, w] > 0]
+def _strongest(names: np.ndarray, strengths: np.ndarray) -> str:
+    """The names with the largest positive strengths, as in "a, b and c"."""
+    order = np.argsort(-strengths, kind="stable")[:_NAMES_PER_REASON]
+    *first, last = names[order[strengths[order] > 0]]
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,7 +1,8 @@
 """The check that keeps compiled code within its arrays."""
 
 import numpy as np
-from numba import njit
+
+from hinrec.jit import njit
 
 
 @njit(nogil=True, cache=True)

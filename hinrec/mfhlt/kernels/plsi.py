@@ -1,4 +1,4 @@
-"""PLSI for one word-like feature (section 5.1): φ by EM, θ by projected gradient on the simplex.
+"""PLSI (Hofmann, 1999) for one feature, as in section 5.1: φ by EM, θ by projected gradient.
 
 θ is nodes × topics and φ is words × topics. The priors α and β are pseudo-counts, as in the
 paper's updates. A node without words has a θ of zeros.
@@ -7,26 +7,29 @@ paper's updates. A node without words has a θ of zeros.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
+lazy from scipy.special import xlogy
 
+from hinrec.jit import njit
 from hinrec.linalg.svd import main_directions
+from hinrec.mfhlt.kernels.checks import check_csr
 from hinrec.mfhlt.kernels.ridge import dots
 
 _HALVINGS = 8
+"""A step that still gains nothing at 1/256 of its length is not taken."""
 _TINY = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
-class Pull:
-    """What the ratings want of θ: the cost ½ |wanted_i − f_i θ_i A|² of each node i."""
+class RatingTerm:
+    """The part of the objective that ties θ to the ratings: ½ |target_i − f_i θ_i A|² per node."""
 
-    wanted: np.ndarray
+    targets: np.ndarray
     weights: np.ndarray
     transform: np.ndarray
 
-    def misses(self, theta: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return self.wanted[rows] - self.weights[rows, None] * (theta @ self.transform)
+    def errors(self, theta: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self.targets[rows] - self.weights[rows, None] * (theta @ self.transform)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class Corpus:
         return np.flatnonzero(np.diff(self.counts.indptr))
 
     def start(self, topics: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """Topics that lean toward the main directions of the data.
+        """θ and φ from a spectral clustering of the nodes.
 
         From there EM needs far fewer steps than from noise, and ends in better optima.
         """
@@ -59,54 +62,54 @@ class Corpus:
             theta, phi = _shares(by_node, axis=1), self.phi(by_word)
         return theta, phi
 
-    def fold_in(self, phi: np.ndarray, steps: int = 30) -> np.ndarray:
-        """θ for these nodes under topics that stay as they are."""
-        theta = np.ones((self.counts.shape[0], phi.shape[1]), dtype=np.float32)
-        for _ in range(steps):
-            theta = _shares(self.assign(theta, phi)[0], axis=1)
-        return theta
+    def fold_in(self, theta: np.ndarray, phi: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """θ after each node's number of EM `steps`, with φ fixed."""
+        return _fold_in(*self._arrays, np.array(theta, np.float32), phi, self.alpha, steps)
 
     def assign(self, theta: np.ndarray, phi: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The E step, p(z) ∝ θ φ, summed by node (with α added) and by word."""
-        starts, words = (
-            a.astype(np.int32, copy=False) for a in (self.counts.indptr, self.counts.indices)
-        )
-        by_node, by_word = _assign(starts, words, self.counts.data, theta, phi)
-        return by_node * theta + np.float32(self.alpha) * (np.diff(starts) > 0)[
-            :, None
-        ], by_word * phi
+        by_node, by_word = _assign(*self._arrays, theta, phi)
+        prior = np.float32(self.alpha) * (np.diff(self.counts.indptr) > 0)
+        return by_node * theta + prior[:, None], by_word * phi
 
     def phi(self, by_word: np.ndarray) -> np.ndarray:
         return _shares(by_word + np.float32(self.beta), axis=0)
 
     def log_posterior(self, theta: np.ndarray, phi: np.ndarray) -> float:
-        from scipy.special import xlogy
-
         entries = self.counts.tocoo()
         words = xlogy(entries.data, dots(theta, phi, entries.row, entries.col))
         terms = words, xlogy(self.alpha, theta[self.described]), xlogy(self.beta, phi)
         return float(sum(term.sum(dtype=np.float64) for term in terms))
 
+    @property
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        indptr, words = (np.asarray(a, np.int32) for a in (self.counts.indptr, self.counts.indices))
+        return indptr, words, self.counts.data
 
-def gradient(theta: np.ndarray, assigned: np.ndarray, pull: Pull, rows: np.ndarray) -> np.ndarray:
-    """∂L/∂θ = (α + Σ p(z)) / θ + f Aᵀ(wanted − f A θ), for these rows."""
-    toward = pull.misses(theta, rows) @ pull.transform.T
-    return assigned / theta + pull.weights[rows, None] * toward
+
+def gradient(
+    theta: np.ndarray, assigned: np.ndarray, term: RatingTerm, rows: np.ndarray
+) -> np.ndarray:
+    """∂L/∂θ = (α + Σ p(z)) / θ + f Aᵀ(targets − f A θ), for these rows."""
+    toward = term.errors(theta, rows) @ term.transform.T
+    return assigned / theta + term.weights[rows, None] * toward
 
 
-def ascend(theta: np.ndarray, assigned: np.ndarray, pull: Pull, rows: np.ndarray) -> np.ndarray:
+def ascend(
+    theta: np.ndarray, assigned: np.ndarray, term: RatingTerm, rows: np.ndarray
+) -> np.ndarray:
     """One step of scaled gradient projection (Bertsekas), halved for each row until it gains.
 
-    The scaling makes the step EM's own where there is no pull.
+    The scaling makes the step EM's own where there are no ratings.
     """
 
     def gain(own: np.ndarray, rows: np.ndarray) -> np.ndarray:
         words = (assigned[rows] * np.log(np.maximum(own, _TINY))).sum(axis=1)
-        return words - (pull.misses(own, rows) ** 2).sum(axis=1) / 2
+        return words - (term.errors(own, rows) ** 2).sum(axis=1) / 2
 
     now = theta[rows]
-    slope = gradient(now, assigned[rows], pull, rows)
-    stiffness = pull.weights[rows, None] ** 2 * (pull.transform**2).sum(axis=1)
+    slope = gradient(now, assigned[rows], term, rows)
+    stiffness = term.weights[rows, None] ** 2 * (term.transform**2).sum(axis=1)
     scale = 1 / (assigned[rows].sum(axis=1, keepdims=True) / now + stiffness)
     step = scale * (slope - np.average(slope, axis=1, weights=scale, keepdims=True))
     theta, before = theta.copy(), gain(now, rows)
@@ -135,17 +138,64 @@ def _centres(places: np.ndarray, count: int, random: np.random.Generator) -> np.
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def _assign(
-    starts: np.ndarray, words: np.ndarray, counts: np.ndarray, theta: np.ndarray, phi: np.ndarray
+    indptr: np.ndarray, words: np.ndarray, counts: np.ndarray, theta: np.ndarray, phi: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    _check(indptr, words, counts, theta, phi)
     by_node, by_word = np.zeros(theta.shape, np.float32), np.zeros(phi.shape, np.float32)
     for node in range(len(theta)):
-        for entry in range(starts[node], starts[node + 1]):
-            word, chance = np.uint32(words[entry]), np.float32(1e-20)
-            for topic in range(phi.shape[1]):
-                chance += theta[node, topic] * phi[word, topic]
-            share = counts[entry] / chance
+        for entry in range(indptr[node], indptr[node + 1]):
+            word = np.uint32(words[entry])
+            share = counts[entry] / _probability(theta, node, phi, word)
             for topic in range(phi.shape[1]):
                 by_node[node, topic] += share * phi[word, topic]
             for topic in range(phi.shape[1]):
                 by_word[word, topic] += share * theta[node, topic]
     return by_node, by_word
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _fold_in(
+    indptr: np.ndarray,
+    words: np.ndarray,
+    counts: np.ndarray,
+    theta: np.ndarray,
+    phi: np.ndarray,
+    alpha: float,
+    steps: np.ndarray,
+) -> np.ndarray:
+    _check(indptr, words, counts, theta, phi)
+    if len(steps) != len(theta):
+        raise ValueError("each node needs a number of steps")
+    sums = np.empty(phi.shape[1], np.float32)
+    for node in range(len(theta)):
+        prior = alpha * (indptr[node + 1] > indptr[node])
+        for _ in range(steps[node]):
+            sums[:], total = 0, _TINY
+            for entry in range(indptr[node], indptr[node + 1]):
+                word = np.uint32(words[entry])
+                share = counts[entry] / _probability(theta, node, phi, word)
+                for topic in range(len(sums)):
+                    sums[topic] += share * phi[word, topic]
+            for topic in range(len(sums)):
+                sums[topic] = sums[topic] * theta[node, topic] + prior
+                total += sums[topic]
+            for topic in range(len(sums)):
+                theta[node, topic] = sums[topic] / total
+    return theta
+
+
+@njit(inline="always")
+def _probability(theta: np.ndarray, node: int, phi: np.ndarray, word: np.uint32) -> np.float32:
+    total = np.float32(1e-20)
+    for topic in range(phi.shape[1]):
+        total += theta[node, topic] * phi[word, topic]
+    return total
+
+
+@njit(nogil=True, cache=True)
+def _check(
+    indptr: np.ndarray, words: np.ndarray, counts: np.ndarray, theta: np.ndarray, phi: np.ndarray
+) -> None:
+    check_csr(indptr, words, len(counts), len(phi))
+    if theta.shape != (len(indptr) - 1, phi.shape[1]):
+        raise ValueError("θ does not fit the counts and φ")

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from hinrec import compute
+from hinrec.jit import njit
 from hinrec.memo import cached_property
 from hinrec.mfhlt.kernels.checks import check_csr, check_indices
 from hinrec.mfhlt.kernels.simd import LANES, broadcast, load, store

@@ -1,65 +1,135 @@
-"""Placing new users and items without a refit: the update of q, with all else held still."""
+"""Folding in users and items with no refit: the update of q, with everything else held fixed.
+
+The cost depends on the nodes' own edges, and not on the size of the graph.
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.graph.network import Network
 from hinrec.mfhlt.data.ratings import Ratings, linearised
-from hinrec.mfhlt.data.sites import Site, ratings_of
+from hinrec.mfhlt.data.sites import rated_edges
 from hinrec.mfhlt.kernels.ridge import Regressions, dots
-from hinrec.mfhlt.model.sides import Side, facing_items, facing_users
-
-_STRIDES = (1, 0.5, 0.5, 0.5, 0.5, 0.5)
-"""Of Gauss-Newton steps. Whole ones can swing between the ends of the scale."""
-
-
-def fold_in(network: Network, sites: tuple[Site, ...], old: tuple[Side, ...]) -> tuple[Side, ...]:
-    """The sides with the network's new nodes."""
-    users, *items = (side.extended(network) for side in old)
-    factors = items[0].vectors.shape[1] - 1
-    for number, (site, before) in enumerate(zip(sites, old[1:], strict=True)):
-        if items[number] is not before:
-            rated = ratings_of(network, site.path.reversed)[len(before.vectors) :]
-            facing = facing_items(users.vectors, users.variances, factors)
-            biases = users.vectors[:, factors + number]
-            items[number] = _solved(items[number], [site], [rated], facing, biases)
-    if users is not old[0]:
-        by_site = [ratings_of(network, site.path)[len(old[0].vectors) :] for site in sites]
-        variances = [each.variances for each in items if each.variances is not None]
-        facing = facing_users([each.vectors for each in items], variances)
-        biases = np.concatenate([each.vectors[:, -1] for each in items])
-        users = _solved(users, sites, by_site, facing, biases)
-    return users, *items
+from hinrec.mfhlt.model.factorisation import Factorisation
+from hinrec.mfhlt.model.sides import item_biases, item_predictors, user_predictors
+from hinrec.mfhlt.model.topics import Description
+from hinrec.model.queries import Queries
 
 
-def _solved(
-    side: Side,
-    sites: Sequence[Site],
-    rated: list[csr_array],
-    facing: tuple[np.ndarray, np.ndarray | None],
-    biases: np.ndarray,
-) -> Side:
-    """The side with its last rows moved toward their ratings."""
-    ratings = Ratings.of(rated, sites)
-    if not len(ratings.values):
-        return side
-    old, offsets = len(side.vectors) - ratings.shape[0], biases[ratings.items]
-    scales = np.array([site.gamma * site.precision for site in sites], dtype=np.float32)
-    vectors = means = side.vectors[old:]
-    covariance = side.prior_covariance(np.arange(old, len(side.vectors)))
-    precision = np.linalg.inv(covariance).astype(np.float32)
-    for stride in _STRIDES:
-        latent = dots(vectors, facing[0], ratings.users, ratings.items) + offsets
-        responses, weights = linearised(sites, ratings, latent)
-        task = Regressions(
-            ratings.by_user, responses - offsets, weights * scales[ratings.sites], *facing
+class Estimates(NamedTuple):
+    """The fields of `Side` that have a row per node, for some nodes."""
+
+    vectors: np.ndarray
+    variances: np.ndarray | None
+    noise_precisions: np.ndarray | None
+
+
+def estimates(queries: Queries, model: Factorisation, side: int) -> Estimates:
+    """Looked up for the nodes that are as the model knows them, and folded in for the others."""
+    found, changed = _looked_up(queries, model, side), queries.changed
+    if len(changed):
+        stale = queries if len(changed) == len(queries) else queries[changed]
+        inferred = fold_in(stale, model, side, describe(stale, model, side), stale.sources < 0)
+        for whole, part in zip(found, inferred, strict=True):
+            if whole is not None:
+                whole[changed] = part
+    return found
+
+
+def describe(
+    queries: Queries, model: Factorisation, side: int, stale: np.ndarray | None = None
+) -> list[Description]:
+    own = model.sides[side]
+    return [each.describe(queries, stale, own.prior_weight) for each in own.topics]
+
+
+def fold_in(
+    queries: Queries,
+    model: Factorisation,
+    side: int,
+    features: Sequence[Description],
+    new: np.ndarray,
+) -> Estimates:
+    """A known node starts from its vector. A `new` one's prior is wider for what it lacks."""
+    own, config = model.sides[side], model.config
+    found = _looked_up(queries, model, side)
+    means = sum((each.vectors for each in features), np.tile(own.centre, (len(new), 1)))
+    found.vectors[new] = means[new]
+    lacking = [
+        new & ((np.diff(each.counts.indptr) == 0) | (each.weights == 0)) for each in features
+    ]
+    patterns, groups = np.unique(np.column_stack([new, *lacking]), axis=0, return_inverse=True)
+    for group, (is_new, *lacks) in enumerate(patterns):
+        rows, covariance = (
+            np.flatnonzero(groups == group),
+            np.linalg.inv(own.precision.astype(float)),
         )
-        found = task.solve(means, precision)
-        vectors = vectors + stride * (found.means - vectors)
-    variances = (
-        None if side.variances is None else np.vstack([side.variances[:old], found.variances])
+        if any(lacks):
+            covariance += model.moments(side).covariances[lacks][:, :, lacks].sum(axis=(0, 2))
+        steps = config.fold_in_steps[: None if is_new else config.features.refresh_steps]
+        members = queries if len(patterns) == 1 else queries[rows]
+        start = Estimates(*(None if each is None else each[rows] for each in found))
+        found.vectors[rows], variances = _solve(
+            members, model, side, start, means[rows], covariance, steps
+        )
+        if found.variances is not None:
+            found.variances[rows] = variances
+    return found
+
+
+def _looked_up(queries: Queries, model: Factorisation, side: int) -> Estimates:
+    own, rows = model.sides[side], queries.sources
+    variances = None if own.variances is None else own.variances[rows]
+    noise = (
+        None if own.noise_precisions is None else np.where(rows < 0, 1, own.noise_precisions[rows])
     )
-    return replace(side, vectors=np.vstack([side.vectors[:old], vectors]), variances=variances)
+    return Estimates(own.vectors[rows], variances, noise)
+
+
+def _solve(
+    queries: Queries,
+    model: Factorisation,
+    side: int,
+    start: Estimates,
+    means: np.ndarray,
+    covariance: np.ndarray,
+    steps: Sequence[float],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gauss-Newton steps under a Gaussian prior, which give the vectors and their variances."""
+    sites = model.sites[side - 1 : side] if side else model.sites
+    others = model.sides[:1] if side else model.sides[1:]
+    matrices, rated = [], []
+    for site in sites:
+        edges = rated_edges(queries, site.path.reversed if side else site.path)
+        nodes, columns = np.unique(edges.indices, return_inverse=True)
+        matrices.append(csr_array((edges.rating, columns, edges.indptr), (len(means), len(nodes))))
+        rated.append(nodes)
+    ratings = Ratings.of(matrices, sites)
+    if not len(ratings.values):
+        return means, np.diag(covariance)
+    vectors = [other.vectors[nodes] for other, nodes in zip(others, rated, strict=True)]
+    spreads = [
+        o.variances[nodes]
+        for o, nodes in zip(others, rated, strict=True)
+        if o.variances is not None
+    ]
+    scales = np.array([site.gamma * site.precision for site in sites], np.float32)[ratings.sites]
+    if side:
+        predictors = user_predictors(vectors[0], spreads[0] if spreads else None, model.factors)
+        offsets = vectors[0][ratings.items, model.factors + side - 1]
+    else:
+        predictors, offsets = item_predictors(vectors, spreads), item_biases(vectors)[ratings.items]
+        if start.noise_precisions is not None:
+            scales *= start.noise_precisions[ratings.users]
+    found, precision = start.vectors, np.linalg.inv(covariance).astype(np.float32)
+    for step in steps:
+        latent = dots(found, predictors[0], ratings.users, ratings.items) + offsets
+        responses, weights = linearised(sites, ratings, latent)
+        regressions = Regressions(
+            ratings.by_user, responses - offsets, weights * scales, *predictors
+        )
+        posterior = regressions.solve(means, precision)
+        found = found + step * (posterior.means - found)
+    return found, posterior.variances

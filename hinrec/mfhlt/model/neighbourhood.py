@@ -1,129 +1,190 @@
-"""What the factors miss, put right from the nearest ratings.
+"""Neighbourhood residuals (Koren, 2008): correcting the factors by the nearest ratings.
 
-A few factors cannot hold a liking for one director, or two friends' shared evening. So a pair's
-latent score gains a damped mean of the misses on the user's ratings of like items, and of those on
-like users' ratings of the item.
+A residual is a standardised rating less what the factors predict. A few factors cannot hold a
+liking for one director, or two friends' shared evening, so a pair's latent score gains damped means
+of residuals: the user's on similar items, similar users' on the item, and those near in time.
 """
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
+from hinrec.jit import njit
 from hinrec.linalg.kernels import Rows
-from hinrec.linalg.matrices import padded
 from hinrec.memo import cached_property
+from hinrec.mfhlt.kernels.checks import check_indices
 from hinrec.model.file import stored
 
-DAMPING = 1.0
+_DAY = 86_400
 
 
+class Residuals(NamedTuple):
+    """Those of some users or of some items on the target's site, with a row for each."""
+
+    rows: Rows
+    times: np.ndarray | None
+
+
+@stored("mfhlt.neighbourhood")
 @dataclass(frozen=True, eq=False)
-class Misses:
-    """Each standardised rating on the target's site, less what the factors expect of it."""
-
-    matrix: csr_array
-    """Users × items."""
-
-    def by(self, side: int) -> Rows:
-        """A row for each user (0), or for each item (1)."""
-        return self._by_item if side else self._by_user
-
-    @cached_property
-    def _by_user(self) -> Rows:
-        return Rows.of(self.matrix)
-
-    @cached_property
-    def _by_item(self) -> Rows:
-        return Rows.of(self.matrix.T.tocsr())
-
-
-@stored("mfhlt.circle")
-@dataclass(frozen=True, eq=False)
-class Circle:
-    """weight · Σ likeness · miss / (Σ likeness + `DAMPING`), over a node's neighbours."""
+class Neighbourhood:
+    """weight · Σ similarity · residual / (Σ similarity + damping), over a node's neighbours."""
 
     name: str
-    """What makes the nodes alike."""
+    """What the similarity is measured by."""
     side: int
     """0 for users, 1 for items."""
-    likeness: csr_array
+    similarities: csr_array
     """Nodes × their neighbours."""
+    damping: float
     weight: float = 1.0
 
-    def at(self, misses: Misses, users: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """What it adds to each pair."""
-        own, other = (each.astype(np.int64) for each in self._own_first(users, items))
-        order = np.argsort(other, kind="stable")
-        return self.weight * _means_at(self._rows, misses.by(1 - self.side), own, other, order)
+    def at(self, nodes: np.ndarray, residuals: Rows, rows: np.ndarray) -> np.ndarray:
+        """The term of each pair of a node of this side and a row of the other side's `residuals`.
 
-    def add(self, misses: Misses, side: int, nodes: np.ndarray, out: np.ndarray) -> None:
-        """Add to the float32 scores of these nodes of `side`, with every node of the other."""
-        own = side == self.side
-        left, right = (self._rows, misses.by(side)) if own else (misses.by(side), self._columns)
-        _add_means(left, right, own, nodes.astype(np.int64), self.weight, out)
+        It is 0 where either is -1.
+        """
+        nodes, rows = (np.asarray(each, np.int64) for each in (nodes, rows))
+        order = np.argsort(rows, kind="stable")
+        order = order[(nodes[order] >= 0) & (rows[order] >= 0)]
+        return self.weight * _means_at(self._rows, nodes, residuals, rows, order, self.damping)
 
-    def pulls(self, misses: Misses, user: int, item: int) -> np.ndarray:
-        """For each node of its side, likeness · miss."""
-        own, other = self._own_first(np.array([user]), np.array([item]))
-        return self.likeness[own].multiply(misses.by(1 - self.side).matrix()[other]).toarray()[0]
+    def add_for_nodes(self, nodes: np.ndarray, residuals: Rows, out: np.ndarray) -> None:
+        """Add to the scores of these nodes of this side, given all of this side's `residuals`."""
+        nodes = np.asarray(nodes, np.int64)
+        _add_means(self._rows, nodes, residuals, True, self.weight, self.damping, out)
 
-    def extended(self, nodes: int) -> Self:
-        """New nodes have no neighbours, and are nobody's."""
-        if nodes == self.likeness.shape[0]:
-            return self
-        return replace(self, likeness=padded(self.likeness, (nodes, nodes)))
-
-    def _own_first(self, users: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return (items, users) if self.side else (users, items)
+    def add_for_others(self, residuals: Rows, out: np.ndarray) -> None:
+        """Add to the scores of the other side's nodes that have these `residuals`."""
+        _add_means(
+            residuals, np.arange(len(out)), self._columns, False, self.weight, self.damping, out
+        )
 
     @cached_property
     def _rows(self) -> Rows:
-        return Rows.of(self.likeness)
+        return Rows.of(self.similarities)
 
     @cached_property
     def _columns(self) -> Rows:
-        return Rows.of(self.likeness.T.tocsr())
+        return Rows.of(self.similarities.T.tocsr())
+
+
+@stored("mfhlt.time-neighbourhood")
+@dataclass(frozen=True)
+class TimeNeighbourhood:
+    """The same mean over a node's own residuals, with the similarity exp(−|Δt| / `days`)."""
+
+    side: int
+    days: float
+    damping: float
+    weight: float = 1.0
+
+    def at(self, residuals: Residuals, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """The term of each row of `residuals` at its time. It is 0 for -1, and for NaN."""
+        if residuals.times is None:
+            return np.zeros(len(rows), np.float32)
+        asked = np.asarray(rows, np.int64), np.asarray(times, float)
+        means = _means_in_time(*residuals, *asked, self.days * _DAY, self.damping)
+        return self.weight * means
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def _means_at(
-    likeness: Rows, misses: Rows, own: np.ndarray, other: np.ndarray, order: np.ndarray
+    similar: Rows,
+    nodes: np.ndarray,
+    residuals: Rows,
+    rows: np.ndarray,
+    order: np.ndarray,
+    damping: float,
 ) -> np.ndarray:
-    """In `order`, pairs with the same `other` end follow one another, and share its row."""
-    means, last = np.empty(len(own), np.float32), -1
-    missed, holders = np.zeros(misses.width, np.float32), np.full(misses.width, -1, np.int32)
+    """In `order`, pairs with the same row of residuals follow one another, and share its lookup."""
+    if len(nodes) != len(rows) or similar.width != residuals.width:
+        raise ValueError("the similarities do not fit the residuals")
+    check_indices(order, len(nodes))
+    means, last = np.zeros(len(nodes), np.float32), -1
+    values, holders = np.empty(similar.width, np.float32), np.full(similar.width, -1, np.int32)
     for pair in order:
-        if other[pair] != last:
-            last = other[pair]
-            for entry in range(misses.starts[last], misses.starts[last + 1]):
-                missed[misses.columns[entry]] = misses.values[entry]
-                holders[misses.columns[entry]] = last
-        total, count = np.float32(0), np.float32(DAMPING)
-        for entry in range(likeness.starts[own[pair]], likeness.starts[own[pair] + 1]):
-            neighbour = likeness.columns[entry]
-            alike = likeness.values[entry] * np.float32(holders[neighbour] == last)
-            total, count = total + alike * missed[neighbour], count + alike
+        if rows[pair] != last:
+            last = rows[pair]
+            for entry in _entries(residuals, last):
+                values[residuals.columns[entry]] = residuals.values[entry]
+                holders[residuals.columns[entry]] = last
+        total, count = np.float32(0), np.float32(damping)
+        for entry in _entries(similar, nodes[pair]):
+            if holders[similar.columns[entry]] == last:
+                total += similar.values[entry] * values[similar.columns[entry]]
+                count += similar.values[entry]
         means[pair] = total / count
     return means
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def _add_means(
-    left: Rows, right: Rows, left_alike: bool, rows: np.ndarray, weight: float, out: np.ndarray
+    left: Rows,
+    rows: np.ndarray,
+    right: Rows,
+    similarities_left: bool,
+    weight: float,
+    damping: float,
+    out: np.ndarray,
 ) -> None:
-    """One of the two matrices holds likenesses, and the other misses."""
-    scale, damping = np.float32(weight), np.float32(DAMPING)
+    """One of the two matrices holds similarities, and the other residuals. Rows of -1 gain 0."""
+    if out.shape != (len(rows), right.width) or left.width != len(right.starts) - 1:
+        raise ValueError("the similarities do not fit the residuals and the scores")
     totals, counts = np.zeros(right.width, np.float32), np.zeros(right.width, np.float32)
     for place, row in enumerate(rows):
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            middle, value = left.columns[entry], left.values[entry]
-            for other in range(right.starts[middle], right.starts[middle + 1]):
+        if row < 0:
+            continue
+        for entry in _entries(left, row):
+            value = left.values[entry]
+            for other in _entries(right, left.columns[entry]):
                 column, onward = right.columns[other], right.values[other]
                 totals[column] += value * onward
-                counts[column] += value if left_alike else onward
+                counts[column] += value if similarities_left else onward
         for column in range(right.width):
-            out[place, column] += scale * totals[column] / (counts[column] + damping)
+            mean = totals[column] / (counts[column] + np.float32(damping))
+            out[place, column] += np.float32(weight) * mean
         totals[:], counts[:] = 0, 0
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _means_in_time(
+    residuals: Rows,
+    rated_at: np.ndarray,
+    rows: np.ndarray,
+    times: np.ndarray,
+    scale: float,
+    damping: float,
+) -> np.ndarray:
+    if len(rows) != len(times) or len(rated_at) != len(residuals.values):
+        raise ValueError("the times do not fit the residuals and the pairs")
+    means = np.zeros(len(rows), np.float32)
+    for pair, row in enumerate(rows):
+        if row < 0:
+            continue
+        total, count = 0.0, damping
+        for entry in _entries(residuals, row):
+            distance = abs(rated_at[entry] - times[pair]) / scale
+            if distance < 16:  # further ones weigh nothing in float32, and NaN fails too
+                similarity = np.exp(np.float32(-distance))
+                total, count = total + similarity * residuals.values[entry], count + similarity
+        means[pair] = total / count
+    return means
+
+
+@njit(inline="always")
+def _entries(matrix: Rows, row: int) -> range:
+    """The entries of one row, checked to lie within the matrix."""
+    if not 0 <= row < len(matrix.starts) - 1:
+        raise ValueError("a row lies outside its matrix")
+    first, last = matrix.starts[row], matrix.starts[row + 1]
+    if not first <= last <= min(len(matrix.columns), len(matrix.values)):
+        raise ValueError("a row reaches past its matrix's entries")
+    largest = np.uint32(0)
+    for entry in range(first, last):
+        largest = max(largest, matrix.columns[entry])
+    if last > first and largest >= matrix.width:
+        raise ValueError("a column lies outside its matrix")
+    return range(first, last)

@@ -11,17 +11,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hinrec.mfhlt.kernels.ridge import Regressions, dots
+from hinrec.mfhlt.model.factorisation import Factorisation
 from hinrec.mfhlt.model.sides import Side
 from hinrec.mfhlt.model.topics import Topics
-from hinrec.mfhlt.scorer import Mfhlt
 from hinrec.mfhlt.training.biases import Biases
 from hinrec.mfhlt.training.problem import Problem
 
-_TIGHTNESS = 1e4
+PINNED = 1e4
+"""A penalty that holds ε at about 0."""
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The objective of one run."""
+
     factors: int
     penalty: float
     """λ, for users and items alike."""
@@ -29,7 +32,7 @@ class Settings:
     """λ_f."""
     transform_penalty: float
     """λ_A."""
-    usual_weight: float = 1.0
+    prior_weight: float = 1.0
     """f₀, which is 0 in the paper."""
     joint: bool = True
     """Whether ratings move the topics."""
@@ -43,7 +46,7 @@ class Ascent:
     def __init__(self, problem: Problem, biases: Biases, settings: Settings) -> None:
         self.problem, self.biases, self.settings = problem, biases, settings
         self.ratings = ratings = problem.ratings
-        self.residuals = ratings.values - biases.of(ratings.users, ratings.items, ratings.sites)
+        self.residuals = biases.residuals(ratings)
         self.gammas = problem.item_gammas[ratings.items]
         self._by_item = self.residuals[ratings.item_order], self.gammas[ratings.item_order]
         self.sides = sides = range(len(problem.labels))
@@ -53,12 +56,13 @@ class Ascent:
             if not settings.mapped:
                 self.topics[side] = list(map(_unmapped, self.topics[side]))
             if self.topics[side] and not settings.item_offsets:
-                self.penalties[side] = _TIGHTNESS
+                self.penalties[side] = PINNED
         self.q = [np.zeros((problem.size(side), settings.factors), np.float32) for side in sides]
 
     def step(self) -> None:
+        """One iteration: every update once."""
         if not self.q[0].any():  # 0 is a saddle point
-            self.q[0] = self.problem.main_tastes(self.biases, self.settings.factors)
+            self.q[0] = self.problem.initial_users(self.biases, self.settings.factors)
         self.update_items()
         self.update_users()
         for side in self.sides:
@@ -80,26 +84,28 @@ class Ascent:
 
     def update_transform(self, side: int, feature: int) -> None:
         topics, ridge = self.topics[side][feature], self.settings.transform_penalty
-        transform = topics.regressed(self._wanted(side, feature), ridge / self.penalties[side])
+        transform = topics.regressed(self._unexplained(side, feature), ridge / self.penalties[side])
         self.topics[side][feature] = replace(topics, transform=transform)
 
     def update_weights(self, side: int, feature: int) -> None:
-        """f = (λ wanted·Aθ + λ_f f₀) / (λ |Aθ|² + λ_f)."""
+        """f = (λ u·Aθ + λ_f f₀) / (λ |Aθ|² + λ_f), where u is q less the other features."""
         topics, ridge = self.topics[side][feature], self.settings.weight_penalty
         mapped, ridge = topics.theta @ topics.transform, ridge / self.penalties[side]
-        agreement = np.einsum("ik,ik->i", self._wanted(side, feature), mapped)
+        agreement = np.einsum("ik,ik->i", self._unexplained(side, feature), mapped)
         lengths = np.einsum("ik,ik->i", mapped, mapped)
-        weights = (agreement + ridge * self.settings.usual_weight) / (lengths + ridge)
+        weights = (agreement + ridge * self.settings.prior_weight) / (lengths + ridge)
         self.topics[side][feature] = replace(topics, weights=weights)
 
     def update_topics(self, side: int, feature: int) -> None:
         topics = self.topics[side][feature]
         root = self.penalties[side] ** 0.5 * np.eye(self.settings.factors, dtype=np.float32)
         corpus = self.problem.corpora[topics.feature]
-        self.topics[side][feature] = topics.stepped(corpus, self._wanted(side, feature), root)
+        self.topics[side][feature] = topics.jointly_updated(
+            corpus, self._unexplained(side, feature), root
+        )
 
     def users(self) -> np.ndarray:
-        """The vectors that meet the items'."""
+        """The vectors that multiply the items'. The social baselines mix them."""
         return self.q[0]
 
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
@@ -112,19 +118,19 @@ class Ascent:
         fitted = dots(self.users(), np.vstack(self.q[1:]), ratings.users, ratings.items)
         total = _squares((self.residuals - fitted) * self.gammas**0.5)
         for side in self.sides:
-            total += self.penalties[side] * _squares(self._wanted(side))
+            total += self.penalties[side] * _squares(self._unexplained(side))
             for each in self.topics[side]:
-                total += settings.weight_penalty * _squares(each.weights - settings.usual_weight)
+                total += settings.weight_penalty * _squares(each.weights - settings.prior_weight)
                 total += settings.transform_penalty * _squares(each.transform)
                 if each.phi is not None:
                     total -= self.problem.corpora[each.feature].log_posterior(each.theta, each.phi)
         return total
 
-    def model(self) -> Mfhlt:
+    def model(self) -> Factorisation:
         biases = [self.biases.users, *(self.biases.items[s, None] for s in self.ratings.spans)]
         factors = [self.users(), *self.q[1:]]
         sides = tuple(self._side(side, factors[side], biases[side]) for side in self.sides)
-        return Mfhlt(self.problem.network, self.problem.target, self.problem.sites, sides, {})
+        return self.problem.solution(sides)
 
     def _side(self, side: int, factors: np.ndarray, biases: np.ndarray) -> Side:
         count = biases.shape[1]
@@ -136,16 +142,16 @@ class Ascent:
         precision = np.diag(np.array(penalties, dtype=np.float32))
         vectors = np.hstack([factors, biases])
         label, centre = self.problem.labels[side], np.zeros(len(precision), dtype=np.float32)
-        return Side(label, vectors, precision, topics, centre, self.settings.usual_weight)
+        return Side(label, vectors, precision, topics, centre, self.settings.prior_weight)
 
-    def _wanted(self, side: int, feature: int | None = None) -> np.ndarray:
-        """q less what the features give it, all but this one."""
+    def _unexplained(self, side: int, feature: int | None = None) -> np.ndarray:
+        """q less what the features add to it, apart from `feature`."""
         others = (each for place, each in enumerate(self.topics[side]) if place != feature)
         return self.q[side] - sum(each.vectors() for each in others)
 
     def _solve(self, side: int, regressions: Regressions) -> None:
         precision = self.penalties[side] * np.eye(self.settings.factors, dtype=np.float32)
-        self.q[side] = regressions.solve(self.q[side] - self._wanted(side), precision).means
+        self.q[side] = regressions.solve(self.q[side] - self._unexplained(side), precision).means
 
 
 def _unmapped(topics: Topics) -> Topics:

@@ -8,6 +8,7 @@ import numpy as np
 from hinrec.mfhlt.data.ratings import Ratings
 
 _SWEEPS = 8
+"""Alternating updates change the biases little after so many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,5 +33,13 @@ class Biases:
             users = (user_totals - rated @ (on_site * items[:, None])) / user_counts
         return cls(users, items, damping)
 
-    def of(self, users: np.ndarray, items: np.ndarray, sites: np.ndarray | int = 0) -> np.ndarray:
-        return self.users[users, sites] + self.items[items]
+    def of(
+        self,
+        users: np.ndarray,
+        items: np.ndarray,
+    ) -> np.ndarray:
+        """On the target's site."""
+        return self.users[users, 0] + self.items[items]
+
+    def residuals(self, ratings: Ratings) -> np.ndarray:
+        return ratings.values - ratings.of_users(self.users) - self.items.take(ratings.items)

@@ -7,6 +7,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from hinrec import compute
 from hinrec.graph.network import Network
 from hinrec.linalg.ranking import top
+from hinrec.mfhlt.config import AscentConfig
 from hinrec.mfhlt.data.ratings import Ratings
 from hinrec.mfhlt.data.sites import is_rated
 from hinrec.mfhlt.kernels.ridge import dots
@@ -15,8 +16,7 @@ from hinrec.mfhlt.training.biases import Biases
 from hinrec.mfhlt.training.problem import Problem
 
 _CONJUGATE_STEPS = 4
-_ALIKE = 10
-_ENOUGH_IN_COMMON = 10
+"""Per iteration. The solution need not be exact while the items still move."""
 
 
 class SocialAscent(Ascent):
@@ -59,8 +59,8 @@ class SocialAscent(Ascent):
             fitted = dots(self.mixing @ users, items, ratings.users, ratings.items)
             return back(fitted) + self.settings.penalty * users + self.gaps.T @ (self.gaps @ users)
 
-        loads = ratings.matrix(np.ones_like(ratings.values)) @ (items * weighted)
-        diagonal = self.mixing.power(2).T @ loads + self.settings.penalty
+        data_terms = ratings.matrix(np.ones_like(ratings.values)) @ (items * weighted)
+        diagonal = self.mixing.power(2).T @ data_terms + self.settings.penalty
         diagonal += self.gaps.power(2).sum(axis=0)[:, None]
         solved, _ = cg(
             LinearOperator((diagonal.size,) * 2, curvature, dtype=np.float32),
@@ -83,29 +83,30 @@ def stated_ties(network: Network, label: str) -> csr_array:
     return sum(ties, csr_array((size, size)))
 
 
-def implied_ties(ratings: Ratings) -> csr_array:
-    """Each user's ten most alike, by Pearson correlation over the items that both rated.
-
-    A correlation over fewer than ten items is scaled down in proportion.
-    """
+def implied_ties(ratings: Ratings, config: AscentConfig) -> csr_array:
+    """Each user's most similar users, by Pearson correlation over the items that both rated."""
     size, counts = ratings.shape[0], np.diff(ratings.by_user.indptr)
     means = np.bincount(ratings.users, ratings.values, size) / np.maximum(counts, 1)
     centred = (ratings.values - means[ratings.users]).astype(np.float32)
     by_user = [ratings.matrix(each) for each in (centred, centred**2, np.ones_like(centred))]
-    shared = by_user, [each.T.tocsr() for each in by_user]
-    found = compute.map_blocks(_most_alike, shared, compute.row_blocks(size, 16 * size))
+    shared = by_user, [each.T.tocsr() for each in by_user], config
+    found = compute.map_blocks(_most_similar, shared, compute.row_blocks(size, 16 * size))
     columns, values = map(np.vstack, zip(*found, strict=True))
     rows, places = np.nonzero(values > 0)
     return csr_array((values[rows, places], (rows, columns[rows, places])), shape=(size, size))
 
 
-def _most_alike(
-    shared: tuple[list[csr_array], list[csr_array]], rows: slice
+def _most_similar(
+    shared: tuple[list[csr_array], list[csr_array], AscentConfig], rows: slice
 ) -> tuple[np.ndarray, np.ndarray]:
     centred, squared, rated = (each[rows] for each in shared[0])
     by_item, squared_by_item, rated_by_item = shared[1]
     norms = (squared @ rated_by_item) * (rated @ squared_by_item)
-    trusted = (rated @ rated_by_item / _ENOUGH_IN_COMMON).minimum(1)
+    overlap = (rated @ rated_by_item / shared[2].full_overlap).minimum(1)
     norms.data = np.maximum(norms.data, 1e-12) ** -0.5
-    alike = ((centred @ by_item) * norms * trusted).toarray()
-    return top(alike, _ALIKE, eye_array(*alike.shape, k=rows.start, format="csr"))
+    correlations = ((centred @ by_item) * norms * overlap).toarray()
+    return top(
+        correlations,
+        shared[2].implied_ties,
+        eye_array(*correlations.shape, k=rows.start, format="csr"),
+    )
