@@ -1,61 +1,80 @@
 """Fitting a model on a graph, and opening a saved one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hinrec import hybrid, mfhlt
+from hinrec import compute, hybrid, mfhlt
+from hinrec.api.arguments import names, refuse, require
 from hinrec.cypher.queries import is_query
 from hinrec.errors import ModelFileError
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model import file
 from hinrec.model.base import Model
+from hinrec.model.code import classes_in
+from hinrec.model.config import Settings
 from hinrec.model.filters import listed
-lazy from hinrec.api.graph import Graph
+from hinrec.model.objective import training_for
+from hinrec.model.privacy import named_properties
+from hinrec.model.scorer import Scorer
+from hinrec.model.validation import HeldOut
+lazy from hinrec.api import frames
+lazy from hinrec.api.graph import Graph, connect
+
+type Code = str | PathLike[str]
 
 
 def fit_hybrid(
     graph: Any,
-    target: str,
+    target: str | None = None,
     *,
-    weights: str = "learned",
+    weights: str | None = None,
     paths: str | Iterable[str] = (),
     kinds: str | Iterable[str] = (),
-    threshold: float = 0.0,
-    budget: float = 1.0,
-    split: str = "random",
-    seed: int = 0,
-) -> hybrid.Hybrid:
-    """Fit a WHyLDR hybrid that ranks the end of `target`, such as User-Business, for its start.
+    scorers: Scorer | Code | Iterable[Scorer | Code] = (),
+    threshold: float | None = None,
+    budget: float | None = None,
+    split: str | None = None,
+    objective: str | None = None,
+    repeats: bool | None = None,
+    keep: str | Iterable[str] = (),
+    config: Settings = None,
+    seed: int | None = None,
+) -> Model:
+    """Fit a hybrid that ranks the end of `target`, such as User-Business, for its start.
 
-    `graph` is anything that `connect` takes. `weights` is `learned`, or the paper's `pso` or
-    `gain`. `paths` (metapaths or your own Cypher) and `kinds` replace the components that the
-    schema suggests, and `threshold` drops those of low information gain. `budget` multiplies the
-    work that `learned` may spend on trying metapaths. Where edges have times, `split="time"` learns
-    to foresee the future, and `split="last"` each source's next edge.
+    `graph` is anything that `connect` takes. A data frame of interactions needs no `target`.
+    `paths` (metapaths or your own Cypher) replace those that the schema suggests, and `scorers` of
+    your own are blended in. `keep` names properties of people to keep, like `User.city`. `config`
+    is a `HybridConfig`, a mapping or a TOML file; the other arguments override its fields.
     """
-    from hinrec.api.graph import connect
-
-    with connect(graph) as opened:
-        network, (path, *named) = opened.resolve([target, *listed(paths)])
+    with _opened(graph, target) as (opened, aim):
+        network, (path, *named) = opened.resolve([aim, *names("paths", paths, str | Metapath)])
         return hybrid.fit(
             network,
             path,
+            paths=named,
+            scorers=_scorers(scorers),
+            keep=named_properties(network, names("keep", keep)),
+            config=config,
             weights=weights,
-            paths=named or None,
-            kinds=listed(kinds) or None,
+            kinds=names("kinds", kinds) or None,
             threshold=threshold,
             budget=budget,
             split=split,
+            objective=objective,
+            repeats=repeats,
             seed=seed,
         )
 
 
 def fit_mfhlt(
     graph: Any,
-    target: str,
+    target: str | None = None,
     *,
     preset: str = "default",
     features: str | Iterable[str] | None = None,
@@ -63,18 +82,18 @@ def fit_mfhlt(
     gamma: float | Mapping[str, float] = 1.0,
     factors: int | None = None,
     topics: int | None = None,
+    keep: str | Iterable[str] = (),
+    config: Settings = None,
     seed: int = 0,
 ) -> mfhlt.Mfhlt:
     """Fit MFHLT to the ratings of `target`, such as User-Restaurant, and those of other sites.
 
-    `graph` is anything that `connect` takes. `features` (metapaths, your own Cypher, or
+    `graph`, `keep` and `config` are as for `fit_hybrid`. `features` (metapaths, your own Cypher, or
     `Label.property`) and the other `sites` are found from the schema unless named; name `[]` for
     none. `preset="paper"` is the paper's exact model.
     """
-    from hinrec.api.graph import connect
-
-    with connect(graph) as opened:
-        network, path, named = with_features(opened, target, features)
+    with _opened(graph, target) as (opened, aim):
+        network, path, named = with_features(opened, aim, features)
         return mfhlt.fit(
             network,
             path,
@@ -84,8 +103,38 @@ def fit_mfhlt(
             gamma=gamma,
             factors=factors,
             topics=topics,
+            keep=named_properties(network, names("keep", keep)),
+            config=config,
             seed=seed,
         )
+
+
+def fit(
+    scorer: Scorer | Code,
+    graph: Any,
+    target: str | None = None,
+    *,
+    objective: str = "liked",
+    keep: str | Iterable[str] = (),
+    seed: int = 0,
+) -> Model:
+    """Fit one scorer, such as your own, as a model that can be asked, saved and served.
+
+    It is fitted twice: first without a random fifth of the pairs, for the model's `report`.
+    """
+    if len(scorers := _scorers(scorer)) != 1:
+        refuse("scorer", "one hinrec.Scorer, or a file that defines one", scorer)
+    if not isinstance(seed, int) or seed < 0:
+        refuse("seed", "a whole number of 0 or more", seed)
+    with _opened(graph, target) as (opened, aim), compute.one_blas_thread:
+        network, (path,) = opened.resolve([aim])
+        training = training_for(network, path, seed, objective)
+        kept = named_properties(network, names("keep", keep))
+        model = Model.of(training, scorers[0].fit(training), kept)
+        if model.report:
+            return model
+        held_out = HeldOut.of(training)
+        return replace(model, validation=held_out.report(scorers[0].fit(held_out.training)))
 
 
 def with_features(
@@ -99,9 +148,38 @@ def with_features(
     return network, path, None if features is None else tuple(run.get(t, t) for t in named)
 
 
-def load_model(path: str | PathLike[str]) -> Model:
-    """Open a file that `Model.save` or `hinrec fit` wrote. It needs no Neo4j."""
+def load_model(path: str | PathLike[str], code: Code | Iterable[Code] = ()) -> Model:
+    """Open a file that `Model.save` or `hinrec fit` wrote. It needs no Neo4j.
+
+    A model with a scorer of your own needs its class: import it first, or name its file in `code`.
+    """
+    require("path", path, str | PathLike, "a file name")
+    for each in names("code", code, str | PathLike):
+        classes_in(each, Scorer)
     model = file.load(Path(path))
     if not isinstance(model, Model):
         raise ModelFileError(f"{path} holds no model. Make one with `hinrec fit`.")
     return model
+
+
+@contextmanager
+def _opened(graph: Any, target: str | Metapath | None) -> Iterator[tuple[Graph, str | Metapath]]:
+    if target is None and frames.is_frames(graph):
+        graph, target = frames.network_of(graph)
+    if target is None:
+        refuse("target", "a metapath like User-Movie, unless graph is a data frame", target)
+    with connect(graph) as opened:
+        yield opened, target
+
+
+def _scorers(given: Any) -> list[Scorer]:
+    found: list[Scorer] = []
+    for each in given if isinstance(given, list | tuple) else [given]:
+        if isinstance(each, str | PathLike):
+            found += [kind() for kind in classes_in(each, Scorer)] or refuse(
+                "scorers", "files that define a hinrec.Scorer", each
+            )
+        else:
+            require("scorers", each, Scorer, "objects of a hinrec.Scorer class")
+            found.append(each)
+    return found

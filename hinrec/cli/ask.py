@@ -5,13 +5,19 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+lazy import pandas as pd
 
 from hinrec.cli import options
 from hinrec.cli.options import Texts
 from hinrec.errors import RequestError
+lazy from hinrec import progress
+lazy from hinrec.api.graph import connect
+lazy from hinrec.api.models import load_model
+lazy from hinrec.cli.output import emit, printable, show
+lazy from hinrec.crawl import read_table
 lazy from hinrec.model.base import Model
 
-NEWCOMER = "(new)"
+NEW_SOURCE = "(new)"
 ROWS_AT_ONCE = 200_000
 
 Length = Annotated[int, Option("-n", help="The length of a list.")]
@@ -36,7 +42,10 @@ def recommend(
     everyone: Annotated[bool, Option("--all", help="Recommend to everyone.")] = False,
     new: Annotated[
         str | None,
-        Option(metavar="PROFILE", help="""To someone new: '{"Business": {"b1": 5, "b2": 4}}'."""),
+        Option(
+            metavar="PROFILE",
+            help="""Events of someone new, or of the one --for: '{"Business": {"b1": 5}}'.""",
+        ),
     ] = None,
     n: Length = 10,
     where: Where = None,
@@ -47,6 +56,7 @@ def recommend(
         Path | None, Option(metavar="FILE", help="None of the ids in this file's column `id`.")
     ] = None,
     add: Additions = None,
+    code: options.Code = None,
     popular_if_unknown: Annotated[
         bool, Option("--popular-if-unknown", help="Give unknown ids the most popular, marked so.")
     ] = False,
@@ -62,18 +72,17 @@ def recommend(
     \b
     Example: hinrec recommend lists.model --for ann -n 5 --where Category=Sushi
     """
-    from hinrec.cli.output import emit
-
     sources = options.ids(sources, more)
-    if [bool(sources), everyone, new is not None].count(True) != 1:
+    if everyone == bool(sources or new is not None) or (new is not None and len(sources or ()) > 1):
         raise RequestError(
-            "Say who to recommend to, with one of --for ID, --all and --new PROFILE."
+            "Say who to recommend to: --for ID, --all, --new PROFILE, or one --for with --new."
         )
     if write is not None and new is not None:
         raise RequestError("Someone new is not in Neo4j, so their list cannot be written there.")
-    model = _opened(model_file, add)
+    model = _opened(model_file, add, code)
     if new is not None:
-        model, sources = _with_node(model, model.target.start, NEWCOMER, new), [NEWCOMER]
+        sources = sources or [NEW_SOURCE]
+        model = _with_node(model, model.target.start, sources[0], new)
     ids = sources or model.sources.ids.tolist()
     allowed = _ids_in(allow) if allow else None
     denied = _ids_in(deny) if deny else ()
@@ -92,13 +101,11 @@ def recommend(
     if write is None:
         emit(lists, out)
         return
-    import pandas as pd
-
-    from hinrec import connect, progress
-
     whole = pd.concat(lists, ignore_index=True)
     with connect(graph) as opened:
-        progress.note(f"Stored {opened.write_back(model, write, whole):,} recommendations.")
+        progress.note(
+            f"Stored {opened.write_back(model, write, whole, sources):,} recommendations."
+        )
     if out:
         emit(whole, out)
 
@@ -110,6 +117,7 @@ def predict(
         Path, Argument(metavar="PAIRS", help="A table with the columns source and target.")
     ],
     add: Additions = None,
+    code: options.Code = None,
     out: options.Out = None,
 ) -> None:
     """Predict each pair's rating or score. Pairs with an end of no history are marked cold.
@@ -117,17 +125,14 @@ def predict(
     \b
     Example: hinrec predict ratings.model pairs.csv --out predictions.csv
     """
-    from hinrec import progress
-    from hinrec.cli.output import emit
-    from hinrec.crawl import read_table
-
-    model = _opened(model_file, add)
-    answers = model.predict(read_table(pairs, ["source", "target"]))
+    model = _opened(model_file, add, code)
+    labels = model.target.start, model.target.end
+    answers = model.predict(read_table(pairs, ["source", "target"], labels=labels))
     for end, nodes in ("source", model.sources), ("target", model.targets):
         cold = answers.loc[answers["cold"], end].unique()
         if len(unknown := cold[nodes.find(cold) < 0]):
             progress.note(
-                f"Answered as strangers: {len(unknown):,} unknown {nodes.label} ids, "
+                f"Answered with no history: {len(unknown):,} unknown {nodes.label} ids, "
                 f"such as {unknown[0]!r}.{nodes.site_hint(unknown[0])}"
             )
     emit(answers, out)
@@ -141,6 +146,7 @@ def explain(
         bool, Option("--cypher", help="Print the query that shows the walks in Neo4j Browser.")
     ] = False,
     add: Additions = None,
+    code: options.Code = None,
     out: options.Out = None,
 ) -> None:
     """Split one pair's score into parts, with the walks behind them.
@@ -148,9 +154,7 @@ def explain(
     \b
     Example: hinrec explain lists.model ann b3
     """
-    from hinrec.cli.output import emit, printable
-
-    explanation = _opened(model_file, add).explain(source, target)
+    explanation = _opened(model_file, add, code).explain(source, target)
     if out:
         emit(explanation.to_frame(), out)
     if cypher:
@@ -168,6 +172,7 @@ def similar(
     n: Length = 10,
     where: Where = None,
     add: Additions = None,
+    code: options.Code = None,
     out: options.Out = None,
 ) -> None:
     """List the items most like one item, or the users most like one user.
@@ -175,15 +180,35 @@ def similar(
     \b
     Example: hinrec similar lists.model ann --label User
     """
-    from hinrec.cli.output import emit
-
-    emit(_opened(model_file, add).similar(id, n, label=label, where=where or ()), out)
+    emit(_opened(model_file, add, code).similar(id, n, label=label, where=where or ()), out)
 
 
-def _opened(path: Path, additions: Texts) -> Model:
-    from hinrec import load_model
+def summary(
+    model_file: options.ModelFile, code: options.Code = None, out: options.Out = None
+) -> None:
+    """Show what a fit chose, and its held-out score beside popularity's.
 
-    model = load_model(path)
+    \b
+    Example: hinrec summary lists.model
+    """
+    model = load_model(model_file, code or ())
+    if out:
+        emit(model.summary(), out)
+    else:
+        show_summary(model)
+
+
+def show_summary(model: Model) -> None:
+    show(model.summary())
+    if model.report:
+        print(printable(str(model.report)))
+    if model.drift:
+        due = " A refit is due." * model.refit_due
+        print(f"Updates have changed {model.drift:.1%} of the edges since the fit.{due}")
+
+
+def _opened(path: Path, additions: Texts, code: Texts) -> Model:
+    model = load_model(path, code or ())
     for text in additions or ():
         head, brace, profile = text.partition("={")
         label, equals, id = head.partition("=")
@@ -194,8 +219,6 @@ def _opened(path: Path, additions: Texts) -> Model:
 
 
 def _with_node(model: Model, label: str, id: str, text: str) -> Model:
-    from hinrec import progress
-
     try:
         profile = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -209,6 +232,4 @@ def _with_node(model: Model, label: str, id: str, text: str) -> Model:
 
 
 def _ids_in(path: Path) -> list[str]:
-    from hinrec.crawl import read_table
-
     return read_table(path, ["id"])["id"].tolist()

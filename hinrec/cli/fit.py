@@ -3,19 +3,22 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from hinrec.cli import options
 from hinrec.cli.graph_options import OpenGraph, reads_graph
 from hinrec.cli.options import Texts, repeatable
 from hinrec.errors import RequestError
 from hinrec.files import check_writable
+lazy from hinrec import progress
+lazy from hinrec.api.models import fit, fit_hybrid, fit_mfhlt
+lazy from hinrec.cli.ask import show_summary
 lazy from hinrec.model.base import Model
 
 app = Typer(help="Fit a model and save it as one file.", no_args_is_help=True)
 
 
-def _writable_model(path: Path) -> Path:
+def writable_model(path: Path) -> Path:
     """Everywhere else `--out` names a table, and a model must not take the place of one."""
     if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".toml"):
         raise RequestError(f"A model is no {path.suffix} file. Name it like {path.stem}.model.")
@@ -25,7 +28,20 @@ def _writable_model(path: Path) -> Path:
 
 ModelOut = Annotated[
     Path,
-    Option("--out", metavar="MODEL", callback=_writable_model, help="The model file to write."),
+    Option("--out", metavar="MODEL", callback=writable_model, help="The model file to write."),
+]
+Objective = Annotated[
+    str | None,
+    Option(
+        metavar="liked|any",
+        help="Aim at high ratings and count low ones against (default), or count every pair.",
+    ),
+]
+Keep = Annotated[
+    Texts, repeatable("--keep", "LABEL.PROPERTY", "Keep this property of people in the model.")
+]
+ConfigFile = Annotated[
+    Path | None, Option(metavar="FILE.toml", help="Settings. Options take their place.")
 ]
 
 
@@ -37,35 +53,44 @@ def hybrid(
     target: options.Target,
     out: ModelOut,
     weights: Annotated[
-        str,
-        Option(metavar="learned|pso|gain", help="By a ranking loss, or in the paper's two ways."),
-    ] = "learned",
+        str | None,
+        Option(metavar="learned|pso|gain", help="A learned ranker (default), or the paper's ways."),
+    ] = None,
     path: options.Paths = None,
     kind: Annotated[
         Texts, repeatable("--kind", "KIND", "Build this kind of component. Default: chosen.")
     ] = None,
+    code: Annotated[
+        Texts, repeatable("--code", "FILE.py", "Blend in the scorers that this file defines.")
+    ] = None,
     threshold: Annotated[
-        float, Option(help="Leave out components whose relative gain is lower.")
-    ] = 0.0,
+        float | None, Option(help="Leave out components whose relative gain is lower.")
+    ] = None,
     budget: Annotated[
-        float, Option(help="How much work to spend on trying metapaths, as a multiple.")
-    ] = 1.0,
+        float | None, Option(help="Spend this multiple of the usual work, for more accuracy.")
+    ] = None,
     split: Annotated[
-        str,
+        str | None,
         Option(
             metavar="random|time|last",
-            help="Learn to find edges from any time, future ones, or each source's next.",
+            help="Predict edges from any time, future ones, or each source's next. "
+            "Default: time and last where edges have times, else random.",
         ),
-    ] = "random",
-    seed: options.Seed = 0,
+    ] = None,
+    objective: Objective = None,
+    repeats: Annotated[
+        bool | None,
+        Option(help="Recommend what a source already has. Default: if the data shows repeats."),
+    ] = None,
+    keep: Keep = None,
+    config: ConfigFile = None,
+    seed: Annotated[int | None, Option(min=0, help="The same seed gives the same model.")] = None,
 ) -> None:
     """Fit a WHyLDR hybrid, which makes top-n lists.
 
     \b
     Example: hinrec fit hybrid --target User-Business --out lists.model
     """
-    from hinrec import fit_hybrid
-
     with open_graph() as graph:
         model = fit_hybrid(
             graph,
@@ -76,6 +101,11 @@ def hybrid(
             threshold=threshold,
             budget=budget,
             split=split,
+            scorers=code or (),
+            objective=objective,
+            repeats=repeats,
+            keep=keep or (),
+            config=config,
             seed=seed,
         )
     _deliver(model, out)
@@ -99,6 +129,8 @@ def mfhlt(
     ] = None,
     factors: Annotated[int | None, Option(min=1, help="The length of latent vectors.")] = None,
     topics: Annotated[int | None, Option(min=1, help="Topics per word-like feature.")] = None,
+    keep: Keep = None,
+    config: ConfigFile = None,
     seed: options.Seed = 0,
 ) -> None:
     """Fit MFHLT, which predicts ratings across sites and says why.
@@ -106,8 +138,6 @@ def mfhlt(
     \b
     Example: hinrec fit mfhlt --target User-Restaurant --out ratings.model
     """
-    from hinrec import fit_mfhlt
-
     with open_graph() as graph:
         model = fit_mfhlt(
             graph,
@@ -118,8 +148,32 @@ def mfhlt(
             gamma=_gammas(gamma),
             factors=factors,
             topics=topics,
+            keep=keep or (),
+            config=config,
             seed=seed,
         )
+    _deliver(model, out)
+
+
+@app.command()
+@reads_graph
+@options.computes
+def scorer(
+    open_graph: OpenGraph,
+    code: Annotated[Path, Argument(metavar="FILE.py", help="Defines one hinrec.Scorer.")],
+    target: options.Target,
+    out: ModelOut,
+    objective: Objective = None,
+    keep: Keep = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Fit a scorer of your own.
+
+    \b
+    Example: hinrec fit scorer rp3beta.py --target User-Business --out own.model
+    """
+    with open_graph() as graph:
+        model = fit(code, graph, target, objective=objective or "liked", keep=keep or (), seed=seed)
     _deliver(model, out)
 
 
@@ -134,9 +188,6 @@ def _gammas(texts: Texts) -> float | dict[str, float]:
 
 
 def _deliver(model: Model, out: Path) -> None:
-    from hinrec import progress
-    from hinrec.cli.output import show
-
     model.save(out)
-    show(model.summary())
+    show_summary(model)
     progress.note(f"Wrote {out}.")

@@ -32,6 +32,8 @@ COMMANDS = {
     "path": "metapaths",
     "cypher": "metapaths",
     "fit": "fit",
+    "update": "update",
+    "summary": "ask",
     "recommend": "ask",
     "predict": "ask",
     "explain": "ask",

@@ -71,6 +71,10 @@ Out = Annotated[
 ]
 MoreIds = Annotated[Texts, Argument(metavar="ID", help="More ids after --for.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file made by `hinrec fit`.")]
+Code = Annotated[
+    Texts,
+    repeatable("--code", "FILE.py", "Run this file, which defines a scorer that the model has."),
+]
 Seed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Default: all cores.")]
 Memory = Annotated[

@@ -102,7 +102,9 @@ def paths_of(scorer: Scorer) -> tuple[Metapath, ...]:
 
 def fitted(training: Training, components: Sequence[Scorer]) -> tuple[Scorer, ...]:
     with compute.one_blas_thread:
-        return tuple(each.fit(training) for each in progress.track(components, "Fitting components"))
+        return tuple(
+            each.fit(training) for each in progress.track(components, "Fitting components")
+        )
 
 
 def information_gains(

@@ -97,7 +97,10 @@ def _block(
     (retriever, context_settings), (sources, truth, tested) = shared, work
     queries = Queries(retriever.training, sources)
     found = retriever.retrieve(queries)
-    scores, context = retriever.scores(found, found.candidates), retrieval.context(queries, *context_settings)
+    scores, context = (
+        retriever.scores(found, found.candidates),
+        retrieval.context(queries, *context_settings),
+    )
     held = hits(found.candidates, truth) & (scores[..., 0] > 0)
     rows = np.flatnonzero(held.any(axis=1))
     discounts = 1 / np.log2(np.arange(validation.CUTOFF) + 2)
@@ -113,7 +116,9 @@ def _block(
     )
     test = None
     if tested:
-        test = Test(found.candidates, scores, context, truth, validation.popularity_ndcg(queries, truth))
+        test = Test(
+            found.candidates, scores, context, truth, validation.popularity_ndcg(queries, truth)
+        )
     return Block(lists, retrieval.mean_sizes(scores)[rows], test)
 
 

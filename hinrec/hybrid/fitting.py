@@ -36,13 +36,17 @@ def fit(
     given = {name: value for name, value in settings.items() if value is not None}
     chosen = HybridConfig.of(config).changed(given)
     if chosen.split in ("time", "last") and chosen.weights != "learned":
-        raise RequestError(f"The split {chosen.split!r} needs learned weights, not {chosen.weights!r}.")
+        raise RequestError(
+            f"The split {chosen.split!r} needs learned weights, not {chosen.weights!r}."
+        )
     compute.require(BYTES_PER_EDGE * sum(map(len, network.edges.values())), "Fitting a hybrid")
     learns = chosen.weights == "learned"
     repeats = chosen.repeats
     if repeats is None and (chosen.split == "random" or not learns):
         repeats = False
     training = training_for(network, target, chosen.seed, chosen.objective, repeats)
-    hybrid = (RankedHybrid if learns else WeightedHybrid)(chosen, tuple(paths or ()), tuple(scorers))
+    hybrid = (RankedHybrid if learns else WeightedHybrid)(
+        chosen, tuple(paths or ()), tuple(scorers)
+    )
     with compute.one_blas_thread:
         return Model.of(training, hybrid.fit(training), keep)

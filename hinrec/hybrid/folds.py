@@ -75,9 +75,11 @@ def _in_order(training: Training, kind: str, config: FoldsConfig) -> list[Fold]:
         if times is None or np.isnan(times).all():
             break
         if kind == "time":
-            later = splits.by_time(training.network, target, config.latest_share, training.repeats)
+            later = splits.by_time(
+                training.network, target, config.latest_share, training.repeats, True
+            )
         else:
-            later = splits.leave_last_out(training.network, target, training.repeats)
+            later = splits.leave_last_out(training.network, target, training.repeats, True)
         training = replace(training, network=later.train)
         if not len(later.sources) or not training.history.nnz:
             break
@@ -95,7 +97,9 @@ def _arrivals(training: Training, config: FoldsConfig) -> Split | None:
     past = Queries.everyone(replace(training, network=later.train))
     new = np.isinf(clock.last_seen(past))[later.sources]
     ratings = None if later.ratings is None else later.ratings[new]
-    return Split(later.train, later.sources[new], later.targets[new], ratings) if new.any() else None
+    return (
+        Split(later.train, later.sources[new], later.targets[new], ratings) if new.any() else None
+    )
 
 
 def _fold(

@@ -46,13 +46,17 @@ def learn(
         )
     with progress.task("Learning to rank"):
         used = np.tile(_ranked_on(selection), 2)
-        learned, tested = ranker.train(examples.lists, settings, training.seed, used, examples.tested)
+        learned, tested = ranker.train(
+            examples.lists, settings, training.seed, used, examples.tested
+        )
     others = 0, len(selection.components) - len(selection.task_gains)
     return {
         "training": training,
         "components": blend.fitted(training, selection.components),
         "weights": _influence(learned, examples.lists, np.pad(selection.mean_weights, others)),
-        "gains": blend.information_gains(training, selection.components, config.selection.gain_work),
+        "gains": blend.information_gains(
+            training, selection.components, config.selection.gain_work
+        ),
         "validation": replace(examples.report(tested), choices=choices),
         "mixture": selection.mixture,
         "ranker": learned,

@@ -38,7 +38,10 @@ _COMPONENTS: dict[str, tuple[str, Callable[..., dict[str, Any]]]] = {
     "item-knn": ("item-knn", lambda: {"config": _KNN}),
     "similar": ("item-to-item", lambda: {"config": _KNN}),
     "cosine": ("cosine", dict),
-    "popularity": ("popularity", lambda tempering=0.0: {"config": configs.PopularityConfig(tempering)}),
+    "popularity": (
+        "popularity",
+        lambda tempering=0.0: {"config": configs.PopularityConfig(tempering)},
+    ),
     "walk": ("walk", lambda steps: {"config": _WALK, "steps": steps}),
     "leaning": ("segment-popularity", _segments),
     "period": ("time-local-popularity", lambda periods: {"config": _TIME, "periods": periods}),
@@ -48,7 +51,11 @@ _COMPONENTS: dict[str, tuple[str, Callable[..., dict[str, Any]]]] = {
     ),
     "recent": (
         "decayed-popularity",
-        lambda span, for_newcomers: {"config": _TIME, "span": span, "cold_start_only": for_newcomers},
+        lambda span, for_newcomers: {
+            "config": _TIME,
+            "span": span,
+            "cold_start_only": for_newcomers,
+        },
     ),
     "session": ("co-occurrence", lambda: {"config": _KNN, "window": 10}),
     "sequel": ("sequential-knn", lambda memory: {"config": _KNN, "window": 10, "memory": memory}),
@@ -72,7 +79,9 @@ for _old, (_kind, _fields) in _COMPONENTS.items():
 
 
 @migrates("member")
-def _member(component: Component, learned: dict[str, Any], gain: float, relative_gain: float) -> Any:
+def _member(
+    component: Component, learned: dict[str, Any], gain: float, relative_gain: float
+) -> Any:
     if component.kind == "ials":
         learned["penalty"] = learned["setting"]
     kept = {name: value for name, value in learned.items() if hasattr(component, name)}
@@ -88,7 +97,9 @@ def _blend(network: Network, target: Metapath, members: Any) -> dict[str, Any]:
         if component.kind == "segment-popularity":
             sizes = (len(network.nodes[step.end]) for step in component.paths)
             pairs = zip(component.axes, sizes, strict=True)
-            component = replace(component, axes=[np.pad(a, ((0, n - len(a)), (0, 0))) for a, n in pairs])
+            component = replace(
+                component, axes=[np.pad(a, ((0, n - len(a)), (0, 0))) for a, n in pairs]
+            )
         components.append(component.on(training))
     gains = np.array([own for _, own in members], dtype=float).T
     return {"training": training, "components": tuple(components), "gains": gains}
@@ -104,5 +115,7 @@ def _ranked(network: Network, target: Metapath, members: Any, **same: Any) -> Mo
 
 @migrates("weighted-hybrid")
 def _weighted(network: Network, target: Metapath, members: Any, **same: Any) -> Model:
-    hybrid = WeightedHybrid(replace(_HYBRID, weights="gain"), **_blend(network, target, members), **same)
+    hybrid = WeightedHybrid(
+        replace(_HYBRID, weights="gain"), **_blend(network, target, members), **same
+    )
     return Model.of(hybrid.training, hybrid)

@@ -50,10 +50,15 @@ class RankedHybrid(Blend):
     def retrieve(
         self, queries: Queries, k: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        found, filtered = self.retriever.retrieve(queries), allowed is not None and not allowed.all()
+        found, filtered = (
+            self.retriever.retrieve(queries),
+            allowed is not None and not allowed.all(),
+        )
         candidates, size = found.candidates, self.config.candidates
         if filtered or k > size:
-            candidates, _ = top(found.probabilities, max(k, size), queries.seen, allowed, ordered=False)
+            candidates, _ = top(
+                found.probabilities, max(k, size), queries.seen, allowed, ordered=False
+            )
         scores = self._scores(found, candidates, self.ranks_all or filtered)
         places, scores = top(scores, k, allowed=candidates >= 0)
         return np.where(places < 0, -1, np.take_along_axis(candidates, places, axis=1)), scores
@@ -93,11 +98,18 @@ class RankedHybrid(Blend):
     def _scores(self, found: Retrieved, wanted: np.ndarray, ranks_all: bool) -> np.ndarray:
         scores, features = self._features(found, wanted)
         ranked = self.ranker.scores(features, self._context(found.encoded.queries))
-        own, asked = slice(found.candidates.shape[1]), slice(ranked.shape[1] - wanted.shape[1], None)
-        worst = ranked[:, own].min(axis=1, keepdims=True, where=scores[:, own, 0] > 0, initial=np.inf)
+        own, asked = (
+            slice(found.candidates.shape[1]),
+            slice(ranked.shape[1] - wanted.shape[1], None),
+        )
+        worst = ranked[:, own].min(
+            axis=1, keepdims=True, where=scores[:, own, 0] > 0, initial=np.inf
+        )
         ranked = ranked[:, asked] - (np.where(worst < np.inf, worst, 0) - 1)
         if ranks_all:
             return ranked
         mixed = scores[:, asked, 0]
-        retrieved = np.array([np.isin(*rows) for rows in zip(wanted, found.candidates, strict=True)])
+        retrieved = np.array(
+            [np.isin(*rows) for rows in zip(wanted, found.candidates, strict=True)]
+        )
         return np.where(retrieved & (mixed > 0), ranked, mixed)

@@ -118,7 +118,9 @@ def gradient(ranker: Ranker, lists: Lists, rows: np.ndarray) -> Ranker:
     )
 
 
-def _run(shared: tuple[Lists, np.ndarray, RankerConfig], work: tuple[tuple[int, int], np.ndarray]) -> Ranker:
+def _run(
+    shared: tuple[Lists, np.ndarray, RankerConfig], work: tuple[tuple[int, int], np.ndarray]
+) -> Ranker:
     """Adam, at a rate that falls to 0."""
     (lists, prior, config), (seeds, rows) = shared, work
     random, count = np.random.default_rng(seeds), len(rows)

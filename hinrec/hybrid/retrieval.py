@@ -54,7 +54,9 @@ class Retriever:
         """Queries × candidates × the mixture's score and then each component's."""
         scores = self.stack.at(found.encoded, candidates)
         retrieving = scores[:, : self.stack.retrievers]
-        mixed = found.scales[:, None] @ (retrieving.clip(min=0) if found.encoded.others else retrieving)
+        mixed = found.scales[:, None] @ (
+            retrieving.clip(min=0) if found.encoded.others else retrieving
+        )
         return np.concatenate([mixed, scores], axis=1).mT
 
 

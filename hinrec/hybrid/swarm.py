@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Protocol
+lazy from unittest.mock import patch
 
 import numpy as np
 from scipy.sparse import csr_array
+lazy from pyswarms.single import GlobalBestPSO
 
 from hinrec import compute
 from hinrec.hybrid.blend import normalised
@@ -15,8 +17,6 @@ from hinrec.hybrid.config import HybridConfig, SwarmConfig
 from hinrec.linalg.ranking import top
 from hinrec.model.queries import Queries
 from hinrec.model.training import Training
-lazy from unittest.mock import patch
-lazy from pyswarms.single import GlobalBestPSO
 
 CONSTRICTION = {"w": 0.729, "c1": 1.494, "c2": 1.494}
 """The usual inertia and attractions (Clerc and Kennedy, 2002)."""

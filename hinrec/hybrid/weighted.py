@@ -39,7 +39,7 @@ class WeightedHybrid(Blend):
         kept, gains = proposals.above_threshold(training, found, config.threshold)
         components: list[Scorer] = [*kept, *self.scorers]
         gains = np.hstack([gains, *[gains.mean(axis=1, keepdims=True)] * len(self.scorers)])
-        weights, held_out = blend.normalised(gains[0]), validation.HeldOut.of(training, "random")
+        weights, held_out = blend.normalised(gains[0]), validation.HeldOut.of(training)
         trial = self.with_components(held_out.training, blend.fitted(held_out.training, components))
         if config.weights == "pso":
             tuning, held_out = held_out.halves()

@@ -21,10 +21,10 @@ from hinrec.linalg.ranking import top
 from hinrec.memo import cached_property
 from hinrec.model import file, privacy
 from hinrec.model.change import Change
-from hinrec.model.events import Link, Profile, with_profiles
+from hinrec.model.events import Profile, with_profiles
 from hinrec.model.explanation import Explanation, Node
 from hinrec.model.filters import Where, eligible, listed
-from hinrec.model.profiles import Description, extended, read_event, read_profile
+from hinrec.model.profiles import Description, extended, read_events, read_profile
 from hinrec.model.queries import Queries
 from hinrec.model.report import FitReport
 from hinrec.model.scorer import Scorer, rebound
@@ -208,15 +208,8 @@ class Model:
         An event has a `source`, a `target`, and perhaps a `type`, `rating` and `time`. Its cost does
         not grow with the graph. Other sources' lists change at the next `update`.
         """
-        links: dict[str, list[Link]] = {}
-        unknown = []
-        for source, target, link in (read_event(self.training, event) for event in events):
-            links.setdefault(source, [])
-            if link.neighbour < 0:
-                unknown.append(target)
-            else:
-                links[source].append(link)
-        return self._with([Profile(id, tuple(own)) for id, own in links.items()]), unknown
+        profiles, unknown = read_events(self.training, events)
+        return self._with(profiles), unknown
 
     def update(self, graph: Any = None) -> Self:
         """This model, with no refit, on a graph as it is now or with a frame of further events.

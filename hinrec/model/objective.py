@@ -28,7 +28,9 @@ def training_for(
     if repeats is None:
         count = len(edges.repeats.entries) if edges.repeats else 0
         plain = len(target) == 1 and edges.rating is None and edges.time is not None
-        repeats = plain and target.start != target.end and count > REPEAT_SHARE * (count + len(edges))
+        repeats = (
+            plain and target.start != target.end and count > REPEAT_SHARE * (count + len(edges))
+        )
     bounds = rating_bounds(edges.rating) if objective == "liked" else ()
     training = Training(network, target, seed, *bounds, repeats=repeats)
     if not training.history.nnz:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import UTC, date, datetime
 from math import isfinite, nan
 from typing import Any
 
 import numpy as np
 
 from hinrec.errors import NotFoundError, RequestError, suggestion
+from hinrec.graph.events import checked_events
 from hinrec.graph.metapath import parse
-from hinrec.graph.network import Network, Nodes, id_text
+from hinrec.graph.network import VALUES, Network, Nodes, id_text
 from hinrec.graph.schema import Hop
+from hinrec.graph.times import seconds_of
 from hinrec.model.events import Link, Profile
 from hinrec.model.training import Training
 
@@ -22,7 +23,6 @@ type Description = Mapping[str, Neighbours | str | float]
 """Neighbours by label (`"Business"`), type (`"CARTED"`) or hop (`"User-[FOLLOWS]->User"`), and
 properties."""
 
-EVENT_KEYS = ("source", "target", "type", "rating", "weight", "time")
 LARGEST_VALUE = 1e15
 
 
@@ -52,29 +52,24 @@ def read_profile(
     return Profile(id, tuple(links), properties, vectors), unknown
 
 
-def read_event(training: Training, event: Mapping[str, Any]) -> tuple[str, str, Link]:
-    """An event's source id, its target id, and its link, whose neighbour is -1 if unknown."""
-    if not isinstance(event, Mapping) or _blank(event.get("source")) or _blank(event.get("target")):
-        raise RequestError(
-            f"Each of the events needs a source and a target, unlike {event!r:.100}."
-        )
-    hop, target = event_hop(training, event.get("type")), id_text(event["target"])
-    position = int(training.network.nodes[hop.end].find([target])[0])
-    values = {key: value for key, value in event.items() if key not in EVENT_KEYS[:3]}
-    return id_text(event["source"]), target, _link(training, hop, position, values, target)
-
-
-def event_hop(training: Training, type: object) -> Hop:
-    """The hop from a source that an event of this relationship type takes; the target's for none."""
-    if _blank(type):
-        return training.target.hops[0]
-    return training.shared(_typed_hop, training.target.start, str(type))
+def read_events(training: Training, events: object) -> tuple[list[Profile], list[str]]:
+    """A profile for each source of the events, and the targets that the network does not have."""
+    links: dict[str, list[Link]] = {}
+    unknown = []
+    for event in checked_events(training.network, training.target.hops[0], events):
+        own = links.setdefault(event.source, [])
+        if (position := int(training.network.nodes[event.hop.end].find([event.target])[0])) < 0:
+            unknown.append(event.target)
+        else:
+            values = {"rating": event.rating, "time": event.time}
+            own.append(_link(training, event.hop, position, values, event.target))
+    return [Profile(id, tuple(own)) for id, own in links.items()], unknown
 
 
 def extended(training: Training, before: Profile, new: Profile) -> Profile:
     """A profile with more events. Those with no time happen now, in the order given."""
     times = [link.time for link in before.links + new.links if isfinite(link.time)]
-    now, links = max([training.shared(_latest_time), *times]), []
+    now, links = max([training.shared(latest_time), *times]), []
     for link in new.links:
         if training.network.edges[link.hop.relation].time is not None and not isfinite(link.time):
             now += 1
@@ -88,7 +83,7 @@ def _link(training: Training, hop: Hop, position: int, given: Any, name: str) ->
     edges = training.network.edges[hop.relation]
     if not isinstance(given, Mapping):
         given = {"rating" if edges.rating is not None else "weight": given}
-    if wrong := [key for key in given if key not in EVENT_KEYS[3:]]:
+    if wrong := [key for key in given if key not in VALUES]:
         raise RequestError(f"An event has a rating, a weight and a time, but no {wrong[0]!r}.")
     rating, weight = (
         nan if _blank(value := given.get(key)) else _number(value, name)
@@ -101,7 +96,13 @@ def _link(training: Training, hop: Hop, position: int, given: Any, name: str) ->
         raise RequestError(
             f"The rating {rating:g} of {name!r} is far off the scale of {hop.relation}."
         )
-    return Link(hop, position, rating, weight, _seconds(given.get("time"), name))
+    return Link(
+        hop,
+        position,
+        rating,
+        weight,
+        nan if _blank(time := given.get("time")) else seconds_of(time),
+    )
 
 
 def _plausible_ratings(training: Training, hop: Hop) -> tuple[float, float]:
@@ -114,7 +115,8 @@ def _plausible_ratings(training: Training, hop: Hop) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _latest_time(training: Training) -> float:
+def latest_time(training: Training) -> float:
+    """The time of the network's latest event, which stands for now."""
     times = (edges.time for edges in training.network.edges.values() if edges.time is not None)
     return max((float(np.nanmax(each, initial=0)) for each in times), default=0.0)
 
@@ -129,7 +131,7 @@ def _hop(training: Training, label: str, key: str) -> Hop:
             return hop
     by_label = key.casefold() in map(str.casefold, ends)
     if not by_label and any(hop.relation.type.casefold() == key.casefold() for hop in hops):
-        return _typed_hop(training, label, key)
+        return typed_hop(training, label, key)
     if not by_label and "-" not in key:
         known = [*ends, *network.nodes[label].properties, *network.nodes[label].vectors]
         raise NotFoundError(
@@ -142,7 +144,7 @@ def _hop(training: Training, label: str, key: str) -> Hop:
     return path.hops[0]
 
 
-def _typed_hop(training: Training, label: str, type: str) -> Hop:
+def typed_hop(training: Training, label: str, type: str) -> Hop:
     """Of several hops of one type, the target's, or else one to the same label, forwards first."""
     hops, own = training.network.schema.hops(label), training.target.hops[0]
     found = [hop for hop in hops if hop.relation.type.casefold() == type.casefold()]
@@ -181,26 +183,6 @@ def _number(value: object, of: str) -> float:
     if not abs(number) <= LARGEST_VALUE:
         raise RequestError(f"The value {value!r:.100} given for {of!r} is not a usable number.")
     return number
-
-
-def _seconds(value: object, of: str) -> float:
-    if _blank(value):
-        return nan
-    try:
-        seconds = float(str(value))
-    except ValueError:
-        seconds = nan
-    if isinstance(value, str | date) and not isfinite(seconds):
-        try:
-            moment = datetime.fromisoformat(str(value))
-            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        except ValueError:
-            pass
-    if not abs(seconds) < 1e11:
-        raise RequestError(
-            f"The time {value!r:.100} of {of!r} is neither Unix seconds nor an ISO 8601 date."
-        )
-    return seconds
 
 
 def _vector(value: Any, key: str, size: int) -> np.ndarray:

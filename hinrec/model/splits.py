@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hinrec.errors import RequestError
-from hinrec.graph.masking import without
+from hinrec.graph.masking import before, without
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.projection import pairs
@@ -25,11 +25,13 @@ class Split:
     """NaN where a pair has none."""
 
 
-def hold_out(network: Network, target: Metapath, held: np.ndarray) -> Split:
+def hold_out(
+    network: Network, target: Metapath, held: np.ndarray, keep_undated: bool = False
+) -> Split:
     """Hold out the entries of the target's first hop that the mask `held` marks."""
     hop = target.hops[0]
     edges = network[hop]
-    train = without(network, hop, edges.sources[held], edges.targets[held])
+    train = without(network, hop, edges.sources[held], edges.targets[held], keep_undated)
     if len(target) > 1:
         lost = (pairs(network, target) > pairs(train, target)).tocoo()
         return Split(train, lost.row, lost.col, None)
@@ -56,26 +58,64 @@ def per_source(network: Network, target: Metapath, share: float = 0.2, seed: int
     return hold_out(network, target, places < quota)
 
 
-def leave_last_out(network: Network, target: Metapath) -> Split:
-    """Hold out the latest pair of each source that has two or more."""
-    times = _times(network, target)
+def leave_last_out(
+    network: Network, target: Metapath, repeats: bool = False, keep_undated: bool = False
+) -> Split:
+    """Hold out the latest pair of each source that has two or more, with all that it did later.
+
+    With `repeats`, the pair's earlier events stay in training.
+    """
+    times, edges = _times(network, target), network[target.hops[0]]
     places, degrees = _places(network, target, -times)
-    return hold_out(network, target, (places == 0) & (degrees > 1) & np.isfinite(times))
+    held = (places == 0) & (degrees > 1) & np.isfinite(times)
+    limits = np.full(edges.matrix.shape[0], np.inf)
+    limits[edges.sources[held]] = times[held]
+    split = _with_repeats(
+        hold_out(network, target, held, keep_undated), network, target, limits, repeats
+    )
+    past = dict(split.train.edges)
+    for relation, own in past.items():
+        if (
+            relation != target.hops[0].relation
+            and relation.source == target.start != relation.target
+        ):
+            past[relation] = before(own, np.nextafter(limits, np.inf)[own.sources])
+    return replace(split, train=Network(split.train.nodes, past))
 
 
-def by_time(network: Network, target: Metapath, share: float = 0.2) -> Split:
+def by_time(
+    network: Network,
+    target: Metapath,
+    share: float = 0.2,
+    repeats: bool = False,
+    keep_undated: bool = False,
+) -> Split:
     """Hold out the latest `share` of all pairs. Pairs of one moment stay on one side.
 
-    Later edges of the other relations leave training too.
+    Later edges of the other relations leave training too. With `repeats`, a pair's earlier events
+    stay in training.
     """
     times = _times(network, target)
     cut = np.quantile(times[np.isfinite(times)], 1 - _checked(share), method="lower")
-    split = hold_out(network, target, times > cut)
-    past = {
-        relation: edges if edges.time is None else edges.keep(~(edges.time > cut))
-        for relation, edges in split.train.edges.items()
-    }
+    limit, split = np.nextafter(cut, np.inf), hold_out(network, target, times > cut, keep_undated)
+    limits = np.full(len(network.nodes[target.start]), limit)
+    split = _with_repeats(split, network, target, limits, repeats)
+    past = {relation: before(edges, limit) for relation, edges in split.train.edges.items()}
     return replace(split, train=Network(split.train.nodes, past))
+
+
+def _with_repeats(
+    split: Split, network: Network, target: Metapath, limits: np.ndarray, repeats: bool
+) -> Split:
+    """The split in which each source keeps its events before its limit, if `repeats`."""
+    hop = target.hops[0]
+    if not repeats:
+        return split
+    edges = network.edges[hop.relation]
+    past = before(edges, limits[edges.targets if hop.backward else edges.sources])
+    return replace(
+        split, train=Network(split.train.nodes, {**split.train.edges, hop.relation: past})
+    )
 
 
 def _random_ranks(network: Network, target: Metapath, seed: int) -> np.ndarray:

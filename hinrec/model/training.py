@@ -106,6 +106,17 @@ class Training:
         """The steps from a target other than back to its sources."""
         return self._sides(self.target.end)
 
+    def has_content(self, label: str) -> np.ndarray:
+        """Mark the nodes that have a text or a vector."""
+        nodes = self.network.nodes[label]
+        texts = [
+            nodes.properties[name].notna().to_numpy()
+            for name in nodes.texts
+            if name in nodes.properties
+        ]
+        vectors = [rows.any(axis=1) for rows in nodes.vectors.values()]
+        return np.any([np.zeros(len(nodes), bool), *texts, *vectors], axis=0)
+
     def shared[T](self, build: Callable[..., T], *arguments: Hashable) -> T:
         """`build(self, *arguments)`, computed once for all the scorers that ask for it."""
         return memoised(self._shared, (build, *arguments), lambda: build(self, *arguments))

@@ -31,11 +31,11 @@ class HeldOut:
     """For each of them, the held-out targets that count as hits."""
 
     @classmethod
-    def of(cls, whole: Training, split: str) -> Self:
-        """Hold out a fifth of the pairs: `random` ones, or the latest in `time`."""
-        if split == "time":
-            return cls.from_splits(whole, [splits.by_time(whole.network, whole.target, 0.2, whole.repeats)])
-        return cls.from_splits(whole, [splits.at_random(whole.network, whole.target, 0.2, whole.seed)])
+    def of(cls, whole: Training) -> Self:
+        """Hold out a random fifth of the pairs."""
+        return cls.from_splits(
+            whole, [splits.at_random(whole.network, whole.target, 0.2, whole.seed)]
+        )
 
     @classmethod
     def from_splits(cls, whole: Training, parts: Sequence[Split]) -> Self:
@@ -91,7 +91,11 @@ def popularity_ndcg(queries: Queries, truth: csr_array) -> np.ndarray:
     return ndcg(top(np.tile(counts, (len(queries), 1)), CUTOFF, queries.seen)[0], truth)
 
 
-def _scores_block(shared: tuple[Training, Scorer], block: tuple[np.ndarray, csr_array]) -> np.ndarray:
+def _scores_block(
+    shared: tuple[Training, Scorer], block: tuple[np.ndarray, csr_array]
+) -> np.ndarray:
     (training, scorer), (sources, truth) = shared, block
     queries = Queries(training, sources)
-    return np.array([ndcg(scorer.retrieve(queries, CUTOFF)[0], truth), popularity_ndcg(queries, truth)])
+    return np.array(
+        [ndcg(scorer.retrieve(queries, CUTOFF)[0], truth), popularity_ndcg(queries, truth)]
+    )
