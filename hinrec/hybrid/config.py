@@ -10,7 +10,7 @@ from hinrec.scorers.config import ComponentsConfig, Count, Positive, Share
 
 class FoldsConfig(Config):
     pairs: Count = 30_000
-    """Folds are added until they hold out about this many pairs. The ranker gains little past it."""
+    """Folds are added until they hold out about this many pairs. More add little."""
     max_ordered: Count = 5
     """The most folds in order of time. Each reaches further into the past."""
     latest_share: Annotated[float, Gt(0), Le(0.5)] = 0.1

@@ -35,7 +35,7 @@ class RankedHybrid(Blend):
     task_gains: np.ndarray = learned()
     """The bits that each component saves on a held-out pair beside popularity, if it retrieves."""
     ranks_all: bool = learned(True)
-    """False in files of formats 1 to 3: there, without a filter, only the candidates are ranked."""
+    """False in files of formats 1 to 3: there, unfiltered lists rank only the candidates."""
 
     def fit(self, training: Training) -> Self:
         return replace(self, **learning.learn(training, self.config, self.paths, self.scorers))

@@ -205,8 +205,8 @@ class Model:
     def with_events(self, events: Iterable[Mapping[str, Any]]) -> tuple[Self, list[str]]:
         """A model whose next lists reflect these events, and the target ids that it did not know.
 
-        An event has a `source`, a `target`, and perhaps a `type`, `rating` and `time`. Its cost does
-        not grow with the graph. Other sources' lists change at the next `update`.
+        An event has a `source`, a `target`, and perhaps a `type`, `rating` and `time`. Its cost
+        does not grow with the graph. Other sources' lists change at the next `update`.
         """
         profiles, unknown = read_events(self.training, events)
         return self._with(profiles), unknown

@@ -40,7 +40,7 @@ class Change:
         return moved
 
     def matrix(self, row_label: str | None, column_label: str | None, old: csr_array) -> csr_array:
-        """A sparse matrix over old nodes, renumbered. An axis whose label is None stays as it is."""
+        """A sparse matrix over old nodes, renumbered. An axis with the label None is unchanged."""
         if column_label is not None:
             columns = self.positions(column_label).astype(old.indices.dtype)[old.indices]
             shape = old.shape[0], len(self.after.network.nodes[column_label])

@@ -114,7 +114,7 @@ class Queries:
 
     @property
     def changed(self) -> np.ndarray:
-        """The rows for which nothing stored per source holds: new sources, and those with events."""
+        """The rows of new sources and of those with events, whose stored values do not hold."""
         return self.shared(_changed)
 
     @property

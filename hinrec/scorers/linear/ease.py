@@ -22,7 +22,7 @@ from hinrec.scorers.stack import SparseProduct
 
 
 class ItemRegression(Component):
-    """s(u, ·) = x_u B, for learned targets × targets coefficients B. An update leaves B as it is."""
+    """s(u, ·) = x_u B, for learned targets × targets coefficients B. Updates leave B alone."""
 
     coefficients: csr_array = learned()
 

@@ -27,7 +27,7 @@ class _Projection(NamedTuple):
 
 
 class SegmentPopularity(Component):
-    """s(u, i) = popularity(i) (1 + t_u · m_i), with soft segments t and their mean m over i's sources.
+    """s(u, i) = popularity(i) (1 + t_u · m_i), for soft segments t and their mean m on i.
 
     The segments are the leading singular vectors of the sources' other relations, such as friends
     and other sites. It learns so little per target that it works where histories are very short.
