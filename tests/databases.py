@@ -11,17 +11,18 @@ def empty(connection):
     connection.write("MATCH (n) DETACH DELETE n")
 
 
-def contents(connection):
+def contents(connection, ledger=True):
     """Every node and relationship with its labels and properties, in no order."""
-    nodes = connection.read("MATCH (n) RETURN labels(n), properties(n)")
+    wanted = "" if ledger else "WHERE NOT n:HinrecDataset"
+    nodes = connection.read(f"MATCH (n) {wanted} RETURN labels(n), properties(n)")
     edges = connection.read(
         "MATCH (a)-[r]->(b) RETURN labels(a), a.id, type(r), labels(b), b.id, properties(r)"
     )
     return Counter(repr((*row[:-1], sorted(row[-1].items()))) for row in map(tuple, nodes + edges))
 
 
-def dataset_of(edges, nodes=None, name="crawl", site=None):
-    return Dataset(name, *tables_of(edges, nodes), site)
+def dataset_of(edges, nodes=None, name="crawl", site=None, named=True):
+    return Dataset(name, *tables_of(edges, nodes), site, named)
 
 
 def pairs(connection, type, value="rating"):

@@ -27,14 +27,14 @@ from hinrec.graph.subset import Subset
 from hinrec.graph.views import with_least_ratings
 from hinrec.model.filters import listed
 lazy from hinrec.api.database import Database
-lazy from hinrec.api.loading import open_crawls, summary
+lazy from hinrec.api.loading import load_crawls, open_crawls, summary
 lazy from hinrec.api.py2neo import crawl_of
 lazy from hinrec.crawl.plan import Source
 lazy from hinrec.evaluation.metapaths import by_accuracy
 lazy from hinrec.graph.store.connection import Connection
 lazy from hinrec.graph.store.queries import table
 lazy from hinrec.graph.store.stamp import stamp_of
-lazy from hinrec.graph.store.writing.loading import check, load
+lazy from hinrec.graph.store.writing.loading import check
 lazy from hinrec.graph.store.writing.writeback import End, write_back
 lazy from hinrec.model.base import Model
 
@@ -231,14 +231,19 @@ class Graph:
         require("parameters", parameters, Mapping | None, "a dict")
         return table(self._database("A Cypher query").connection, query, parameters or {}, write)
 
-    def load(self, crawl: Source, site: str | None = None, merge: bool = False) -> pd.DataFrame:
-        """Load a crawl, and sum it up: a row per label and relation."""
+    def load(
+        self, crawl: Source, site: str | None = None, merge: bool = False, replace: bool = False
+    ) -> pd.DataFrame:
+        """Load a crawl, and sum it up: a row per label and relation.
+
+        A crawl from the same folder or with the same `name` adds to the earlier one or, with
+        `replace`, takes its place. Any other that shares a label needs a `site`, or `merge`.
+        """
         connection = self._database("Loading").connection
         with open_crawls(_as_crawl(crawl), site) as crawls:
             for opened in crawls:
                 check(opened.dataset)
-            for opened, origin in crawls.items():
-                progress.note(str(load(connection, opened.dataset, origin, merge)))
+            load_crawls(connection, crawls, merge, replace)
             return summary(crawls)
 
     def record(self, model: Model, events: object) -> list[dict[str, Any]]:

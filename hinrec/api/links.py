@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from hinrec import progress
+from hinrec.api.arguments import require
+from hinrec.api.frames import to_pandas
 from hinrec.api.graph import Graph, connect
 from hinrec.crawl import read_table
 from hinrec.crawl.linking import Accounts, Link
@@ -22,40 +24,49 @@ def link(
     known: pd.DataFrame | str | PathLike[str] | None = None,
     *,
     label: str = "User",
-    declared: bool = True,
-    names: bool = True,
+    declared: bool | None = None,
+    names: bool | None = None,
     dry_run: bool = False,
 ) -> pd.DataFrame:
-    """Link the accounts that are one person's, and return the new links with their evidence.
+    """Link the accounts that are one person's. Returns each new link, and whether it was `stored`.
 
-    `known` is a table of links. `declared` trusts profiles that point to another site, and `names`
-    trusts rare user names.
+    The links of the table `known` are stored. Guesses come from profiles that point to another site
+    (`declared`) and from rare user names (`names`): True stores them, False skips them, and by
+    default they are only shown. With no table, declared links are stored by default.
     """
+    table = _table(known)
+    wanted = {"known": True, "declared": declared, "name": names}
+    if declared is None and table is None:
+        wanted["declared"] = True
     with connect(graph) as opened, ledger.exclusive(opened.connection):
         accounts = _accounts(opened, label)
         label = accounts.nodes.label
-        found: list[Link] = []
-        if known is not None:
-            table = known if isinstance(known, pd.DataFrame) else read_table(Path(known))
-            found, unknown = accounts.known(table)
-            if unknown:
-                progress.note(f"{len(unknown):,} ids are not in the graph, such as {unknown[0]!r}.")
-        found += accounts.declared() if declared else ()
-        found += accounts.by_rare_name() if names else ()
+        found, unknown = ([], []) if table is None else accounts.known(table)
+        if unknown:
+            progress.note(f"{len(unknown):,} ids are not in the graph, such as {unknown[0]!r}.")
+        found += () if declared is False else accounts.declared()
+        found += () if names is False else accounts.by_rare_name()
+        found.sort(key=lambda each: not wanted[each.evidence])  # a mere guess displaces no link
         stored = _stored(opened, label)
         new = accounts.consistent(found, stored, _stored(opened, label, undone=True))
+        accepted = [each for each in new if wanted[each.evidence]]
         if not dry_run:
-            opened.connection.write(
-                cypher.put(label, undone=False), links=[[*each] for each in new]
-            )
-    _report_overlap(accounts, [*stored, *new])
+            opened.connection.write(cypher.put(label, False), links=[[*each] for each in accepted])
+    _report_overlap(accounts, [*stored, *accepted])
     if dry_run:
         progress.note("This was a dry run: no link was stored.")
-    return pd.DataFrame(new, columns=list(Link._fields))
+    elif guesses := len(new) - len(accepted):
+        progress.note(
+            f"{guesses:,} of these are guesses, and were not stored. Store them with --names or "
+            "--declared, or give those that are right as a table."
+        )
+    links = pd.DataFrame(new, columns=list(Link._fields))
+    return links.assign(stored=(links.index < len(accepted)) & (not dry_run))
 
 
 def links(graph: Any, *, label: str = "User") -> pd.DataFrame:
     """The links that the graph holds, with their evidence."""
+    require("label", label, str)
     with connect(graph) as opened:
         stored = _stored(opened, opened.schema().label(label))
     return pd.DataFrame(stored, columns=list(Link._fields))
@@ -69,7 +80,7 @@ def unlink(
     Only a table of known links makes an undone link again.
     """
     if not (listed(accounts) or evidence) or evidence not in (None, "known", "declared", "name"):
-        raise RequestError("Name an account, or the evidence: known, declared or name.")
+        raise RequestError("Name accounts to unlink, or evidence: known, declared or name.")
     with connect(graph) as opened, ledger.exclusive(opened.connection):
         nodes = _accounts(opened, label).nodes
         ids = set(nodes.id_array[nodes.locate(listed(accounts))])
@@ -84,8 +95,15 @@ def unlink(
     return pd.DataFrame(undone, columns=list(Link._fields))
 
 
+def _table(known: Any) -> pd.DataFrame | None:
+    if isinstance(known, str | PathLike):
+        return read_table(Path(known))
+    return None if known is None else to_pandas(known, "known")
+
+
 def _accounts(graph: Graph, label: str) -> Accounts:
-    loaded = ledger.require_whole(graph.connection)
+    require("label", label, str)
+    loaded = ledger.require_finished(graph.connection)
     label = graph.schema().label(label)
     if label not in loaded.labels:
         raise RequestError(f"hinrec links accounts that it loaded, and it loaded no {label}.")

@@ -8,11 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from hinrec import progress
 from hinrec.api.arguments import require
 from hinrec.crawl import Crawl, open_crawl
+from hinrec.crawl.manifest import MANIFEST
 from hinrec.crawl.plan import Source, find_crawls, plan_for
 from hinrec.errors import RequestError
 from hinrec.graph.joining import author_labels
+lazy from hinrec.graph.store.connection import Connection
+lazy from hinrec.graph.store.writing.loading import load
 
 
 @contextmanager
@@ -29,6 +33,17 @@ def open_crawls(source: Source, site: str | None = None) -> Iterator[dict[Crawl,
         yield crawls
 
 
+def load_crawls(
+    connection: Connection, crawls: Mapping[Crawl, Path | None], merge: bool, replace: bool
+) -> None:
+    """Load them in turn. Of several crawls of one site, the later ones add to the first."""
+    sites = set()
+    for crawl, origin in crawls.items():
+        replacing = replace and crawl.dataset.site not in sites
+        progress.note(str(load(connection, crawl.dataset, origin, merge, replacing)))
+        sites.add(crawl.dataset.site)
+
+
 def summary(crawls: Collection[Crawl]) -> pd.DataFrame:
     """A row per label and relation, with its `site` if there are several crawls."""
     sites = [crawl.dataset.site or crawl.dataset.name for crawl in crawls]
@@ -37,7 +52,9 @@ def summary(crawls: Collection[Crawl]) -> pd.DataFrame:
 
 
 def _path(source: Source) -> Path | None:
-    return None if isinstance(source, Mapping) else Path(source).expanduser()
+    """A folder and its crawl.toml are the same crawl."""
+    path = None if isinstance(source, Mapping) else Path(source).expanduser()
+    return path.parent if path and path.name == MANIFEST else path
 
 
 def _sites(source: Source, site: str | None) -> list[tuple[Source, str | None]]:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import hinrec
 from hinrec.cli import options
+lazy from hinrec.cli.output import emit
 
 Label = Annotated[str, Option("--label", help="The label of the accounts.")]
 
@@ -16,8 +17,16 @@ def link(
         Path | None,
         Argument(metavar="TABLE", help="Known links: a row per person and a column per site."),
     ] = None,
-    declared: Annotated[bool, Option(help="Trust profiles that point to another site.")] = True,
-    names: Annotated[bool, Option(help="Trust user names that are rare.")] = True,
+    declared: Annotated[
+        bool | None,
+        Option(
+            help="Store links from profiles that point to another site. "
+            "Default: only shown, if there is a table."
+        ),
+    ] = None,
+    names: Annotated[
+        bool | None, Option(help="Store guesses from rare user names. Default: only shown.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the links, and store none.")] = False,
     label: Label = "User",
     graph: options.Server = None,
@@ -28,8 +37,6 @@ def link(
     \b
     Example: hinrec link known.csv --dry-run
     """
-    from hinrec.cli.output import emit
-
     new = hinrec.link(graph, known, label=label, declared=declared, names=names, dry_run=dry_run)
     emit(new, out)
 
@@ -40,8 +47,6 @@ def links(label: Label = "User", graph: options.Server = None, out: options.Out 
     \b
     Example: hinrec links --out links.csv
     """
-    from hinrec.cli.output import emit
-
     emit(hinrec.links(graph, label=label), out)
 
 
@@ -59,6 +64,4 @@ def unlink(
     \b
     Example: hinrec unlink films:42
     """
-    from hinrec.cli.output import emit
-
     emit(hinrec.unlink(graph, accounts or (), evidence=evidence, label=label), out)

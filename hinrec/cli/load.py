@@ -10,13 +10,21 @@ from typer import Argument, Option
 
 from hinrec.cli import options
 from hinrec.errors import RequestError
+lazy from hinrec import progress
+lazy from hinrec.api.cache import DiskCache
+lazy from hinrec.api.loading import load_crawls, open_crawls, summary
+lazy from hinrec.cli.output import emit
 lazy from hinrec.crawl import Crawl
+lazy from hinrec.graph.store import ledger
 lazy from hinrec.graph.store.connection import Connection
+lazy from hinrec.graph.store.writing.datasets import listing, size
+lazy from hinrec.graph.store.writing.datasets import remove as remove_dataset
+lazy from hinrec.graph.store.writing.loading import check
 
 
 def load(
     crawl: Annotated[
-        Path, Argument(metavar="CRAWL", help="A crawl folder, or a folder of crawl folders.")
+        Path, Argument(metavar="CRAWL", help="A crawl folder or file, or a folder of crawls.")
     ],
     site: Annotated[
         str | None,
@@ -24,7 +32,10 @@ def load(
     ] = None,
     merge: Annotated[
         bool,
-        Option("--merge", help="Equal ids mean the same nodes, however different the crawl looks."),
+        Option("--merge", help="Equal ids mean the same nodes as those already in the graph."),
+    ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Drop what the data set holds and this crawl does not.")
     ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show what the files hold, and leave Neo4j alone.")
@@ -39,32 +50,24 @@ def load(
     \b
     Example: hinrec load crawls/yelp
     """
-    from hinrec import progress
-    from hinrec.api.loading import open_crawls
-    from hinrec.graph.store.writing import loading
-
     with open_crawls(crawl, site) as crawls:
         for each in crawls:
-            loading.check(each.dataset)
+            check(each.dataset)
         _report(list(crawls), rejected)
         if dry_run:
             progress.note("This was a dry run: nothing was loaded.")
             return
-        with _connect(graph) as connection:
-            for each, origin in crawls.items():
-                progress.note(str(loading.load(connection, each.dataset, origin, merge)))
+        with Connection.open(graph) as connection:
+            load_crawls(connection, crawls, merge, replace)
 
 
 def datasets(graph: options.Server = None, out: options.Out = None) -> None:
-    """List the data sets that hinrec has loaded, and whether each is whole.
+    """List the data sets that hinrec has loaded, and whether each load finished.
 
     \b
     Example: hinrec datasets
     """
-    from hinrec.cli.output import emit
-    from hinrec.graph.store.writing.datasets import listing
-
-    with _connect(graph) as connection:
+    with Connection.open(graph) as connection:
         emit(listing(connection), out)
 
 
@@ -78,37 +81,22 @@ def remove(
     \b
     Example: hinrec remove yelp
     """
-    from hinrec import progress
-    from hinrec.api.cache import DiskCache
-    from hinrec.graph.store import ledger
-    from hinrec.graph.store.writing import datasets
-
-    with _connect(graph) as connection:
+    with Connection.open(graph) as connection:
         entry = ledger.read(connection).entry(name)
-        what = f"{datasets.size(connection, entry)} of {name!r} from {connection.address}"
+        what = f"{size(connection, entry)} of {name!r} from {connection.address}"
         if not yes and not sys.stdin.isatty():
             raise RequestError(f"This would remove {what}. Confirm it with --yes.")
         if not yes:
             typer.confirm(f"Remove {what}?", abort=True, err=True)
-        kept = datasets.remove(connection, name)
+        kept = remove_dataset(connection, name)
     DiskCache().clear()
     progress.note(f"Removed the data set {name!r}.")
     if kept.nodes or kept.edges:
         progress.note(f"Kept {kept} that other tools or data sets have added to.")
 
 
-def _connect(graph: str | None) -> Connection:
-    from hinrec.graph.store.connection import Connection
-
-    return Connection.open(graph)
-
-
 def _report(crawls: list[Crawl], rejected: Path) -> None:
     """Print the counts, and save the rejected rows in a file for each site."""
-    from hinrec import progress
-    from hinrec.api.loading import summary
-    from hinrec.cli.output import emit
-
     emit(summary(crawls))
     names: list[str] = []
     for crawl in (each for each in crawls if each.rejected_count):

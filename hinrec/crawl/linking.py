@@ -1,7 +1,7 @@
 """Finding the accounts that one person has on several sites (MFHLT, section 6.1).
 
-A wrong link mixes two people's tastes, and a missed one only loses a little data. So every rule
-here gives up when it is in doubt.
+A wrong link mixes two people's tastes, and a missed one only loses a little data. So no rule
+here proposes a link that is in doubt.
 """
 
 import re
@@ -49,6 +49,7 @@ class Accounts:
         """
         columns = self._account_columns(table)
         links, unknown = [], []
+        table = table.loc[:, ~table.columns.duplicated()]
         for row in table[list(columns)].itertuples(index=False):
             cells = zip(columns.values(), row, strict=True)
             given = [(site, id_text(cell)) for site, cell in cells if pd.notna(cell) and cell != ""]
@@ -75,7 +76,7 @@ class Accounts:
         return (link for link in sole if made[link.source, self.site_of[link.target]] == 1)
 
     def by_rare_name(self) -> Iterator[Link]:
-        """Accounts with one name that is hard to hit on by chance, and that no site has twice."""
+        """Accounts that share a name too rare to be shared by chance, which no site has twice."""
         runs = Counter(run for name in self._by_name for run in set(_RUN.findall(name)))
         least = max(LEAST_BITS, log2(len(self.nodes) + 1) + 7)
         for name, ids in self._by_name.items():
@@ -88,9 +89,9 @@ class Accounts:
     def consistent(
         self, found: Iterable[Link], stored: Iterable[Link], undone: Iterable[Link]
     ) -> list[Link]:
-        """The links among `found` that are news.
+        """The links among `found` that join accounts not yet connected.
 
-        One that is not `known` must also leave each person with one account a site, and must not
+        One that is not `known` must also leave each person with one account per site, and must not
         bring together accounts whose link was undone.
         """
         people = DisjointSet(self.site_of)

@@ -1,80 +1,125 @@
-"""Cypher that looks at what the data set `$name` holds, and that removes it."""
+"""Cypher that looks at what the data set `$name` holds, and the steps that remove it.
 
-from hinrec.cypher.loading import by_id, constraint_name
-from hinrec.cypher.names import LISTS, OWNER, RECOMMENDS, TYPE_PREFIX
+A step starts from the nodes `$serials` of the label `$label`, changes at most `$limit` elements,
+and returns how many. `$blanks` maps each property that loads wrote there to null.
+"""
+
+from hinrec.cypher.loading import constraint_name
+from hinrec.cypher.names import LISTS, OWNER, RECOMMENDS, SHARED, STALE, TYPE_PREFIX
+from hinrec.cypher.patterns import node
 from hinrec.cypher.quoting import quote
-from hinrec.graph.schema import LINK
-
-_UNTOUCHED = f"all(key IN keys(x) WHERE key IN $keys OR key STARTS WITH '{OWNER}')"
-"""No other tool has put a property on `x`."""
-_DERIVED = (
-    f"type(held) STARTS WITH '{TYPE_PREFIX}' OR type(held) = '{LINK}' AND held.evidence IS NOT NULL"
-)
-"""`held` is a recommendation or an account link that hinrec drew."""
+from hinrec.graph.schema import LINK, Relation
 
 FORGET_EMPTY_LISTS = (
     f"MATCH (m:{LISTS}) WHERE NOT EXISTS {{ ()-[:{RECOMMENDS} {{model: m.model}}]->() }} DELETE m"
 )
 
 
-def own_nodes(label: str) -> str:
-    return f"MATCH (x:{quote(label)}) WHERE x.{OWNER} = $name"
+def count_own_nodes(label: str) -> str:
+    return f"MATCH {node('x', label)} WHERE x.{OWNER} = $name RETURN count(x)"
 
 
-def own_edges(source: str, type: str, target: str) -> str:
-    return f"MATCH (:{quote(source)})-[x:{quote(type)}]->(:{quote(target)}) WHERE x.{OWNER} = $name"
+def count_own_edges(relation: Relation) -> str:
+    start = node("", relation.source)
+    return f"MATCH {start}{_edge(relation)} WHERE x.{OWNER} = $name RETURN count(x)"
 
 
-def count(own: str) -> str:
-    return f"{own} RETURN count(x)"
+def owner_outside(label: str) -> str:
+    """If the label has a node that none of the data sets `$names` made: its data set, or null."""
+    outside = f"NOT coalesce(n.{OWNER}, '') IN $names"
+    return f"MATCH {node('n', label)} WHERE {outside} RETURN n.{OWNER} LIMIT 1"
 
 
-def any_node_outside(label: str) -> str:
-    """A row if the label has a node that none of the data sets `$names` made."""
-    return f"MATCH (n:{quote(label)}) WHERE NOT coalesce(n.{OWNER}, '') IN $names RETURN 1 LIMIT 1"
+def serials(label: str) -> str:
+    return f"MATCH {node('n', label)} RETURN collect(id(n))"
 
 
-def stored_names(label: str) -> str:
-    """Those of `$ids` that are in the graph, with their names."""
-    return f"UNWIND $ids AS id MATCH {by_id(label)} RETURN id, n.name"
+def shared_nodes(label: str) -> str:
+    return _shared(node("x", label))
 
 
-def stored_ratings(stored_edges: str) -> str:
-    return f"{stored_edges} RETURN i, x.rating"
+def shared_edges(relation: Relation) -> str:
+    return _shared(node("", relation.source) + _edge(relation))
 
 
-def delete_edges(own: str) -> str:
-    return delete_in_batches(f"{own} AND {_UNTOUCHED}")
-
-
-def hand_over_shared(own: str) -> str:
-    """Give the data set `$heir` those edges that have no end on the site `$site`."""
-    ends = "[startNode(x), endNode(x)]"
-    shared = f"none(n IN {ends} WHERE n.id STARTS WITH $site + ':')"
-    return f"{own} AND {shared} SET x.{OWNER} = $heir"
-
-
-def delete_derived_edges(label: str) -> str:
-    """The recommendations and account links at the nodes that are about to go."""
-    return delete_in_batches(f"{_removable(label)} MATCH (x)-[r]-() WITH DISTINCT r AS x")
-
-
-def delete_nodes(label: str) -> str:
-    return delete_in_batches(f"{_removable(label)} AND NOT EXISTS {{ (x)--() }}")
+def links_and_fates(label: str, only_stale: bool) -> str:
+    """Each link between accounts, and whether each of its two ends is about to be deleted."""
+    return (
+        f"MATCH {node('a', label)}-[r:{LINK}]->{node('b', label)} WHERE r.evidence IS NOT NULL "
+        "RETURN a.id, b.id, r.evidence, r.detail, "
+        f"{_removable('a', only_stale)} AS a_goes, {_removable('b', only_stale)} AS b_goes"
+    )
 
 
 def drop_constraint(label: str) -> str:
     return f"DROP CONSTRAINT {constraint_name(label)} IF EXISTS"
 
 
-def _removable(label: str) -> str:
-    """Loaded nodes that nothing else holds on to: no other tool, and no data set of `$others`."""
+def delete_edges(relation: Relation) -> str:
+    return _step(f"{_own_edges(relation)} AND {_untouched('x')}", "DELETE x")
+
+
+def empty_edges(relation: Relation) -> str:
+    filled = "any(key IN keys(x) WHERE key IN keys($blanks))"
+    return _step(f"{_own_edges(relation)} AND {filled}", "SET x += $blanks")
+
+
+def hand_over(relation: Relation) -> str:
+    """Give the data set `$heir` those edges that have no end on the site `$site`."""
+    off_site = "none(end IN [n, endNode(x)] WHERE end.id STARTS WITH $site + ':')"
+    return _step(f"{_own_edges(relation)} AND {off_site}", f"SET x.{OWNER} = $heir")
+
+
+def delete_derived_edges(only_stale: bool) -> str:
+    """The recommendations and account links at the nodes that are about to go."""
+    return _step(f"WITH n WHERE {_removable('n', only_stale)} MATCH (n)-[x]-()", "DELETE x")
+
+
+def delete_nodes(only_stale: bool) -> str:
+    unconnected = f"{_removable('x', only_stale)} AND NOT EXISTS {{ (x)--() }}"
+    return _step(f"WITH n AS x WHERE {unconnected}", "DELETE x")
+
+
+def _step(find: str, change: str) -> str:
+    """The limit comes before the change, so no plan holds more than that many rows."""
     return (
-        f"MATCH (x:{quote(label)}) WHERE x.{OWNER} IS NOT NULL AND NOT x.{OWNER} IN $others "
-        f"AND {_UNTOUCHED} AND size(labels(x)) = 1 "
-        f"AND NOT EXISTS {{ (x)-[held]-() WHERE NOT ({_DERIVED}) }}"
+        "UNWIND $serials AS serial MATCH (n) WHERE id(n) = serial AND $label IN labels(n) "
+        f"CALL (n) {{ {find} RETURN x }} WITH DISTINCT x LIMIT $limit {change} RETURN count(*)"
     )
 
 
-def delete_in_batches(match: str) -> str:
-    return f"{match} CALL (x) {{ DELETE x }} IN TRANSACTIONS OF 20000 ROWS"
+def _edge(relation: Relation) -> str:
+    return f"-[x:{quote(relation.type)}]->{node('', relation.target)}"
+
+
+def _own_edges(relation: Relation) -> str:
+    return f"MATCH (n){_edge(relation)} WHERE x.{OWNER} = $name"
+
+
+def _shared(pattern: str) -> str:
+    return f"MATCH {pattern} WHERE x.{SHARED} IS NOT NULL RETURN elementId(x), x.{SHARED}"
+
+
+def _untouched(element: str) -> str:
+    """No other tool has put a property on the element."""
+    return f"all(key IN keys({element}) WHERE key IN keys($blanks) OR key STARTS WITH '{OWNER}')"
+
+
+def _removable(n: str, only_stale: bool) -> str:
+    """A loaded node that no other tool, and no data set of `$others`, has a part in."""
+    derived = (
+        f"type(held) STARTS WITH '{TYPE_PREFIX}' "
+        f"OR type(held) = '{LINK}' AND held.evidence IS NOT NULL"
+    )
+    return (
+        f"({n}.{STALE if only_stale else OWNER} IS NOT NULL AND NOT {n}.{OWNER} IN $others "
+        f"AND {_untouched(n)} AND size(labels({n})) = 1 "
+        f"AND NOT EXISTS {{ ({n})-[held]-() WHERE NOT ({derived}) }})"
+    )
+
+
+EMPTY_NODES = _step(
+    f"WITH n AS x WHERE x.{OWNER} = $name AND x.{STALE} IS NULL",
+    f"SET x += $blanks, x.{STALE} = true",
+)
+UNMARK_NODES = _step(f"WITH n AS x WHERE x.{STALE} AND x.{OWNER} = $name", f"REMOVE x.{STALE}")

@@ -6,8 +6,8 @@ ENTRIES = f"MATCH (d:{DATASET}) RETURN properties(d) ORDER BY d.name"
 SAVE = f"MERGE (d:{DATASET} {{name: $entry.name}}) SET d = $entry"
 FORGET = f"MATCH (d:{DATASET} {{name: $name}}) DELETE d"
 
-FENCE = (
-    f"MATCH (d:{DATASET} {{name: $name}}) SET d.fence = true REMOVE d.fence "
+IS_WRITER = (
+    f"MATCH (d:{DATASET} {{name: $name}}) SET d.locked = true REMOVE d.locked "
     "RETURN d.writer = $writer"
 )
 """Locks the entry until the transaction ends, then tells whether it is still this writer's."""

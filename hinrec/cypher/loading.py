@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 
-from hinrec.cypher.names import OWNER
+from hinrec.cypher.names import EVENT, OWNER, SHARED, STALE
 from hinrec.cypher.quoting import quote
+from hinrec.graph.schema import Relation
 
 _EACH_NODE = "UNWIND range(0, size($ids) - 1) AS i"
+_IS_SHARED = f"x.{OWNER} IN $others OR x.{SHARED} IS NOT NULL"
+
+SET_NODES = "UNWIND $rows AS row MATCH (x) WHERE elementId(x) = row[0] SET x += row[1]"
+SET_EDGES = "UNWIND $rows AS row MATCH ()-[x]->() WHERE elementId(x) = row[0] SET x += row[1]"
 
 
 def constraint_name(label: str) -> str:
@@ -32,12 +37,26 @@ def create_nodes(label: str, keys: Sequence[str]) -> str:
     return f"{_EACH_NODE} CREATE (:{quote(label)} {_new_node(keys)})"
 
 
-def merge_nodes(label: str, keys: Sequence[str]) -> str:
-    """Make the missing nodes and update the others. Returns how many of those changed."""
-    new = {key: f"coalesce({_value(keys, key)}, x.{quote(key)})" for key in keys}
+def merge_nodes(label: str, keys: Sequence[str], replacing: bool) -> str:
+    """Create the missing nodes and update the others. Returns how many of those changed.
+
+    A blank erases nothing, and a node whose values are the same is not written to.
+    """
+    new = [f"{quote(key)}: coalesce({_value(keys, key)}, x.{quote(key)})" for key in keys]
+    unmark = f"ON MATCH SET x.{STALE} = null " if replacing else ""
     return (
         f"{_EACH_NODE} MERGE (x:{quote(label)} {{id: $ids[i]}}) "
-        f"ON CREATE SET x += {_new_node(keys)} {_set_changed(new)} RETURN changed"
+        f"ON CREATE SET x += {_new_node(keys)} {unmark}WITH x, {{{', '.join(new)}}} AS new "
+        "WHERE any(k IN keys(new) WHERE coalesce(x[k] <> new[k], new[k] IS NOT NULL)) "
+        "SET x += new RETURN count(x)"
+    )
+
+
+def shared_nodes(label: str) -> str:
+    """Those of `$ids` that any of the data sets `$others` wrote: row, element id and properties."""
+    return (
+        f"{_EACH_NODE} MATCH (x:{quote(label)} {{id: $ids[i]}}) WHERE {_IS_SHARED} "
+        "RETURN i, elementId(x), properties(x)"
     )
 
 
@@ -66,32 +85,37 @@ def create_edges(
     )
 
 
-def stored_edges(source: str, type: str, target: str, undirected: bool) -> str:
-    """Bind `x` to each stored edge that is row `i`, where `$rows[source id][target id]` is `i`.
+def compare_edges(relation: Relation, keys: Sequence[str], all_keys: Sequence[str]) -> str:
+    """Find the stored edge of each row `i`, where `$rows[source id][target id]` is `i`.
 
-    It walks each source's edges once. Looking pairs up one by one walks a hub's once per pair.
+    Returns the rows that have one, how many of those the data set `$name` owns, and the row,
+    element id and properties of each that differs or is shared. Live events that a row includes
+    are deleted, so that they count once.
     """
-    return (
-        f"UNWIND keys($rows) AS id MATCH {by_id(source)} WITH n, $rows[id] AS row "
-        f"MATCH (n)-[x:{quote(type)}]-{'' if undirected else '>'}(t:{quote(target)}) "
-        "WITH x, row[CASE WHEN t.id IS :: STRING THEN t.id END] AS i WHERE i IS NOT NULL"
+    given = {key: _value(keys, key) if key in keys else "null" for key in all_keys}
+    differs = " OR ".join(
+        f"coalesce(x.{key} <> {value}, coalesce(x.{key}, {value}) IS NOT NULL)"
+        for key, value in given.items()
     )
-
-
-def update_edges(stored: str, keys: Sequence[str]) -> str:
-    """Update `stored_edges`. Returns how many changed, and the rows that were found.
-
-    A blank erases nothing, and a row older than the stored edge only fills in blanks.
-    """
-    older = f"{_value(keys, 'time')} < x.time" if "time" in keys else "false"
-    new = {
-        key: f"coalesce(CASE WHEN {older} THEN x.{quote(key)} END, "
-        f"{_value(keys, key)}, x.{quote(key)})"
-        for key in keys
-    }
-    if "by" in keys:
-        new |= _with_earlier_authors(*(_value(keys, key) for key in ("weight", "by", "shares")))
-    return f"{stored} {_set_changed(new)} RETURN changed, found"
+    included = f"e.time IS NULL OR e.time = {given['time']} OR e.time IN {given['times']}"
+    edge = f"-[x:{quote(relation.type)}]-{'' if relation.undirected else '>'}"
+    # Each source's edges are walked once. Looking up pairs one by one walks a hub's once per pair.
+    return (
+        f"UNWIND keys($rows) AS id MATCH {by_id(relation.source)} WITH n, $rows[id] AS row "
+        f"MATCH (n){edge}(t:{quote(relation.target)}) "
+        "WITH x, row[CASE WHEN t.id IS :: STRING THEN t.id END] AS i WHERE i IS NOT NULL "
+        f"WITH i, collect(CASE WHEN x.{EVENT} THEN x END) AS events, "
+        f"collect(CASE WHEN x.{OWNER} IS NOT NULL THEN x END) "
+        f"+ collect(CASE WHEN x.{EVENT} IS NULL THEN x END) AS stored "
+        f"WITH i, head(stored) AS x, [e IN events WHERE {included}] AS events "
+        f"WITH collect(CASE WHEN x IS NOT NULL THEN i END) AS found, "
+        f"count(CASE WHEN x.{OWNER} = $name THEN 1 END) AS own, "
+        f"collect(CASE WHEN x IS NOT NULL AND ({_IS_SHARED} OR {differs}) "
+        "THEN [i, elementId(x), properties(x)] END) AS differing, "
+        "collect(CASE WHEN events <> [] THEN events END) AS included "
+        "FOREACH (events IN included | FOREACH (e IN events | DELETE e)) "
+        "RETURN found, own, differing"
+    )
 
 
 def _in_order(ids: str, pattern: str) -> str:
@@ -99,36 +123,6 @@ def _in_order(ids: str, pattern: str) -> str:
     return (
         f"CALL () {{ UNWIND range(0, size(${ids}) - 1) AS k WITH k, ${ids}[k] AS id "
         f"MATCH {pattern} WITH k, n ORDER BY k RETURN collect(n) AS {ids} }}"
-    )
-
-
-def _with_earlier_authors(weight: str, by: str, shares: str) -> dict[str, str]:
-    """A author's share is replaced, and stored authors that the row lacks keep theirs."""
-    stored = "range(0, size(x.by) - 1)"
-    given = f"range(0, size({by}) - 1)"
-    kept = f"[k IN {stored} WHERE NOT x.by[k] IN {by} | x.shares[k]]"
-    renewed = f"coalesce(head([j IN {given} WHERE {by}[j] = x.by[k] | {shares}[j]]), x.shares[k])"
-    added = f"[j IN {given} WHERE NOT {by}[j] IN x.by | {shares}[j]]"
-    merged = {
-        "weight": (weight, f"reduce(sum = {weight}, share IN {kept} | sum + share)"),
-        "by": (by, f"x.by + [author IN {by} WHERE NOT author IN x.by]"),
-        "shares": (shares, f"[k IN {stored} | {renewed}] + {added}"),
-    }
-    return {
-        key: f"coalesce(CASE WHEN x.by <> {by} THEN {both} ELSE {own} END, x.{key})"
-        for key, (own, both) in merged.items()
-    }
-
-
-def _set_changed(new: dict[str, str]) -> str:
-    """Give `x` the `new` values only if they differ, so that loading again writes nothing."""
-    values = ", ".join(f"{quote(key)}: {value}" for key, value in new.items())
-    return (
-        f"WITH x, i, {{{values}}} AS new "
-        "WITH x, i, new, "
-        "any(k IN keys(new) WHERE coalesce(x[k] <> new[k], new[k] IS NOT NULL)) AS differs "
-        "FOREACH (_ IN CASE WHEN differs THEN [1] END | SET x += new) "
-        "WITH count(CASE WHEN differs THEN 1 END) AS changed, collect(i) AS found"
     )
 
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hinrec.errors import NotFoundError, RequestError, check_choice, suggestion
 from hinrec.graph.network import MAX_ID_BYTES, SERIAL_MARK, Network, Nodes, id_text
+from hinrec.graph.rating_scale import off_scale
 from hinrec.graph.schema import Hop
 from hinrec.graph.times import seconds_of
 
@@ -107,4 +109,9 @@ def _rating(network: Network, hop: Hop, value: Any) -> float:
         rating = float("nan")
     if not isfinite(rating):
         raise RequestError(f"The rating {value!r:.60} is not a number.")
+    # A sample of the ratings answers nearly always, at the same cost on a graph of any size.
+    if off_scale(np.r_[rating, ratings[:: 1 + len(ratings) // 1000]])[0]:
+        low, high = np.nanmin(ratings), np.nanmax(ratings)
+        if not low <= rating <= high:
+            raise RequestError(f"The rating {rating:g} is far off the scale, {low:g} to {high:g}.")
     return rating

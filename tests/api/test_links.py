@@ -44,8 +44,10 @@ def test_equal_ids_are_two_people_until_linked_and_then_one(graph, caplog):
     known = pd.DataFrame({"films": ["42"], "food": ["42"]})
     assert len(hinrec.link(graph, known, dry_run=True)) == 2
     assert hinrec.links(graph).empty
-    hinrec.link(graph, known)
-    assert hinrec.link(graph, known).empty
+    found = hinrec.link(graph, known)[["evidence", "stored"]]
+    assert found.to_numpy().tolist() == [["known", True], ["name", False]]
+    assert hinrec.links(graph)["evidence"].tolist() == ["known"]
+    assert hinrec.link(graph, known, names=True)["stored"].tolist() == [True]
     assert hinrec.links(graph)["evidence"].tolist() == ["name", "known"]
     network = graph.network()
     assert people(graph) == ["films:1", "films:42"]
@@ -53,7 +55,7 @@ def test_equal_ids_are_two_people_until_linked_and_then_one(graph, caplog):
 
 
 def test_an_undone_link_is_not_guessed_again(graph):
-    hinrec.link(graph)
+    hinrec.link(graph, names=True)
     assert hinrec.unlink(graph, "food:2")["detail"].tolist() == ["pennystar88 (24 bits)"]
     assert hinrec.link(graph).empty
     assert len(people(graph)) == 4

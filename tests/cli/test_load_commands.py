@@ -2,7 +2,7 @@ import pytest
 from typer.testing import CliRunner
 
 from hinrec.cli.main import app
-from hinrec.errors import CrawlError, RequestError
+from hinrec.errors import CrawlError, GraphError, RequestError
 from tests.databases import contents, pairs
 
 MANIFEST = """
@@ -50,6 +50,15 @@ def test_a_folder_of_crawls_loads_each_as_a_site(neo4j_env):
     assert run("load", "crawls").startswith("site,kind,name")
     assert pairs(neo4j_env, "RATED") == {("a:42", "a:1"): 5, ("b:42", "b:1"): 3}
     assert "b,b,whole,2,1" in run("datasets")
+
+
+def test_a_second_folder_needs_a_site_and_a_corrected_one_replaces(neo4j_env, tmp_path):
+    run("load", "crawls/a")
+    with pytest.raises(GraphError, match="--site"):
+        run("load", "crawls/b")
+    (tmp_path / "crawls/a/ratings.csv").write_text("user,movie,stars\n43,1,4\n")
+    run("load", "crawls/a/crawl.toml", "--replace")
+    assert pairs(neo4j_env, "RATED") == {("43", "1"): 4}
 
 
 def test_one_bad_crawl_stops_all_before_anything_is_written(neo4j_env, tmp_path):

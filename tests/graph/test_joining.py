@@ -4,15 +4,18 @@ from dataclasses import replace
 
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hinrec.api.graph import connect
 from hinrec.errors import CrawlError
 from hinrec.graph.joining import joint_network
+from hinrec.graph.repeats import merge_rows
 from hinrec.graph.schema import Relation
 from hinrec.graph.store.writing.loading import load
 from hinrec.graph.tables import EdgeTable, Rows
-from tests.databases import dataset_of
-from tests.graphs import assert_same_network
+from tests.databases import dataset_of, empty
+from tests.graphs import assert_same_network, event_rows, event_table
 from tests.networks import FRIEND, RATED, contents
 
 TAGGED = Relation("Business", "HAS_TAG", "Tag")
@@ -41,7 +44,7 @@ DAYS = [
 ]
 
 
-def test_the_later_rating_wins_and_earlier_givers_keep_their_shares():
+def test_the_later_rating_wins_and_earlier_authors_keep_their_shares():
     network = joint_network(DAYS)
     assert [each["rating"] for each in contents(network)[RATED].values()] == [5, 4, 3]
     tags = network.edges[TAGGED]
@@ -54,6 +57,22 @@ def test_neo4j_agrees(connection, days):
     for dataset in days:
         load(connection, dataset, merge=True)
     assert_same_network(joint_network(days), connect(connection.driver, cache=False).network())
+
+
+@settings(max_examples=8)
+@given(crawls=st.lists(event_rows(), min_size=1, max_size=3), authors=st.booleans())
+def test_files_and_neo4j_give_the_same_network(connection, crawls, authors):
+    empty(connection)
+    nodes = dataset_of({}, {label: {"a": {}, "b": {}} for label in ("User", "Business", "Tag")})
+    datasets = []
+    for rows in crawls:
+        merged = Rows.of(merge_rows(event_table(rows, authors)))
+        datasets.append(
+            replace(nodes, edges=[EdgeTable(TAGGED, merged, "User" if authors else None)])
+        )
+        load(connection, datasets[-1])
+    assert not load(connection, datasets[-1]).changed
+    assert_same_network(joint_network(datasets), connect(connection.driver, cache=False).network())
 
 
 def test_crawls_that_read_one_relation_in_two_ways_are_refused():

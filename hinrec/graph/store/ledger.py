@@ -4,7 +4,7 @@ import json
 import secrets
 import shlex
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
@@ -18,8 +18,9 @@ from hinrec.errors import GraphError, NotFoundError, suggestion
 from hinrec.graph.schema import Relation
 from hinrec.graph.store.connection import Connection
 
-FORMAT = 1
+FORMAT = 2
 REMOVAL = "removal"
+REPLACEMENT = "replacement "
 SECONDS_BEFORE_A_NOTE = 5
 
 
@@ -41,13 +42,21 @@ class Entry:
     site: str | None = None
     origin: str | None = None
     """The folder of the last crawl."""
-    labels: Mapping[str, Stored] = field(default_factory=dict)
-    relations: Mapping[Relation, Stored] = field(default_factory=dict)
+    folders: tuple[str, ...] = ()
+    """The folders of all its crawls."""
     revision: int = 0
     """Goes up with each load that changes the graph."""
+    labels: Mapping[str, Stored] = field(default_factory=dict)
+    relations: Mapping[Relation, Stored] = field(default_factory=dict)
     unfinished: str | None = None
     """While a load or removal is under way, or after it was cut short: which one."""
     writer: str | None = None
+    from_format_1: bool = False
+    """Such loads did not record which of another data set's edges they gave too."""
+
+    @property
+    def is_half_replaced(self) -> bool:
+        return (self.unfinished or "").startswith(REPLACEMENT)
 
 
 @dataclass(frozen=True)
@@ -73,6 +82,9 @@ class Ledger:
     def edge_properties(self, relation: Relation) -> set[str]:
         return {n for e in self.entries for n in e.relations.get(relation, Stored()).properties}
 
+    def without(self, name: str) -> Ledger:
+        return Ledger(tuple(entry for entry in self.entries if entry.name != name))
+
     def entry(self, name: str) -> Entry:
         entries = {entry.name: entry for entry in self.entries}
         if name not in entries:
@@ -87,7 +99,7 @@ def read(connection: Connection) -> Ledger:
     return Ledger(tuple(_decoded(record[0]) for record in connection.read(cypher.ENTRIES)))
 
 
-def require_whole(connection: Connection) -> Ledger:
+def require_finished(connection: Connection) -> Ledger:
     """The ledger, unless a load or removal is unfinished."""
     ledger = read(connection)
     for entry in ledger.entries:
@@ -97,11 +109,11 @@ def require_whole(connection: Connection) -> Ledger:
 
 
 @contextmanager
-def whole(connection: Connection) -> Iterator[Ledger]:
-    """For a reader: the graph is whole at the start, and no load changes it before the end."""
-    ledger = require_whole(connection)
+def undisturbed(connection: Connection) -> Iterator[Ledger]:
+    """For a reader: raises if a load is unfinished at the start, or changes the graph meanwhile."""
+    ledger = require_finished(connection)
     yield ledger
-    if require_whole(connection) != ledger:
+    if require_finished(connection) != ledger:
         raise GraphError("A load changed the graph while it was being read. Try again.")
 
 
@@ -153,15 +165,24 @@ class Change:
         self.entry = replace(entry, unfinished=unfinished, writer=secrets.token_hex(8))
         connection.write(cypher.SAVE, entry=_encoded(self.entry))
 
-    def write(self, query: str, /, **parameters: Any) -> neo4j.EagerResult:
-        """Run and commit one query, with the driver's retries."""
-        return self.connection.execute(lambda tx: self._write(tx, query, parameters), write=True)
+    def execute[T](self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
+        """Run and commit one transaction, as `Connection.execute` does."""
+
+        def checked(transaction: neo4j.ManagedTransaction) -> T:
+            result = work(transaction)
+            self._check_ownership(transaction)
+            return result
+
+        return self.connection.execute(checked, write=True)
+
+    def write(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
+        return self.execute(lambda transaction: list(transaction.run(query, parameters)))
 
     def finish(self, entry: Entry | None) -> None:
-        """Record the data set as whole, or as gone."""
+        """Record the data set as finished, or as gone."""
 
         def work(transaction: neo4j.ManagedTransaction) -> None:
-            self._fence(transaction)
+            self._check_ownership(transaction)
             if entry is None:
                 transaction.run(cypher.FORGET, name=self.entry.name)
             else:
@@ -170,16 +191,9 @@ class Change:
 
         self.connection.execute(work, write=True)
 
-    def _write(
-        self, transaction: neo4j.ManagedTransaction, query: str, parameters: dict[str, Any]
-    ) -> neo4j.EagerResult:
-        result = transaction.run(query, parameters).to_eager_result()
-        self._fence(transaction)
-        return result
-
-    def _fence(self, transaction: neo4j.ManagedTransaction) -> None:
-        """Commits go one at a time, and none follows once another writer has taken over."""
-        mine = transaction.run(cypher.FENCE, name=self.entry.name, writer=self.entry.writer)
+    def _check_ownership(self, transaction: neo4j.ManagedTransaction) -> None:
+        """A writer that lost the lock, with its connection, must commit nothing more."""
+        mine = transaction.run(cypher.IS_WRITER, name=self.entry.name, writer=self.entry.writer)
         if mine.value() != [True]:
             raise GraphError(f"Another command took over the data set {self.entry.name!r}.")
 
@@ -195,7 +209,8 @@ def _encoded(entry: Entry) -> dict[str, Any]:
 
 
 def _decoded(node: dict[str, Any]) -> Entry:
-    if node.pop("format", None) != FORMAT:
+    format = node.pop("format", None)
+    if format not in (1, FORMAT):
         raise GraphError("This graph was loaded by a newer hinrec. Upgrade hinrec to use it.")
 
     def stored(properties: list[str], authors: str | None, texts: Iterable[str] = ()) -> Stored:
@@ -203,4 +218,6 @@ def _decoded(node: dict[str, Any]) -> Entry:
 
     labels = {label: stored(*rest) for label, rest in json.loads(node.pop("labels"))}
     relations = {Relation(*r): stored(*rest) for r, rest in json.loads(node.pop("relations"))}
+    node["folders"] = tuple(node.get("folders") or filter(None, [node.get("origin")]))
+    node.setdefault("from_format_1", format == 1)
     return Entry(**node, labels=labels, relations=relations)

@@ -93,7 +93,7 @@ def _plain(value: Any) -> Any:
         case list():
             return [_plain(each) for each in value]
         case Mapping():
-            return {key: _plain(each) for key, each in value.items() if key != OWNER}
+            return {key: _plain(each) for key, each in value.items() if not key.startswith(OWNER)}
         case neo4j.graph.Path():
             steps = zip(value.relationships, value.nodes[1:], strict=True)
             rest = (each for edge, node in steps for each in (edge.type, _plain(node)))

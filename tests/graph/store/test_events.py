@@ -7,7 +7,9 @@ import pytest
 from hinrec.errors import RequestError
 from hinrec.graph.events import checked_events
 from hinrec.graph.schema import Hop, Relation
+from hinrec.graph.store.writing.loading import load
 from tests.databases import contents as stored
+from tests.databases import dataset_of
 from tests.graphs import REVIEWS, created, loaded
 from tests.networks import FRIEND, RATED, TINY, contents, network_of
 
@@ -57,6 +59,14 @@ def test_events_are_stored_once_and_read_back_as_repeats(connection):
     }
     assert contents(network)[BOUGHT] == {("ann", "b1"): {"weight": 2, "time": 60}}
     assert network.edges[BOUGHT].repeats.times.tolist() == [50]
+
+
+def test_an_event_that_a_later_crawl_has_too_counts_once(connection):
+    graph = loaded(connection, {BOUGHT: [("ann", "b1", None, 50)]})
+    recorder(graph, BOUGHT)(event("ann", "b1", time=60), event("ann", "b1", time=70))
+    load(connection, dataset_of({BOUGHT: [("ann", "b1", None, 60)]}, name="test"))
+    edges = graph.network().edges[BOUGHT]
+    assert [*edges.repeats.times, *edges.time, *edges.weight] == [50, 60, 70, 3]
 
 
 @pytest.mark.parametrize("time", [(), (100,)])
@@ -129,6 +139,7 @@ def test_writers_at_once_make_each_node_and_edge_once(connection, own_graph):
         (event("ann", "b1", rating="good"), "not a number"),
         (event("ann", "b1", time="noon"), "not a time"),
         (event("ann", "b1", time=1e300), "not a time"),
+        (event("ann", "b1", rating=999), "far off the scale, 2 to 5"),
         ("ann", "must be a dict"),
     ],
 )

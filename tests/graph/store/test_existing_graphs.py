@@ -42,6 +42,18 @@ def test_milliseconds_from_before_1973_are_not_read_as_seconds(connection):
     assert sorted(graph.network().edges[RATED].time) == [-3e8, 5, 1.5e9, 1.6e9, 1.7e9]
 
 
+def test_a_rating_far_off_the_scale_is_rejected(connection, caplog):
+    graph = created(
+        connection,
+        """UNWIND [1, 2, 3, 4, 5, 999, 1e308] AS n
+        CREATE (:User {id: n})-[:RATED {stars: n}]->(:Business {id: n})""",
+    )
+    with caplog.at_level("INFO", logger="hinrec"):
+        ratings = graph.network().edges[RATED].rating
+    np.testing.assert_equal(np.sort(ratings), [1, 2, 3, 4, 5, np.nan, np.nan])
+    assert "Rejected 2 ratings" in caplog.text
+
+
 def test_float_lists_are_vectors_and_long_strings_are_texts(connection):
     graph = created(
         connection,

@@ -61,7 +61,7 @@ class Project:
         with Connection.open(self.server) as connection:
             assert 0 < connection.read("MATCH ()-[r]->() RETURN count(r)")[0][0] < EDGES
             with pytest.raises(GraphError, match=r"unfinished.*hinrec load"):
-                ledger.require_whole(connection)
+                ledger.require_finished(connection)
             self.run("load", ".")
             assert contents(connection) == self.clean
 

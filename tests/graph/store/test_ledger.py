@@ -9,9 +9,9 @@ from tests.networks import RATED, TINY
 
 def test_a_reader_learns_of_a_load_that_came_between(connection):
     load(connection, dataset_of(TINY))
-    with ledger.whole(connection):
+    with ledger.undisturbed(connection):
         load(connection, dataset_of(TINY))
-    with pytest.raises(GraphError, match="while it was being read"), ledger.whole(connection):
+    with pytest.raises(GraphError, match="while it was being read"), ledger.undisturbed(connection):
         load(connection, dataset_of({RATED: [("ann", "b3", 1)]}))
 
 
@@ -38,14 +38,14 @@ def test_another_crawl_does_not_pass_for_the_unfinished_one(connection):
     with pytest.raises(GraphError, match="unfinished"):
         load(connection, dataset_of(TINY))
     load(connection, dataset_of(TINY), merge=True)
-    assert ledger.require_whole(connection).entry("crawl").revision == 2
+    assert ledger.require_finished(connection).entry("crawl").revision == 2
 
 
 def test_an_interrupted_load_says_how_to_finish_it(connection, monkeypatch, caplog):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(ledger.Change, "_write", interrupt)
+    monkeypatch.setattr(ledger.Change, "execute", interrupt)
     with caplog.at_level("INFO", logger="hinrec"), pytest.raises(KeyboardInterrupt):
         load(connection, dataset_of(TINY))
     assert "is unfinished" in caplog.text

@@ -5,13 +5,16 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 
+from hinrec.api.graph import connect
 from hinrec.errors import CrawlError, GraphError
+from hinrec.graph.joining import joint_network
 from hinrec.graph.schema import Relation
 from hinrec.graph.store import ledger
 from hinrec.graph.store.writing import batches
 from hinrec.graph.store.writing.loading import Loaded, load
-from hinrec.graph.tables import EdgeTable, Rows
+from hinrec.graph.tables import Dataset, EdgeTable, NodeTable, Rows
 from tests.databases import contents, dataset_of, empty, pairs
+from tests.graphs import assert_same_network
 from tests.networks import FRIEND, LOCATED, RATED, TINY, small_graphs
 
 
@@ -58,7 +61,7 @@ def test_a_later_crawl_updates_properties_and_erases_none(connection):
     assert list(map(tuple, rows)) == [("New", 2), ("Other", 1)]
 
 
-def test_a_later_crawl_replaces_a_givers_share_and_keeps_the_other_givers(connection):
+def test_a_later_crawl_replaces_an_authors_share_and_keeps_the_other_authors(connection):
     def crawl(by, shares):
         row = {"source": "b1", "target": "Leeds", "weight": sum(shares), "by": by, "shares": shares}
         table = EdgeTable(LOCATED, Rows.of(pa.Table.from_pylist([row])), authors="User")
@@ -68,7 +71,7 @@ def test_a_later_crawl_replaces_a_givers_share_and_keeps_the_other_givers(connec
     load(connection, crawl(["007", "ann"], [1.0, 2.0]), merge=True)
     load(connection, crawl(["7", "ann"], [4.0, 3.0]), merge=True)
     query = "MATCH ({id: 'b1'})-[r:LOCATED_IN]->() RETURN r.weight, r.by, r.shares"
-    assert connection.read(query)[0].values() == [8, ["007", "ann", "7"], [1, 3, 4]]
+    assert connection.read(query)[0].values() == [8, ["007", "7", "ann"], [1, 4, 3]]
     assert not load(connection, crawl(["7", "ann"], [4.0, 3.0]), merge=True).changed
 
 
@@ -93,6 +96,67 @@ def test_two_crawls_give_their_union(connection, monkeypatch, first, later):
         rows = first[relation] + later[relation]
         union = {tuple(sorted(row)) if relation.undirected else row for row in rows}
         assert set(pairs(connection, relation.type)) == union
+
+
+def test_vectors_and_texts_come_back(connection):
+    def crawl(**vectors):
+        column = pa.array(vectors.values(), pa.list_(pa.float32()))
+        rows = Rows.of(pa.table({"id": list(vectors), "plot": list(vectors), "embedding": column}))
+        return Dataset("films", [NodeTable("Film", rows, ("plot",))], [], named=True)
+
+    crawls = [crawl(a=[0.1, 2], b=None, c=[1, 1]), crawl(a=None, c=[3, 4])]
+    for dataset in crawls:
+        load(connection, dataset)
+    network = connect(connection.driver, cache=False).network()
+    assert_same_network(network, joint_network(crawls))
+    assert network.nodes["Film"].texts == ("plot",)
+    assert network.nodes["Film"].vectors["embedding"][1:].tolist() == [[0, 0], [3, 4]]
+
+
+WRONG = {RATED: [("ann", "b1", 5, 9), ("typo", "b2", 1, 9)], FRIEND: [("ann", "typo")]}
+RIGHT = {RATED: [("ann", "b1", 2, 3), ("bob", "b1", 1, 3)]}
+
+
+def test_a_corrected_crawl_replaces_the_data_set(connection):
+    load(connection, dataset_of(RIGHT))
+    clean = contents(connection, ledger=False), ledger.read(connection).relations
+    empty(connection)
+    load(connection, dataset_of(WRONG, {"User": {"ann": {"name": "Anne"}}}))
+    assert "keeps 2 stored edges" in str(load(connection, dataset_of(RIGHT)))
+    assert load(connection, dataset_of(RIGHT), replacing=True).changed
+    assert (contents(connection, ledger=False), ledger.read(connection).relations) == clean
+
+
+@pytest.mark.parametrize("commits", [2, 8, 13])
+def test_an_interrupted_replacement_is_finished_by_any_load(connection, monkeypatch, commits):
+    load(connection, dataset_of(RIGHT))
+    clean = contents(connection, ledger=False)
+    load(connection, dataset_of(WRONG))
+    execute, left = ledger.Change.execute, iter(range(commits))
+
+    def interrupted(*arguments):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        return execute(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ledger.Change, "execute", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            load(connection, dataset_of(RIGHT), replacing=True)
+    with pytest.raises(GraphError, match="unfinished"):
+        ledger.require_finished(connection)
+    load(connection, dataset_of(RIGHT))
+    assert contents(connection, ledger=False) == clean
+
+
+def test_a_replacement_keeps_the_links_of_accounts_that_stay(connection):
+    load(connection, dataset_of({RATED: [("ann", "b1"), ("bob", "b1"), ("typo", "b1")]}))
+    connection.write(
+        "MATCH (a {id: 'ann'}), (b:User) WHERE a <> b "
+        "CREATE (a)-[:SAME_AS {evidence: 'known'}]->(b)"
+    )
+    load(connection, dataset_of(RIGHT), replacing=True)
+    assert set(pairs(connection, "SAME_AS")) == {("ann", "bob")}
 
 
 def test_odd_names_stay_names(connection):
@@ -126,7 +190,7 @@ def test_an_edge_is_never_dropped_silently(connection):
     with pytest.raises(GraphError, match="missing"):
         load(connection, short)
     with pytest.raises(GraphError, match="unfinished"):
-        ledger.require_whole(connection)
+        ledger.require_finished(connection)
 
 
 def test_loads_at_once_take_turns(connection, monkeypatch):

@@ -1,5 +1,3 @@
-import random
-
 import pytest
 
 from hinrec.errors import GraphError
@@ -7,67 +5,32 @@ from hinrec.graph.schema import Relation
 from hinrec.graph.store import ledger
 from hinrec.graph.store.writing.loading import load
 from tests.databases import contents, dataset_of
-from tests.networks import FOLLOWS, LOCATED, RATED, TINY
+from tests.networks import FOLLOWS, RATED, TINY
 
 LISTENED = Relation("User", "LISTENED", "Artist")
 CITES = Relation("Paper", "CITES", "Paper")
 
 
-def ratings(seed, count=100, nodes=100, time=()):
-    """Ratings among nodes that are numbered from 0, as on any other site."""
-    draw = random.Random(seed).randrange
-    return [(str(draw(nodes)), str(draw(nodes)), draw(5), *time) for _ in range(count)]
+def rated(rating, **options):
+    return dataset_of({RATED: [("1", "1", rating)]}, **options)
 
 
-def named(word):
-    return {"Business": {str(number): {"name": f"{word} {number}"} for number in range(20)}}
+def test_the_same_folder_or_explicit_name_is_a_later_crawl(connection, tmp_path):
+    load(connection, rated(1, name="shop"), tmp_path / "monday")
+    assert load(connection, rated(2, name="shop"), tmp_path / "tuesday").updated_edges == 1
+    other = dataset_of({LISTENED: [("1", "1")]}, name="monday", named=False)
+    assert load(connection, other, tmp_path / "monday").dataset == "shop"
 
 
-FIRST = {RATED: ratings(0), FOLLOWS: [("1", "2")]}
-LATER_CRAWLS = {
-    "only new ratings": ({RATED: ratings(1, 30)},),
-    "new edges of every relation": ({RATED: ratings(1, 200), FOLLOWS: [("2", "3")]},),
-    "all again, and more": ({**FIRST, LOCATED: [("1", "Leeds")]}, named("Café")),
-    "corrected ratings": ({RATED: [(user, item, 9) for user, item, _ in ratings(0)]},),
-    "only nodes": ({}, named("Café")),
-}
-OTHER_SITES = {
-    "other relations": ({LISTENED: [("1", "1")]},),
-    "other names": (FIRST, named("Garage")),
-    "other edges and more relations": ({**FIRST, RATED: ratings(1), LISTENED: [("1", "1")]},),
-    "more edges of fewer relations": ({RATED: ratings(1, 300)},),
-    "ratings with times": ({RATED: ratings(1, 30, time=[5])},),
-}
-
-
-@pytest.mark.parametrize("kind", LATER_CRAWLS)
-def test_a_later_crawl_joins_the_data_set(connection, kind):
-    load(connection, dataset_of(FIRST, named("Café"), "first"))
-    assert load(connection, dataset_of(*LATER_CRAWLS[kind], name="later")).dataset == "first"
-
-
-@pytest.mark.parametrize("kind", OTHER_SITES)
-def test_another_site_is_stopped_before_anything_is_written(connection, kind):
-    load(connection, dataset_of(FIRST, named("Café"), "first"))
-    before, other = contents(connection), dataset_of(*OTHER_SITES[kind], name="other")
-    with pytest.raises(GraphError, match=r"--site NAME.*--merge"):
-        load(connection, other)
+def test_any_other_crawl_that_shares_a_label_is_stopped(connection, tmp_path):
+    load(connection, rated(1, name="data", named=False), tmp_path / "a" / "data")
+    before, other = contents(connection), (rated(2, name="data", named=False), tmp_path / "data")
+    for replacing in False, True:
+        with pytest.raises(GraphError, match=r"data set 'data'.*--site NAME.*--merge"):
+            load(connection, *other, replacing=replacing)
     assert contents(connection) == before
-    assert load(connection, other, merge=True).dataset == "first"
-    assert not load(connection, other).changed
-
-
-def test_pairs_shared_by_chance_give_a_twin_site_away(connection):
-    load(connection, dataset_of({RATED: ratings(0, 200, nodes=30)}))
-    with pytest.raises(GraphError, match="share few edges"):
-        load(connection, dataset_of({RATED: ratings(1, 200, nodes=30)}))
-
-
-def test_the_same_folder_may_change_its_relations(connection, tmp_path):
-    load(connection, dataset_of(FIRST), tmp_path)
-    assert load(connection, dataset_of({RATED: ratings(1), LOCATED: []}), tmp_path).changed
-    with pytest.raises(GraphError, match="--site"):
-        load(connection, dataset_of({LISTENED: [("1", "1")]}), tmp_path)
+    assert load(connection, *other, merge=True).dataset == "data"
+    assert not load(connection, *other).changed
 
 
 @pytest.mark.parametrize("sites", [("fm", None), (None, "fm")])
@@ -83,9 +46,9 @@ def test_a_folder_is_not_loaded_both_with_a_site_and_without(connection, tmp_pat
 def test_sites_and_unrelated_crawls_are_data_sets_of_their_own(connection):
     load(connection, dataset_of({LISTENED: [("fm:ann", "fm:1")]}, site="fm"))
     load(connection, dataset_of(TINY))
-    load(connection, dataset_of({CITES: [("1", "2")]}))
+    load(connection, dataset_of({CITES: [("1", "2")]}, named=False))
     load(connection, dataset_of({FOLLOWS: [("fm:ann", "fm:bob")]}, site="fm"))
-    book = ledger.require_whole(connection)
+    book = ledger.require_finished(connection)
     assert [entry.name for entry in book.entries] == ["crawl", "crawl-2", "fm"]
     assert book.sites == ["fm"]
 

@@ -40,7 +40,7 @@ class Column:
 @contextmanager
 def open_catalogue(connection: Connection, naming: Naming) -> Iterator[Catalogue]:
     """Read in one transaction, from a graph that no load is changing."""
-    with ledger.whole(connection) as loaded, connection.transaction() as transaction:
+    with ledger.undisturbed(connection) as loaded, connection.transaction() as transaction:
         yield Catalogue(transaction, naming, loaded)
 
 

@@ -13,6 +13,7 @@ from hinrec.cypher import export as cypher
 from hinrec.cypher.patterns import Property
 from hinrec.errors import GraphError
 from hinrec.graph.network import Edges, Value
+from hinrec.graph.rating_scale import off_scale
 from hinrec.graph.repeats import merge_rows
 from hinrec.graph.schema import Hop, Relation
 from hinrec.graph.store.reading.catalogue import Catalogue
@@ -71,6 +72,8 @@ def read_edges(
         arrays = {name: pa.array(column, from_pandas=True) for name, column in chunk.items()}
         chunks.append(pa.table(arrays).filter(chunk["target"] >= 0))
     table = _with_seconds(pa.concat_tables(chunks), catalogue.is_as_loaded(relation))
+    if "rating" in values and not catalogue.is_as_loaded(relation):
+        table = _on_scale(table, relation)
     if _has_parallel_edges(table, relation, len(end)):
         table = merge_rows(table, relation.undirected, ordered=False)
     ids = EdgeIds(*(pa.arange(0, len(each)) for each in (start, end, authors) if each is not None))
@@ -132,6 +135,20 @@ def _with_seconds(table: pa.Table, as_loaded: bool) -> pa.Table:
     counted = unix_seconds(table["time"].to_numpy(), 1.0 if as_loaded else None)
     seconds = pc.coalesce(table["date"], pa.array(counted, from_pandas=True))
     return table.drop_columns(["time", "date"]).append_column("time", seconds)
+
+
+def _on_scale(table: pa.Table, relation: Relation) -> pa.Table:
+    """A rating far off the scale, such as 999 among stars, is rejected. Its edge stays."""
+    ratings = table["rating"].to_numpy()
+    if not (far := off_scale(ratings)).any():
+        return table
+    progress.note(
+        f"Rejected {far.sum():,} ratings of {relation} that are far off the scale, such as "
+        f"{ratings[far][0]:g}. Their edges are read as unrated."
+    )
+    return table.drop_columns("rating").append_column(
+        "rating", pa.array(ratings, mask=far | np.isnan(ratings))
+    )
 
 
 def _provenance(lists: list[list], weight: np.ndarray | None, authors: StoredNodes) -> dict:

@@ -108,7 +108,7 @@ def run_again(
     assert edges.query
     hidden = (*edges.held_out, by_id(network, held, sources, targets))
     try:
-        with ledger.whole(connection) as loaded:
+        with ledger.undisturbed(connection) as loaded:
             with connection.transaction() as transaction:
                 touched = types_touched(Catalogue(transaction, naming, loaded), held)
             if not cypher.may_use(edges.query, touched):

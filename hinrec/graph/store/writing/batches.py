@@ -10,6 +10,7 @@ from hinrec.graph.tables import Rows
 
 BATCH_ROWS = 25_000
 BATCH_BYTES = 4 << 20
+"""Larger transactions load no faster, and need more of the server's heap."""
 
 
 def batches(rows: Rows) -> Iterator[pa.RecordBatch]:
@@ -18,10 +19,15 @@ def batches(rows: Rows) -> Iterator[pa.RecordBatch]:
         yield from (batch.slice(start, size) for start in range(0, len(batch), size))
 
 
-def value_keys(rows: Rows) -> list[str]:
+def value_keys(rows: Rows | pa.RecordBatch) -> list[str]:
     """The columns that become properties, besides the ids."""
     ids = ("id",) if "id" in rows.schema.names else ("source", "target")
     return [name for name in rows.schema.names if name not in ids]
+
+
+def filled_keys(batch: pa.RecordBatch) -> list[str]:
+    """Those of `value_keys` that have any value in this batch."""
+    return [key for key in value_keys(batch) if batch[key].null_count < len(batch)]
 
 
 def values(batch: pa.RecordBatch, keys: Sequence[str]) -> list[list[Any]]:

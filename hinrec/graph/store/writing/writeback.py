@@ -50,7 +50,7 @@ def write_back(
     groups = [own.index for _, own in lengths.groupby((lengths.cumsum() - 1) // EDGES_AT_ONCE)]
     counts = np.zeros(2, dtype=int)
     with ledger.exclusive(connection):
-        loaded = ledger.require_whole(connection).labels
+        loaded = ledger.require_finished(connection).labels
         for group in progress.track(groups, f"Writing {name}"):
             own = lists[lists["source"].isin(group)]
             replace = partial(_replace, name, start, end, loaded, group, own)
