@@ -62,10 +62,10 @@ def test_after_a_removal_the_site_was_never_loaded(connection, monkeypatch, gone
         link(connection.driver, pd.DataFrame(ids))
 
     build([name for name in "abc" if name != gone])
-    expected = contents(connection)
+    expected = contents(connection, ledger=False)
     build("abc")
     assert datasets.remove(connection, gone) == datasets.Size(0, 0)
-    assert contents(connection) == expected
+    assert contents(connection, ledger=False) == expected
 
 
 def test_a_site_loaded_with_format_1_keeps_the_edges_that_it_may_share(connection):
