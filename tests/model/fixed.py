@@ -1,24 +1,29 @@
 """A model whose scores a test writes down."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from hinrec.graph.metapath import parse
 from hinrec.model.base import Model
-from hinrec.model.file import stored
+from hinrec.model.scorer import Scorer
+from hinrec.model.training import Training
 
 
-@stored("test.fixed")
-@dataclass(frozen=True, eq=False, repr=False)
-class Fixed(Model):
+class Fixed(Scorer):
+    """The same scores for everyone. A target that is added later scores lowest."""
+
     scores: np.ndarray
 
-    def score(self, sources):
-        return np.tile(self.scores, (len(sources), 1))
+    def fit(self, training):
+        return self
+
+    def score(self, queries):
+        return np.tile(self.scores, (len(queries), 1))
+
+    def update(self, change):
+        return Fixed(change.rows(change.after.target.end, self.scores, self.scores.min() - 1))
 
 
 def in_id_order(network, target="User-Business"):
     """The earlier a target's id, the better it scores."""
-    path = parse(target, network.schema)
-    return Fixed(network, path, -np.arange(len(network.nodes[path.end]), dtype=float))
+    training = Training(network, parse(target, network.schema))
+    return Model(training, Fixed(-np.arange(training.shape[1], dtype=float)))
