@@ -52,6 +52,8 @@ class LeakageConfig(Config):
     """Nodes with at most so many ratings are also tested apart: there a leak outweighs rounding."""
     words: Size = 64
     """The commonest words that are tested. A rating scale has fewer levels."""
+    nodes: Count = 2000
+    """Of each group, those that are tested: enough to tell 0.8 from 1."""
     correlation: Share = 0.9
     """With the mean ratings, above which a number is one of them. Real attributes stay below."""
     correlation_on_scale: Share = 0.5
@@ -204,26 +206,30 @@ class ResidualConfig(Config):
 class ChoiceConfig(Config):
     """The model of what a user chooses to rate, which lists blend with the predicted rating."""
 
-    weights: tuple[Annotated[float, Ge(0)], ...] = (0.0, 0.125, 0.25, 0.5, 1.0, 2.0)
-    """Of the log lift, in standard deviations of the ratings. (0,) lists by rating alone."""
-    neighbour_shares: Annotated[tuple[Fraction, ...], MinLen(1)] = (0.0, 0.5, 0.9)
-    """How much of the probability comes from item kNN. The rest comes from popularity."""
+    weights: tuple[Positive, ...] = (0.25, 0.5, 1.0, 2.0)
+    """Those tried for the log lift, in standard deviations of ratings. [] lists by rating."""
+    walk_shares: Annotated[tuple[Fraction, ...], MinLen(1)] = (0.5, 0.9)
+    """Those tried for RP3beta's part of the probability. Popularity does better on thin data."""
     neighbours: Count = 50
     """Per item. More add little to a top ten."""
-    popularity_power: Fraction = 0.25
-    """Tilts neighbours toward popular items, which the cosine alone underrates."""
+    activity_power: Fraction = 0.5
+    """Discounts walks through active users, whose items have less in common."""
+    popularity_power: Fraction = 0.15
+    """The β of RP3beta. Sparse data does best near 0, and dense data above 0.25."""
+    max_history: Count = 500
+    """The items that walks reach through one user, which bounds the work that a hub causes."""
     uniform_share: Share = 0.02
     """Of the probability, spread over all items, so that one with no ratings can be listed."""
-    search_work: Positive = 2e9
-    """The additions that an exact search for neighbours may take. Past it, it prunes."""
     refresh_change: Positive = 0.2
     """An update finds an item's neighbours anew once its popularity has changed by this share."""
-    sources: Count = 1000
+    sources: Count = 2000
     """Whose lists are validated. It bounds the time, and is enough to tell the weights apart."""
     max_scores: Count = 10_000_000
     """Fewer sources are taken where they would have more scores than this between them."""
     min_sources: Count = 30
     """With fewer, lists go by rating alone."""
+    min_z: Positive = 3.0
+    """The standard errors by which held-out choices must be predictable. Real ones pass easily."""
     cutoff: Count = 20
     """The length of the lists that are validated."""
 

@@ -37,7 +37,7 @@ def _model(
     notes = {key: _STARTS.get(value, value) for key, value in notes.items()}
     fitted = Factorisation(network, MfhltConfig(), sites, sides, circles, notes=notes)
     method = notes.get("baseline") or notes.get("preset", "default")
-    gammas = {site.path: site.gamma for site in sites}
+    gammas: dict[Metapath | str, float] = {site.path: site.gamma for site in sites}
     scorer = MfhltScorer(method, sites=tuple(gammas), gamma=gammas)
     training = training_for(network, target)
     return Mfhlt.of(training, scorer.having(training, fitted))

@@ -44,7 +44,7 @@ def test_lists_hold_good_places_in_the_users_own_town():
 
 
 def test_the_choice_model_changes_no_rating_and_can_be_turned_off():
-    plain = fit(towns(), config={"choice": {"weights": [0]}})
+    plain = fit(towns(), config={"choice": {"weights": []}})
     assert np.array_equal(all_ratings(plain), all_ratings(fitted()))
     lists = plain.recommend(n=5)
     assert plain.predict(lists)["prediction"].to_numpy() == pytest.approx(lists["score"], abs=1e-4)
@@ -64,7 +64,7 @@ def test_parts_add_up_to_the_blended_score():
     for row in fitted().recommend(["u1", "u2"], 2).itertuples():
         parts = {part.name: part for part in fitted().explain(row.source, row.target).parts}
         assert sum(part.value for part in parts.values()) == pytest.approx(row.score, abs=1e-4)
-        rating = row.score - parts["popularity"].value - parts["item-knn"].value
+        rating = row.score - parts["popularity"].value - parts["rp3beta"].value
         assert fitted().predict([row[1:3]])["prediction"][0] == pytest.approx(rating, abs=1e-4)
 
 

@@ -53,7 +53,7 @@ class MeanRatings:
         commonest = np.argsort(-np.bincount(words.indices, minlength=words.shape[1]), kind="stable")
         design = words[:, commonest[: config.words]]
         described = np.diff(design.indptr) > 0
-        if np.diff(design.indptr).max(initial=0) > 1:
+        if np.diff(design.indptr).max(initial=0) > 1 and np.ptp(design.data):
             design = hstack([design.sign(), stochastic(design)], format="csr")
         else:
             design = design.sign()
@@ -64,7 +64,8 @@ class MeanRatings:
             for most in (*config.rating_counts, np.inf)
         )
         distinct = {nodes.tobytes(): nodes for nodes in groups if len(nodes) > 2}.values()
-        return any(self._scatters_too_little(design[nodes], nodes, config) for nodes in distinct)
+        samples = (nodes[:: -(-len(nodes) // config.nodes)] for nodes in distinct)
+        return any(self._scatters_too_little(design[nodes], nodes, config) for nodes in samples)
 
     def tracked_by(self, values: np.ndarray, config: LeakageConfig) -> bool:
         """Whether a number per node follows the means.

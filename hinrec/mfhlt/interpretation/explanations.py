@@ -87,7 +87,7 @@ class Explainer:
         least, largest = _NEGLIGIBLE * site.spread, np.argsort(-abs(values), kind="stable")
         shown = [place for place in largest[:_MOST_TERMS] if abs(values[place]) > least]
         found = [
-            self._term_part(*terms[place], float(values[place]))
+            self._term_part(terms[place][0], terms[place][1], float(values[place]))
             if place < len(terms)
             else self._residual_part(model.neighbourhoods[place - len(terms)], float(values[place]))
             for place in shown
@@ -114,7 +114,7 @@ class Explainer:
             shares = choice.transitions[history][:, [target]].toarray()[:, 0]
             names = _strongest(self.network.nodes[training.target.end].names[history], shares)
             value = choice.weight * float(np.log1p(from_history / rest))
-            found.append(Part("item-knn", value, f"it is often chosen together with {names}"))
+            found.append(Part("rp3beta", value, f"it is often chosen together with {names}"))
         return found
 
     def _summands(self, side: int, node: Queries, position: int) -> list[_Summand]:

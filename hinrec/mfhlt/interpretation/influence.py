@@ -38,6 +38,6 @@ def history_effects(model: Factorisation, query: Queries, targets: np.ndarray) -
     latent *= site.spread * site.slope(site.expected(operands[targets] @ vector))[:, None]
     effects = np.zeros((len(targets), len(history)))
     effects[:, np.isin(history, rated.indices)] = latent[:, np.isin(rated.indices, history)]
-    if model.choice and model.choice.neighbour_share and len(history):
+    if model.choice and len(history):
         effects += model.choice.history_effects(query, targets)
     return effects

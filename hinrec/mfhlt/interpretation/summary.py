@@ -23,5 +23,5 @@ def table(model: Factorisation) -> pd.DataFrame:
         name = f"{model.sides[timed.side].label} residuals within {timed.days:g} days"
         rows[name] = f"weight {timed.weight:.2f}"
     if choice := model.choice:
-        rows["choice model"] = f"weight {choice.weight:.2f}, {choice.neighbour_share:.0%} item kNN"
+        rows["choice model"] = f"weight {choice.weight:.2f}, {choice.walk_share:.0%} RP3beta"
     return pd.DataFrame(rows.items(), columns=["setting", "value"])

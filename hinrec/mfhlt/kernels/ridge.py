@@ -90,9 +90,11 @@ def _padded(matrix: np.ndarray) -> np.ndarray:
 def _solve_block(
     shared: tuple[Pattern, tuple[np.ndarray, ...], np.ndarray, np.ndarray], rows: slice
 ) -> tuple[np.ndarray, ...]:
-    pattern, data, prior_terms, precision = shared
+    pattern, (values, weights, predictors, spreads), prior_terms, precision = shared
     indptr = pattern.indptr[rows.start : rows.stop + 1]
-    return _solve_rows(indptr, pattern.indices, *data, prior_terms[rows], precision)
+    return _solve_rows(
+        indptr, pattern.indices, values, weights, predictors, spreads, prior_terms[rows], precision
+    )
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

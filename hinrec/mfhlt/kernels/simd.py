@@ -9,11 +9,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
+"""Callers leave out the first argument of the functions below, which is Numba's."""
 _LLVM = ir.VectorType(ir.FloatType(), LANES)
 
 

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from hinrec import compute
 from hinrec.linalg import kernels
 from hinrec.linalg.kernels import Rows
-from hinrec.linalg.matrices import half_precision, inverse, scaled, stochastic
-from hinrec.linalg.neighbours import nearest_by_degree
+from hinrec.linalg.matrices import half_precision, inverse, pruned, scaled, stochastic
 from hinrec.memo import cached_property
 from hinrec.mfhlt.config import ChoiceConfig
 from hinrec.model.change import Change
@@ -26,22 +26,20 @@ from hinrec.model.training import Training
 @stored("mfhlt.choice")
 @dataclass(frozen=True, eq=False)
 class ChoiceModel:
-    """A mixture of item kNN on the source's history, popularity, and a uniform choice."""
+    """A mixture of RP3beta (Paudel et al., 2017), popularity, and a uniform choice."""
 
     config: ChoiceConfig
     transitions: csr_array
-    """From each target to its nearest ones by the cosine of their sources. Rows add up to 1."""
+    """The likeliest ends of a walk from each target through one of its sources. Rows sum to 1."""
     popularity: np.ndarray
     """Each target's when its row of `transitions` was computed."""
-    neighbour_share: float
+    walk_share: float
     weight: float = 0.0
     """In rating points."""
 
     @classmethod
-    def fit(cls, training: Training, config: ChoiceConfig, neighbour_share: float = 1.0) -> Self:
-        empty = csr_array((training.shape[1],) * 2, dtype=np.float32)
-        found = transitions(training, config) if neighbour_share else empty
-        return cls(config, found, training.popularity, neighbour_share)
+    def fit(cls, training: Training, config: ChoiceConfig, walk_share: float = 1.0) -> Self:
+        return cls(config, transitions(training, config), training.popularity, walk_share)
 
     def bonus(self, queries: Queries) -> np.ndarray:
         """Queries × targets: what lists add to the predicted rating."""
@@ -62,7 +60,7 @@ class ChoiceModel:
         total, others = lifts.sum(axis=1, keepdims=True), len(history) - 1
         means = total / len(history), (total - lifts) / others if others else popular
         now, without = (
-            uniform + (1 - uniform) * (popular + self.neighbour_share * (each - popular))
+            uniform + (1 - uniform) * (popular + self.walk_share * (each - popular))
             for each in means
         )
         return self.weight * np.log(now / without)
@@ -75,7 +73,7 @@ class ChoiceModel:
             change.rows(label, self.popularity),
         )
         stale = abs(now - then) > self.config.refresh_change * then
-        if self.neighbour_share and stale.any():
+        if stale.any():
             rows = np.flatnonzero(stale)
             places = np.where(stale, len(now) + np.cumsum(stale) - 1, np.arange(len(now)))
             found = vstack([found, transitions(change.after, self.config, rows)], format="csr")[
@@ -87,7 +85,7 @@ class ChoiceModel:
         """Queries × targets: the lift that comes from the history, and the rest of it."""
         training, count = queries.training, self.transitions.shape[0]
         history, uniform = queries.edges(training.target), self.config.uniform_share
-        shares = (1 - uniform) * self.neighbour_share * (history.degrees > 0)
+        shares = (1 - uniform) * self.walk_share * (history.degrees > 0)
         from_history = np.zeros((len(queries), count), np.float32)
         scales = (count * shares * inverse(history.degrees)).astype(np.float32)
         kernels.add_product(history.weighted(), self._rows, scales, from_history)
@@ -103,13 +101,25 @@ def transitions(
     training: Training, config: ChoiceConfig, targets: np.ndarray | None = None
 ) -> csr_array:
     """The rows of `ChoiceModel.transitions` for these targets, or for all."""
-    popularity, sources = training.popularity, training.links(training.target.reversed)
-    cosines = nearest_by_degree(
-        [sources], config.neighbours, popularity, targets, config.search_work
+    sources = training.links(training.target.reversed)
+    back = scaled(
+        sources if targets is None else sources[targets],
+        columns=training.source_weights(config.activity_power),
     )
-    found = stochastic(scaled(cosines, columns=popularity**config.popularity_power))
+    onward = scaled(
+        training.history, columns=(training.popularity + 1.0) ** -config.popularity_power
+    )
+    shared = back, Rows.of(pruned(onward, config.max_history)), config.neighbours
+    blocks = compute.map_blocks(
+        _walks, shared, compute.row_blocks(back.shape[0], 8 * config.neighbours)
+    )
+    found = stochastic(vstack(list(blocks), format="csr"))
     found.data = half_precision(found.data)
     return found
+
+
+def _walks(shared: tuple[csr_array, Rows, int], rows: slice) -> csr_array:
+    return kernels.product(Rows.of(shared[0][rows]), *shared[1:]).matrix()
 
 
 def _popular_lifts(training: Training) -> np.ndarray:

@@ -70,9 +70,8 @@ def fold_in(
             covariance += model.moments(side).covariances[lacks][:, :, lacks].sum(axis=(0, 2))
         steps = config.fold_in_steps[: None if is_new else config.features.refresh_steps]
         members = queries if len(patterns) == 1 else queries[rows]
-        start = Estimates(*(None if each is None else each[rows] for each in found))
         found.vectors[rows], variances = _solve(
-            members, model, side, start, means[rows], covariance, steps
+            members, model, side, found.vectors[rows], means[rows], covariance, steps
         )
         if found.variances is not None:
             found.variances[rows] = variances
@@ -92,7 +91,7 @@ def _solve(
     queries: Queries,
     model: Factorisation,
     side: int,
-    start: Estimates,
+    start: np.ndarray,
     means: np.ndarray,
     covariance: np.ndarray,
     steps: Sequence[float],
@@ -121,9 +120,9 @@ def _solve(
         offsets = vectors[0][ratings.items, model.factors + side - 1]
     else:
         predictors, offsets = item_predictors(vectors, spreads), item_biases(vectors)[ratings.items]
-        if start.noise_precisions is not None:
-            scales *= start.noise_precisions[ratings.users]
-    found, precision = start.vectors, np.linalg.inv(covariance).astype(np.float32)
+        if (noise := _looked_up(queries, model, side).noise_precisions) is not None:
+            scales *= noise[ratings.users]
+    found, precision = start, np.linalg.inv(covariance).astype(np.float32)
     for step in steps:
         latent = dots(found, predictors[0], ratings.users, ratings.items) + offsets
         responses, weights = linearised(sites, ratings, latent)

@@ -86,7 +86,9 @@ class TimeNeighbourhood:
         if residuals.times is None:
             return np.zeros(len(rows), np.float32)
         asked = np.asarray(rows, np.int64), np.asarray(times, float)
-        means = _means_in_time(*residuals, *asked, self.days * _DAY, self.damping)
+        means = _means_in_time(
+            residuals.rows, residuals.times, *asked, self.days * _DAY, self.damping
+        )
         return self.weight * means
 
 

@@ -1,7 +1,7 @@
 """One feature as the model holds it: θ, φ, the transformation A and the personal weights f."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -104,7 +104,7 @@ class Topics:
 
     def compact(self) -> Self:
         """As a fitted model keeps it. ε absorbs the rounding, so no node's vector changes."""
-        rounded = {
+        rounded: dict[str, Any] = {
             name: half_precision(values)
             for name in ("weights", "word_loadings", "profile")
             if (values := getattr(self, name)) is not None and abs(values).max(initial=0) < 6e4

@@ -4,6 +4,7 @@ Topics and loadings stay as they are. Each node that is new or has changed is fo
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def _renumbered_topics(own: Topics, change: Change, weight: float) -> Topics:
         return moved
 
     names = ("transform", "profile") if own.phi is None else ("phi", "word_loadings")
-    changes = {name: by_word(getattr(own, name)) for name in names}
+    changes: dict[str, Any] = {name: by_word(getattr(own, name)) for name in names}
     if own.phi is not None:
         changes["theta"] = change.rows(feature.label, own.theta)
     return replace(

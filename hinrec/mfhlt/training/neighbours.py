@@ -11,7 +11,7 @@ lazy from scipy.optimize import nnls
 
 from hinrec import compute
 from hinrec.linalg import kernels
-from hinrec.linalg.matrices import half_precision, inverse, pruned, scaled
+from hinrec.linalg.matrices import inverse, pruned, scaled
 from hinrec.linalg.neighbours import nearest_by_degree
 from hinrec.mfhlt.config import ResidualConfig
 from hinrec.mfhlt.data.features import RelationFeature
@@ -25,6 +25,9 @@ type Key = tuple[str, int]
 """A neighbourhood's name and side."""
 type Search = Callable[[np.ndarray], csr_array]
 """From some nodes to their rows of similarities."""
+
+_LEVELS = 255
+"""Similarities are kept as whole numbers up to this, which a model file holds in one byte."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +73,10 @@ class Selection:
         for (name, side), search in _searches(problem, model):
             if weight := self.weights.get((name, side)):
                 similarities = search(np.arange(problem.size(side)))
-                similarities.data = half_precision(similarities.data)
+                similarities.data = np.rint(_LEVELS * similarities.data)
                 similarities.eliminate_zeros()
-                found.append(
-                    Neighbourhood(name, side, similarities, model.config.residuals.damping, weight)
-                )
+                damping = _LEVELS * model.config.residuals.damping
+                found.append(Neighbourhood(name, side, similarities, damping, weight))
         return replace(model, neighbourhoods=tuple(found), time_neighbourhoods=self.in_time)
 
 

@@ -104,12 +104,10 @@ class Prior:
         """
         root = np.linalg.cholesky(self.precision)
         for place, (own, term) in enumerate(zip(self.topics, self.terms[1:], strict=False)):
-            if own.phi is not None:
+            if (phi := own.phi) is not None:
                 own = replace(own, transform=term.loadings)
                 rest, corpus = self.means - own.vectors(), self.problem.corpora[own.feature]
-                _, phi = corpus.fit(
-                    own.jointly_updated(corpus, vectors - rest, root).theta, own.phi, 1
-                )
+                _, phi = corpus.fit(own.jointly_updated(corpus, vectors - rest, root).theta, phi, 1)
                 own = replace(own, theta=corpus.fit(own.theta, phi, 1)[0], phi=phi)
                 self.topics[place], term.design = own, _transposed(own.theta)
                 self.means = rest + own.vectors()

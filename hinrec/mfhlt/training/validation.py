@@ -77,6 +77,6 @@ class Validation:
         )
 
 
-def clearly_positive(gains: np.ndarray) -> bool:
-    """Whether their mean is above its standard error."""
-    return bool(gains.mean() > gains.std() / len(gains) ** 0.5)
+def clearly_positive(gains: np.ndarray, z: float = 1.0) -> bool:
+    """Whether their mean is above `z` standard errors."""
+    return bool(gains.mean() > z * gains.std() / len(gains) ** 0.5)

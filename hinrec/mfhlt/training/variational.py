@@ -121,4 +121,4 @@ def _factors_for(problem: Problem) -> int:
     ratings, config = problem.ratings, problem.config.variational
     users, items = ratings.counts.sum(axis=1), np.bincount(ratings.items)
     density = len(ratings.values) / (np.count_nonzero(users) + np.count_nonzero(items))
-    return config.factors[sum(density >= least for least in config.densities)]
+    return config.factors[np.count_nonzero(density >= np.array(config.densities))]
