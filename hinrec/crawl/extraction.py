@@ -14,8 +14,8 @@ from hinrec.crawl.manifest import Column, EdgeEntry, End, NodeEntry, TypeColumn,
 from hinrec.crawl.numbers import Numbers, banded
 from hinrec.crawl.plan import Plan
 from hinrec.crawl.times import Times
-from hinrec.crawl.words import words
 from hinrec.errors import CrawlError
+from hinrec.words import words
 
 type Parser = Callable[[pa.Array], cells.Parsed]
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from hinrec.graph.network import Edges
 from hinrec.graph.schema import Hop
 from hinrec.memo import memoised
+from hinrec.model.content import carry_over
 from hinrec.model.training import Training
 
 
@@ -20,6 +21,10 @@ class Change:
     before: Training
     after: Training
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        for label, nodes in self.before.network.nodes.items():
+            carry_over(nodes, self.after.network.nodes[label])
 
     def positions(self, label: str) -> np.ndarray:
         """The new position of each old node, or -1 if it was deleted."""
@@ -61,6 +66,10 @@ class Change:
         """For each node at the hop's start, how many of its edges are new, gone or rated anew."""
         return self.once(hop, lambda: self._edges_changed(hop))
 
+    def content_changed(self, label: str) -> np.ndarray:
+        """The positions of the nodes that are new, or whose text or vectors have changed."""
+        return self.once((label, "content"), lambda: self._content_changed(label))
+
     def touched(self, label: str) -> np.ndarray:
         """The positions of the nodes that are new, or whose edges have changed."""
         hops = self.after.network.schema.hops(label)
@@ -70,6 +79,18 @@ class Change:
     def once[T](self, key: Hashable, build: Callable[[], T]) -> T:
         """`build()`, computed once for all the scorers that ask with this key."""
         return memoised(self._known, key, build)
+
+    def _content_changed(self, label: str) -> np.ndarray:
+        old, new = self.before.content(label), self.after.content(label)
+        if old is new:
+            return np.zeros(0, np.int64)
+        origins = self.rows(label, np.arange(old.size), -1)
+        changed, kept = origins < 0, np.flatnonzero(origins >= 0)
+        if old.texts is not None and new.texts is not None:
+            changed[kept] |= np.asarray(old.texts.array[origins[kept]] != new.texts.array[kept])
+        for name, rows in old.vectors.items():
+            changed[kept] |= (rows[origins[kept]] != new.vectors[name][kept]).any(axis=1)
+        return np.flatnonzero(changed)
 
     def _edges_changed(self, hop: Hop) -> np.ndarray:
         old, new = self.before.network[hop], self.after.network[hop]

@@ -22,6 +22,8 @@ MOST_LEFT_OUT = 64
 """How many entries of a history the default `history_effects` tries, to bound its cost."""
 SIDE_SHARE = 0.1
 """What all the other relations count for in the default `similarity`, beside the target's 1."""
+CONTENT_EDGES = 5
+"""There, content counts for as much as a history of this length, whose cosines are still noisy."""
 
 
 def learned(default: Any = None) -> Any:
@@ -118,6 +120,7 @@ class Scorer(ABC):
         """How alike a source or a target is to each node of its label.
 
         The default is the cosine of their histories and, for a little, of their other neighbours.
+        The cosine of their content counts too, and the more so the shorter the node's history.
         """
         own, *others = training.steps(label)
         alike = np.zeros(len(training.network.nodes[label]))
@@ -126,7 +129,13 @@ class Scorer(ABC):
             profiles = scaled(links, inverse(np.sqrt(np.diff(links.indptr))))
             cosines = profiles @ profiles[[position]].toarray()[0]
             alike += cosines * (1 if step == own else SIDE_SHARE / len(others))
-        return alike / (1 + SIDE_SHARE * bool(others))
+        alike /= 1 + SIDE_SHARE * bool(others)
+        if not (by_content := training.content(label).cosines(position).clip(min=0)).any():
+            return alike
+        starts = training.links(own).indptr
+        share = CONTENT_EDGES / (CONTENT_EDGES + starts[position + 1] - starts[position])
+        share = max(share, SIDE_SHARE)
+        return (1 - share) * alike + share * by_content
 
     def update(self, change: Change) -> Self:
         """The scorer for a network that has changed. The default fits again."""

@@ -14,6 +14,7 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.projection import pairs, project
 from hinrec.memo import cached_property, memoised
+from hinrec.model.content import Content, content_of
 from hinrec.model.file import stored
 
 
@@ -105,6 +106,10 @@ class Training:
     def target_sides(self) -> list[Metapath]:
         """The steps from a target other than back to its sources."""
         return self._sides(self.target.end)
+
+    def content(self, label: str) -> Content:
+        """The texts and vectors of a label's nodes, as rows of length 1."""
+        return content_of(self.network.nodes[label])
 
     def has_content(self, label: str) -> np.ndarray:
         """Mark the nodes that have a text or a vector."""

@@ -18,6 +18,15 @@ class KnnConfig(Config):
     """The additions that an exact search may take, a few seconds' worth. Past them it is pruned."""
 
 
+class ContentKnnConfig(Config):
+    neighbours: Count = 100
+    """As for the other kNN components."""
+    max_votes: Count = 1000
+    """The most targets that one target votes for. It bounds the cost of those near to many."""
+    exponent: Positive = 2.0
+    """Of the cosines, so that one near copy counts for more than several faint likenesses."""
+
+
 class PopularityConfig(Config):
     activity_discount: Share = 0.0
     """A source with n targets counts for (n + 2)^-discount. 0 is the paper's plain count."""
@@ -106,6 +115,7 @@ class ComponentsConfig(Config):
     segment_popularity: SegmentPopularityConfig = SegmentPopularityConfig()
     statistics: StatisticConfig = StatisticConfig()
     walk: WalkConfig = WalkConfig()
+    content: ContentKnnConfig = ContentKnnConfig()
     ease: EaseConfig = EaseConfig()
     factorisation: FactorisationConfig = FactorisationConfig()
     time: TimeConfig = TimeConfig()

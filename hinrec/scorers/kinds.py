@@ -3,6 +3,7 @@
 from hinrec.scorers.component import Component
 from hinrec.scorers.linear.ease import Ease
 from hinrec.scorers.linear.factorisation import Ials, Svd
+from hinrec.scorers.neighbourhood.content import ContentKnn
 from hinrec.scorers.neighbourhood.cosine import Cosine
 from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, UserKnn
 from hinrec.scorers.neighbourhood.walk import RandomWalk
@@ -14,7 +15,7 @@ from hinrec.scorers.temporal.sequential import CoOccurrence, SequentialKnn
 
 PAPER: tuple[type[Component], ...] = (UserKnn, ItemKnn, Cosine, Popularity)
 _FURTHER: tuple[type[Component], ...] = (
-    *(RandomWalk, ItemToItem, SegmentPopularity),
+    *(RandomWalk, ItemToItem, ContentKnn, SegmentPopularity),
     *(TimeLocalPopularity, CoOccurrence, DecayedPopularity, SequentialKnn),
     *(Ease, Ials, Svd, Degree, MeanRating, MeanUserActivity, ItemAge),
 )

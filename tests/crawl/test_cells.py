@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from hinrec.crawl.cells import Ambiguous, Unreadable, several
 from hinrec.crawl.numbers import Numbers
 from hinrec.crawl.times import Times
-from hinrec.crawl.words import words
 from hinrec.errors import CrawlError
+from hinrec.words import words
 from tests.crawl.crawls import read_edges
 
 IDES = 1710460800  # 2024-03-15
