@@ -31,6 +31,7 @@ from hinrec.crawl.vectors import open_matrix
 from hinrec.errors import CrawlError, suggestion
 from hinrec.memo import cached_property, memoised
 from hinrec.progress import note
+lazy from hinrec.crawl.drafting.draft import draft
 
 type Source = str | PathLike[str] | Mapping[str, Any]
 
@@ -136,7 +137,7 @@ def _of_path(path: Path) -> Plan:
         raise CrawlError(f"There is no folder or file {path}.{hint}")
     file = path / MANIFEST if path.is_dir() else path
     if not (file.is_file() and file.suffix.lower() == ".toml"):
-        return _of_layout(path)
+        return _of_files(path)
     try:
         with file.open(encoding="utf-8-sig") as opened:
             text = opened.read(MOST_CHARACTERS + 1)
@@ -146,22 +147,35 @@ def _of_path(path: Path) -> Plan:
     return Plan(parse(text, str(file)), file.parent, name, str(file), text)
 
 
-def _of_layout(path: Path) -> Plan:
+def _of_files(path: Path) -> Plan:
+    """The plan of a known layout, or else of a draft that has nothing in doubt."""
     files, folder = listing(path), path if path.is_dir() else path.parent
-    known = recognise(files)
-    if not known:
-        raise CrawlError(
-            f"{path} has no {MANIFEST} and is in no layout that hinrec knows. "
-            f"Draft a manifest with: hinrec init {folder}"
-        )
+    name = path.resolve().name if path.is_dir() else path.stem
+    if not (known := recognise(files)):
+        return _of_draft(path, folder, name)
     layout, keys = known
     origin = f"the {layout} layout, which `hinrec init {folder}` writes out to be changed"
     manifest = validate(keys, f"The {layout} layout")
     used = {name for entry in manifest.entries for name in (entry.file, entry.header)}
     unused = ", ".join(file.name for file in files if file.name not in used)
     remark = f"{path} is in the {layout} layout." + f" Not read: {unused}." * bool(unused)
-    name = path.resolve().name if path.is_dir() else path.stem
     return Plan(manifest, folder, name, origin, remark=remark)
+
+
+def _of_draft(path: Path, folder: Path, name: str) -> Plan:
+    drafted = draft(path)
+    if drafted.doubts:
+        raise CrawlError(
+            f"{path} has no {MANIFEST}, and its files can be read in more than one way. "
+            f"{' '.join(text for _, text in drafted.doubts[:3])} "
+            f"Draft a manifest, and settle it there: hinrec init {folder}"
+        )
+    manifest = parse(drafted.text, "The draft")
+    relations = ", ".join(dict.fromkeys(str(entry.relation) for entry in manifest.edges))
+    remarks = [f"{path} has no {MANIFEST}, and is read as {relations or 'nodes alone'}."]
+    remarks += [f"Left out: {what}" for what in drafted.left_out]
+    origin = f"the draft, which `hinrec init {folder}` writes out to be changed"
+    return Plan(manifest, folder, name, origin, remark="\n".join(remarks))
 
 
 def _of_dict(keys: Mapping[str, Any]) -> Plan:

@@ -56,7 +56,7 @@ def read_table(
         else:  # every column but the unnamed index that pandas saves
             positions = [n for n, name in enumerate(batch.names) if name or n]
             names, table = [batch.names[n] for n in positions], [batch.at(n) for n in positions]
-        if files[0].plain_name.suffix not in formats.READERS:
+        if formats.is_delimited(files[0]):
             table = [_unescaped(column) for column in table]
         frame = pa.table(table, names=names).to_pandas()
         frames.append(frame.set_axis(pd.Index(batch.lines, name="line")))

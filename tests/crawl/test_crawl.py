@@ -229,5 +229,5 @@ def test_crawls_are_found_under_a_parent(tmp_path, caplog):
     assert find_crawls(tmp_path) == [tmp_path / "a", tmp_path / "b"]
     assert f"Not read: {tmp_path / 'c'}" in caplog.text
     assert find_crawls(tmp_path / "b") == [tmp_path / "b"]
-    with pytest.raises(CrawlError, match="hinrec init"):
+    with pytest.raises(CrawlError, match="no table that could be read"):
         read(tmp_path / "c")

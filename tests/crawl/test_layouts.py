@@ -7,7 +7,7 @@ from importlib.resources import files
 import pytest
 
 from hinrec.crawl import layouts
-from hinrec.crawl.draft import write_draft
+from hinrec.crawl.drafting.draft import write_draft
 from hinrec.crawl.manifest import validate
 from hinrec.crawl.sample import write_sample
 from tests.crawl.crawls import read, write, zipped

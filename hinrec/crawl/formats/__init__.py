@@ -47,6 +47,10 @@ def read(file: File | Frame, format: Format, wanted: Sequence[str] = ()) -> Gene
     yield from READERS.get(suffix, delimited.read)(file, format, wanted)
 
 
+def is_delimited(file: File) -> bool:
+    return file.plain_name.suffix not in (*READERS, *UNSUPPORTED, ".zip")
+
+
 def peek(file: File, format: Format, wanted: Sequence[str] = ()) -> Batch:
     """The first rows."""
     with closing(read(file, format, wanted)) as batches:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -23,23 +23,21 @@ csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_LINE))
 
 
 def read(file: File, format: Format, wanted: Sequence[str]) -> Iterator[Batch]:
-    _, grids = split_lines(file, format, wanted)
+    grids: Iterator[grid.Grid] = split_lines(file, format, wanted)
     if format.adjacency:
         grids = map(_adjacent_pairs, grids)
     yield from grid.batches(file.name, grids, format.columns, wanted)
 
 
-def split_lines(
-    file: File, format: Format, wanted: Sequence[str] = ()
-) -> tuple[str, Iterator[grid.Grid]]:
-    """The separator, and the file's rows of cells, the header among them."""
+def split_lines(file: File, format: Format, wanted: Sequence[str] = ()) -> Generator[grid.Grid]:
+    """The file's rows of cells, the header among them."""
     blocks = file.line_blocks(format.encoding)
     first = next(blocks, [""])
     if declared := re.fullmatch(r'"?sep=(.)"?', first[0]):  # Excel's way to name the separator
         first[0] = ""
     separator = format.separator or (declared[1] if declared else _separator(first, format, wanted))
     format = format.model_copy(update={"separator": separator})
-    return separator, _grids(file.name, chain([first], blocks), format)
+    yield from _grids(file.name, chain([first], blocks), format)
 
 
 def _separator(lines: list[str], format: Format, wanted: Sequence[str]) -> str:
@@ -88,6 +86,10 @@ def _grids(file: str, blocks: Iterator[list[str]], format: Format) -> Iterator[g
     line, separator = 1, format.separator or ","
     special = [format.quote] * format.quoted + [format.escape] * bool(format.escape)
     for block in blocks:
+        if format.escape:  # database dumps write a null as an escaped N
+            other = f"[^{re.escape(separator)}]"
+            null = rf"(?<!{other}){re.escape(format.escape)}N(?!{other})"
+            block[:] = [re.sub(null, "", each) for each in block]
         text = pa.array(block, pa.string())
         if len(separator) == 1 and any(pc.match_substring(text, c).true_count for c in special):
             yield _quoted(file, line, block, blocks, format)

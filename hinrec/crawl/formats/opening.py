@@ -104,7 +104,7 @@ class File:
             else codecs.getincrementaldecoder(encoding)("surrogateescape")
         )
         decoder, line = io.IncrementalNewlineDecoder(decoder, translate=True), 1
-        for chunk in chain(self._chunks(), [b""]):
+        for chunk in chain(self.chunks(), [b""]):
             try:
                 block = decoder.decode(chunk, final=not chunk)
             except UnicodeError:
@@ -114,7 +114,8 @@ class File:
                 yield block
             line += block.count("\n")
 
-    def _chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[bytes]:
+        """The unpacked bytes in pieces, within the limit on their size."""
         size = 0
         with self.open() as stream:
             while chunk := stream.read(BLOCK):

@@ -1,0 +1,70 @@
+"""A quick look at the graph that a manifest gives: counts, and an example of each relation."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from hinrec.crawl.crawl import read_plan
+from hinrec.crawl.drafting.sampling import sample
+from hinrec.crawl.formats.opening import File
+from hinrec.crawl.manifest import NodeEntry
+from hinrec.crawl.plan import Plan, plan_for
+from hinrec.graph.tables import EdgeTable, NodeTable
+
+WHOLE_BYTES = 12 << 20
+"""A crawl of up to this size on disk is read whole. Of a larger one, samples are."""
+SAMPLE_BYTES = 3 << 20
+"""For all the samples together."""
+
+
+def preview(folder: Path) -> tuple[pd.DataFrame, list[str]]:
+    """A row per label and relation (`name`, `count`, `example`), and the files that were sampled."""
+    plan = _sampled(plan_for(folder))
+    with read_plan(plan) as crawl:
+        rows = [(table.label, table.rows.count, _node(table)) for table in crawl.dataset.nodes]
+        rows += [(str(each.relation), each.rows.count, _edge(each)) for each in crawl.dataset.edges]
+    return pd.DataFrame(rows, columns=["name", "count", "example"]), list(plan.frames)
+
+
+def _sampled(plan: Plan) -> Plan:
+    """The plan, with a frame of sampled rows in place of each large file."""
+    entries = {entry.file: entry for entry in plan.manifest.entries}
+    files = {name: [f for f in plan.files(name) if isinstance(f, File)] for name in entries}
+    sizes = {name: sum(file.size for file in files[name]) for name in entries}
+    if sum(sizes.values()) <= WHOLE_BYTES:
+        return plan
+    size = max(SAMPLE_BYTES // len(entries), 128 << 10)
+    frames = {}
+    for name, entry in entries.items():
+        if sizes[name] > size and not (isinstance(entry, NodeEntry) and entry.records):
+            batches, _ = sample(files[name][0], plan.format(entry), size)
+            tables = [
+                pa.table([each.at(n) for n in range(len(each.names))], names=list(each.names))
+                for each in batches
+            ]
+            frames[name] = pd.concat([table.to_pandas() for table in tables], ignore_index=True)
+    return replace(plan, frames=frames)
+
+
+def _first(table: NodeTable | EdgeTable) -> dict:
+    return next((batch[:1].to_pylist()[0] for batch in table.rows.batches() if len(batch)), {})
+
+
+def _node(table: NodeTable) -> str:
+    row = _first(table)
+    return f"{row['id']} ({row['name']})" if row.get("name") else row.get("id", "")
+
+
+def _edge(table: EdgeTable) -> str:
+    if not (row := _first(table)):
+        return ""
+    values = [f"{name} {row[name]:g}" for name in ("rating", "weight") if row.get(name) is not None]
+    if (time := row.get("time")) is not None:
+        dated = 86_400 < time < 1e11
+        values.append(
+            f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d}" if dated else f"time {time:g}"
+        )
+    return ", ".join([f"{row['source']} -> {row['target']}", *values])
