@@ -242,6 +242,7 @@ class EdgeEntry(Entry):
     weight: Text | None = None
     time: Text | None = None
     undirected: bool = False
+    repeats: bool = True
     by: Column | Literal[False] | None = None
 
     @model_validator(mode="after")
@@ -252,6 +253,8 @@ class EdgeEntry(Entry):
             raise ValueError("only one of from and to can hold several values")
         if self.by and (self.rating or self.undirected):
             raise ValueError("by cannot go with rating or undirected")
+        if not self.repeats and (self.values or self.by):
+            raise ValueError("repeats = false cannot go with rating, weight, time or by")
         if self.scale and not (self.rating and self.scale[0] < self.scale[1]):
             raise ValueError("scale needs a rating, and is written [lowest, highest]")
         return self

@@ -21,7 +21,7 @@ SAMPLE_BYTES = 3 << 20
 
 
 def preview(folder: Path) -> tuple[pd.DataFrame, list[str]]:
-    """A row per label and relation (`name`, `count`, `example`), and the files that were sampled."""
+    """A row per label and relation (`name`, `count`, `example`), and the sampled files."""
     plan = _sampled(plan_for(folder))
     with read_plan(plan) as crawl:
         rows = [(table.label, table.rows.count, _node(table)) for table in crawl.dataset.nodes]

@@ -24,7 +24,7 @@ def find_authorship(
     entry: EdgeEntry, others: Sequence[EdgeEntry], batch: Batch
 ) -> Authorship | None:
     """Look in the entry's file for the two columns by which another entry names its pairs."""
-    if entry.by is not None or entry.rating or entry.undirected:
+    if entry.by is not None or entry.rating or entry.undirected or not entry.repeats:
         return None
     pairs = [other for other in others if _may_accompany(entry, other)]
     found = [each for pair in pairs for each in _authorships(entry, pair, batch)]

@@ -67,9 +67,11 @@ class CrawlReader:
                 self._staging.strip_point_zero(job.staged)
                 if isinstance(job.entry, NodeEntry):
                     labels[job.entry.label].append(job)
-                else:
-                    for relation, part in self._by_relation(job, job.entry):
-                        relations[relation].append(part)
+                    continue
+                for relation, part in self._by_relation(job, job.entry):
+                    if not job.entry.repeats:
+                        part.staged = self._staging.without_repeats(part.staged)
+                    relations[relation].append(part)
         edges = [self._edges(relation, relations[relation]) for relation in sorted(relations)]
         nodes = [self._nodes(label, labels[label]) for label in sorted({*labels, *self._mentions})]
         manifest = self._plan.manifest

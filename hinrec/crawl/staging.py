@@ -98,6 +98,10 @@ class Staging:
         query = f"FROM {staged.table} WHERE {staged.column(name)} = ?"
         return Staged(self._create(query, value), staged.names)
 
+    def without_repeats(self, staged: Staged) -> Staged:
+        query = f"SELECT * EXCLUDE (place), max(place) AS place FROM {staged.table} GROUP BY ALL"
+        return Staged(self._create(query), staged.names)
+
     def nodes(self, tables: list[Staged], mentions: list[str]) -> Rows:
         """A row per id, with each property's last value. `mentions` are queries for more ids."""
         names = list(dict.fromkeys(["id", *(name for each in tables for name in each.names)]))

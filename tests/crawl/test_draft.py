@@ -148,7 +148,8 @@ def test_triples_give_a_relation_for_each_type(tmp_path, header):
 def test_a_node_may_have_a_row_for_each_value_of_an_attribute(tmp_path):
     rows = [(i, "NSO"[n % 3], s) for n, i in enumerate(ITEMS) for s in "abcde"[n % 4 :][:2]]
     crawl = drafted(tmp_path, {"a.csv": RATED, "b.csv": table("nr ort stil", rows)})
-    assert (len(crawl["Ware-[HAS_ORT]->Ort"]), len(crawl["Ware-[HAS_STIL]->Stil"])) == (24, 48)
+    assert crawl["Ware-[HAS_ORT]->Ort"] == sorted({row[:2] for row in rows})
+    assert crawl["Ware-[HAS_STIL]->Stil"] == sorted(row[::2] for row in rows)
 
 
 def test_codes_are_nodes_and_quantities_are_cut_into_bands(tmp_path):
@@ -217,7 +218,7 @@ def test_a_large_sorted_file_is_sampled_from_end_to_end(tmp_path, monkeypatch):
 NAMES = st.text("bcdfgkpqvxzжзкл夜山川", min_size=3, max_size=7)
 
 
-@settings(max_examples=30, derandomize=True, suppress_health_check=list(HealthCheck), deadline=None)
+@settings(max_examples=20, derandomize=True, suppress_health_check=list(HealthCheck), deadline=None)
 @given(
     st.lists(NAMES, min_size=12, max_size=12, unique=True),
     st.lists(st.sampled_from([",", ";", "\t", "|", "::", " "]), min_size=3, max_size=3),

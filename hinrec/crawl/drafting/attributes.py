@@ -47,7 +47,7 @@ class Entries:
         self.left_out.append(f"{column.name} ({reason})" if reason else column.name)
 
     def readable(self, column: Column, as_time: bool = False) -> bool:
-        """Whether the reader can parse most of a column. If it has two readings, that is a doubt."""
+        """Whether the reader can parse most of a column. Two readings are a doubt."""
         parser = Times(None, column.decimal) if as_time else Numbers(column.decimal)
         try:
             values, faults = parser(column.examples)
@@ -69,6 +69,8 @@ class Entries:
         elif target["label"] == self.matching.label(owner) and is_social(column.header):
             keys = social_type(column.header)
         keys = {"type": type, "from": self.end(owner), "to": target} | keys
+        if not owner.is_unique and owner.determines(column):
+            keys["repeats"] = False
         self.edges.append(self.entry(keys, owner, column))
 
     def describe(self, owner: Column, columns: list[Column]) -> None:
@@ -117,7 +119,7 @@ class Entries:
                 later.remove(name)
         elif numeric and column.distinct == 1:
             self.leave_out(column, "constant")
-        elif numeric and not _is_identifier(column) and self.readable(column):
+        elif numeric and not _is_identifier(column, owner) and self.readable(column):
             precise = column.matching(r"\.\d{4}") > 0.5 or column.role in ("coordinate", "weight")
             if not precise:
                 self.link(owner, column, {"bands": _quartiles(column)})
@@ -181,8 +183,8 @@ def _is_category(column: Column, nodes: int) -> bool:
     if column.role == "measure" or column.integers is None:
         return column.matching(r"^0\d+$") > 0
     low, high = column.integers.min(), column.integers.max()
-    if low >= 1800 and high <= 2100:
-        return False  # years
+    if _are_years(column.integers):
+        return False
     same_width = len(f"{low:.0f}") == len(f"{high:.0f}") > 2
     round_numbers = (column.integers % 5 == 0).mean() > 0.6
     numbered = column.density > 0.9 and (low <= 1 or high - low < low / 2)
@@ -190,12 +192,18 @@ def _is_category(column: Column, nodes: int) -> bool:
     return numbered or (same_width and repeated and not round_numbers)
 
 
-def _is_identifier(column: Column) -> bool:
+def _is_identifier(column: Column, key: Column) -> bool:
     """Whether numbers that few nodes share are further ids, such as ISBNs, and no quantity."""
     if column.named_id or column.role == "code" or column.matching(r"^0\d+$") > 0:
         return True
-    numbered = column.is_unique and column.density > 0.9
-    return column.role is None and (numbered or column.matching(r"^\d{5,}$") > 0.9)
+    if column.role or column.integers is None or _are_years(column.integers):
+        return False
+    large = column.integers.min() >= 1000 and not column.is_count
+    return column.is_unique and (large or column.density > 0.9 or column.position < key.position)
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    return 1800 <= np.median(numbers) <= numbers.max() <= 2100
 
 
 def _quartiles(column: Column) -> list[float]:

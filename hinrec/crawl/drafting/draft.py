@@ -4,21 +4,23 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from hinrec.crawl import formats, naming
+from hinrec.crawl import naming
 from hinrec.crawl.drafting.attributes import Entries
-from hinrec.crawl.drafting.evidence import Evidence, is_social
+from hinrec.crawl.drafting.edge_types import interactions_first
+from hinrec.crawl.drafting.evidence import (
+    Evidence,
+)
+from hinrec.crawl.drafting.files import group_files
 from hinrec.crawl.drafting.matching import Matching
 from hinrec.crawl.drafting.relations import add_relation, type_from_file
 from hinrec.crawl.drafting.sampling import Table, read_table
-from hinrec.crawl.drafting.shapes import Shape, find_type_column, shape_of, split_by_type
+from hinrec.crawl.drafting.shapes import Shape, shape_of
 from hinrec.crawl.formats.opening import File, listing
 from hinrec.crawl.layouts import recognise
-from hinrec.crawl.manifest import MANIFEST, VERSION, Format, Keys, validate
+from hinrec.crawl.manifest import MANIFEST, VERSION, Keys, validate
 from hinrec.errors import CrawlError, suggestion
 
 SAMPLE_BYTES = 24 << 20
@@ -126,7 +128,7 @@ def _tables(files: list[File], encodings: Mapping[str, str], drafted: Draft) -> 
     for file in files:
         if file not in training:
             drafted.leave_out(f"{file.name}, whose name says that it is held out.")
-    groups = _groups(training, encodings)
+    groups = group_files(training, encodings)
     large = sum(sum(file.size for file in each) > 256 << 10 for _, each, _ in groups)
     size = min(max(SAMPLE_BYTES // max(1, large), FILE_SAMPLE_BYTES[0]), FILE_SAMPLE_BYTES[1])
     for name, parts, saved in groups:
@@ -142,38 +144,6 @@ def _tables(files: list[File], encodings: Mapping[str, str], drafted: Draft) -> 
             drafted.leave_out(f"{error}{retry * ('encoding' in str(error))}", not harmless)
 
 
-def _groups(files: list[File], encodings: Mapping[str, str]) -> list[tuple[str, list[File], Keys]]:
-    """A name or pattern, its files and their format. Numbered parts with one header go together."""
-    saved: dict[File, Keys] = {
-        file: {"encoding": encodings[file.name]} if file.name in encodings else {} for file in files
-    }
-    first_rows: dict[File, tuple[str, ...]] = {}
-    for file in files:
-        parts = formats.data_files(file, files)
-        with suppress(CrawlError, ValueError):
-            if parts or re.search(r"\d", file.name):
-                head = formats.peek(file, Format(**saved[file]))
-                first_rows[file] = tuple(head.names)
-                for part in () if len(head) else parts:
-                    saved[part] |= {"header": file.name, "columns": [n or "-" for n in head.names]}
-    headers = {keys.get("header") for keys in saved.values()}
-    alike: dict[tuple, list[File]] = defaultdict(list)
-    for file in (file for file in files if file.name not in headers):
-        row = first_rows.get(file, ())
-        numbers = any(re.search(r"\d", cell) for cell in row) or "header" in saved[file]
-        pattern = re.sub(r"\d+(?=[^/]*\.)", "*", file.name)
-        alike[pattern, len(row) if numbers else row, str(saved[file])].append(file)
-    groups = []
-    for (pattern, header, _), parts in alike.items():
-        exact = sum(fnmatchcase(file.name, pattern) for file in files) == len(parts) > 1
-        named = isinstance(header, tuple) or "header" in saved[parts[0]]
-        if exact and (named or len(parts) > 4 or "part" in pattern.lower()):
-            groups.append((pattern, parts, saved[parts[0]]))
-        else:
-            groups += [(file.name, [file], saved[file]) for file in parts]
-    return groups
-
-
 def _add_tables(drafted: Draft, tables: list[Table]) -> None:
     evidence, shapes = Evidence.of(tables), []
     for table in tables:
@@ -182,14 +152,11 @@ def _add_tables(drafted: Draft, tables: list[Table]) -> None:
             shape.doubts += [(doubt, "file") for doubt in table.doubts]
         else:
             drafted.leave_out(f"{table.name}, which has no column of ids.")
-    main = max((s for s in shapes if s.is_pairs), key=lambda s: _rank(s, evidence), default=None)
-    parts: list[Shape] = []
-    for shape in sorted(shapes, key=lambda shape: shape is not main):
-        by_user = shape is main or "user" in evidence.nouns_of(shape.ends[0])
-        if shape.is_pairs:
-            find_type_column(shape, by_user and not _is_triples(shape, evidence))
-        parts += [shape] if by_user else split_by_type(shape, evidence)
+    main, parts = interactions_first(shapes, evidence)
     matching = Matching(parts, main, evidence)
+    for shape in matching.unused:
+        drafted.leave_out(f"{shape.table.name}, which lists types and no nodes.")
+        parts.remove(shape)
     for shape in parts:
         labels = [matching.label(end).lower() for end in shape.ends]
         for end, name in zip(shape.ends, labels, strict=True):
@@ -205,23 +172,6 @@ def _add_tables(drafted: Draft, tables: list[Table]) -> None:
     _separate_relations([entries for entries in found if entries.shape.is_pairs])
     for entries in found:
         _write(drafted, entries)
-
-
-def _rank(shape: Shape, evidence: Evidence) -> tuple:
-    """The table of interactions has users and something else, ratings or times, and many rows."""
-    source, target = (evidence.nouns_of(end) for end in shape.ends)
-    social = bool(source & target) or is_social(shape.table.name)
-    by_user = "user" in source or bool(shape.table.saved.get("adjacency"))
-    rows = shape.table.rows / shape.ends[0].share
-    plain = not _is_triples(shape, evidence)
-    return not social, by_user, plain, shape.has_ratings, shape.has_times, rows
-
-
-def _is_triples(shape: Shape, evidence: Evidence) -> bool:
-    positions = [end.position for end in shape.ends]
-    by_user = "user" in evidence.nouns_of(shape.ends[0]) and shape.others[:1] != []
-    three = len(shape.table.columns) == 3 and positions == [0, 2] and not shape.has_times
-    return three and not (by_user and shape.others[0].role != "type")
 
 
 def _rename(shape: Shape, old: str, new: str) -> None:

@@ -20,6 +20,7 @@ _GENERIC = frozenset(
     """
     id no nr num number key code index idx name org original remap new old other list map mapping
     source src target dst from to head tail value node entity data info meta train all full column
+    behavior behaviour log history interaction activity
     """.split()  # noqa: SIM905
 )
 _SOCIAL = re.compile(r"(?i)trust|friend|follow|social|contact|好友|关注")
@@ -31,7 +32,7 @@ def noun(name: str) -> str:
     """What a name says that a column holds: `movie` for `movieId`, `user` for `uid` or `friend`."""
     if _SOCIAL.search(name):
         return "user"
-    words = [word.rstrip("0123456789") for word in naming.words(name)]
+    words = [word.rstrip("0123456789") for word in naming.words(re.sub("(?i)2id$", "", name))]
     words = [word for word in words if word not in _GENERIC and (len(word) > 1 or word > "z")]
     last = naming.label(words[-1]).lower() if words else ""
     is_user = "user" in (naming.role(name), naming.role(last)) and last not in ("person", "member")
@@ -135,7 +136,7 @@ def range_overlap(one: np.ndarray, other: np.ndarray) -> float:
 
 
 def _value_score(one: Column, other: Column) -> float:
-    """Shared text proves much. Shared numbers prove nothing if every number in their range occurs."""
+    """Shared text proves much. Shared numbers prove nothing if their whole range occurs."""
     small, large = sorted((one, other), key=lambda column: column.distinct)
     sampled = min(one.share, other.share) < 1
     if small.integers is None or large.integers is None:

@@ -34,6 +34,7 @@ class Matching:
     def __init__(self, shapes: list[Shape], main: Shape | None, evidence: Evidence) -> None:
         self._main, self._evidence = main, evidence
         self._shapes = {column: shape for shape in shapes for column in _id_columns(shape)}
+        self._tables = {c: shape for shape in shapes for c in shape.table.columns} | self._shapes
         self._ends = [end for shape in shapes for end in shape.ends]
         self._groups, self._joined = DisjointSet(self._shapes), DisjointSet(shapes)
         self._labels: dict[Column, str] = {}
@@ -59,9 +60,16 @@ class Matching:
         for score, one, other in ranges:
             if score >= POSSIBLE and not self._groups.connected(one, other):
                 self._match_ranges(score, one, other, ranges)
+        self.unused: list[Shape] = []
+        """Tables that only name the numbered types of another."""
+        types = [shape.type_column for shape in shapes if shape.type_column]
         for shape in shapes:
             if main and not self._joined.connected(shape, main):
-                self._join_stray(shape, main)
+                lists_types = any(evidence.score(shape.ends[0], each) >= LIKELY for each in types)
+                if lists_types and len(_id_columns(shape)) == 1:
+                    self.unused.append(shape)
+                else:
+                    self._join_stray(shape, main)
 
     def same(self, one: Column, other: Column) -> bool:
         return self._groups.connected(one, other)
@@ -100,21 +108,19 @@ class Matching:
         names = [c.header for c in members if c not in by_file and noun(c.header)]
         names += [by_file[c] for c in members if c in by_file]
         if self.is_user(column):
-            named = [name for name in names if noun(name) != "user" or not name.isascii()]
-            return naming.label(names[0]) if names and names[0] in named else "User"
+            usual = not names or (names[0].isascii() and "user" in self._nouns(column))
+            return "User" if usual else naming.label(names[0])
         if names:
             return naming.label(min(names, key=lambda name: noun(name) == "item" != noun(names[0])))
         if self._main and self._main.ends[1] in members:
             return "Item"
-        shape = self._shapes.get(members[0])
-        table = naming.label(naming.stem(shape.table.name)) if shape else ""
-        if members[0].header:
-            return naming.label(members[0].header)
-        return (
-            table
-            if shape and members[0] is shape.ends[0]
-            else table + naming.label(members[0].name)
-        )
+        first, shape = members[0], self._tables[members[0]]
+        table = naming.label(naming.stem(shape.table.name))
+        if shape.type_column and first in shape.ends:
+            return "Entity"
+        if first.header:
+            return naming.label(first.header)
+        return table if first is shape.ends[0] else table + naming.label(first.name)
 
     def _nouns(self, column: Column) -> set[str]:
         return {

@@ -37,7 +37,7 @@ def add_relation(entries: Entries) -> None:
     keys = {"type": relation.pop("type"), **ends, **values, **relation, **keys}
     entries.edges.append(entries.entry(keys, source, target))
     for column in own:
-        tags = column.role == "tag" or (column.distinct > FEW_VALUES and not column.is_unique)
+        tags = FEW_VALUES < column.distinct < column.count / 2 and not column.determines(source)
         if column.is_prose:
             entries.link(target, column, {"words": True})
         elif column.separator:
@@ -98,6 +98,7 @@ def _values(
     elif order := next((c for c in numeric if _counts_events(source, c)), None):
         found["time"], keys["date_format"] = order, "unix"
     unnamed = [c for c in numeric if c.role in (None, "label") and not c.named_id]
+    unnamed = [c for c in unnamed if c.count > len(c.cells) / 2 or c.is_scale]
     unnamed = [c for c in unnamed if c not in found.values() and not _numbers_rows(c)]
     if "rating" not in found and unnamed:
         _unnamed_value(entries, unnamed, interaction, found, keys)
@@ -126,8 +127,9 @@ def _unnamed_value(
         if flags[0].role == "label" or not interaction:
             found["where"], keys["where"] = flags[0], max(flags[0].values.to_pylist())
         else:
-            cause = f'If 0 in {flags[0].name} marks a negative, add where = {{ {flags[0].name} = "1" }}.'
-            doubts.append((cause, "type"))
+            name, positive = flags[0].name, max(flags[0].values.to_pylist())
+            advice = f'add where = {{ "{name}" = "{positive}" }}'
+            doubts.append((f"If {name} tells positives from negatives, {advice}.", "type"))
     elif interaction and "weight" not in found:
         if len(counts) == 1:
             found["weight"] = counts[0]

@@ -1,18 +1,11 @@
 """Whether a table lists nodes or pairs, and which of its columns identify them."""
 
 from collections.abc import Container
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from hinrec.crawl import naming
 from hinrec.crawl.drafting.columns import FEW_VALUES, Column
 from hinrec.crawl.drafting.evidence import LIKELY, Evidence, range_overlap
 from hinrec.crawl.drafting.sampling import Table
-from hinrec.crawl.formats import MAX_TYPES
-
-MAX_SPLIT_TYPES = 40
-"""Up to this many types of triples get an entry each, and so labels of their own."""
 
 
 @dataclass(eq=False)
@@ -145,57 +138,3 @@ def _is_middle_of_triple(column: Column, table: Table) -> bool:
         return False
     few = 3 * column.distinct < min(head.distinct, tail.distinct)
     return few and range_overlap(head.integers, tail.integers) > 0.1
-
-
-def find_type_column(shape: Shape, by_user: bool) -> None:
-    """Find the column that tells views from purchases, or one relation of triples from another."""
-    source, target = shape.ends
-    triple = len(shape.table.columns) == 3 and not by_user
-    found: list[tuple[Column, bool]] = []
-    for column in shape.others:
-        named = column.role == "type"
-        most = MAX_TYPES if named or triple else FEW_VALUES
-        usable = column.may_be_id and 1 < column.distinct <= most and not column.is_unique
-        if not usable or column.role not in (None, "type") or column.is_binary:
-            continue
-        between = source.position < column.position < target.position
-        if source.determines(column) and not (named and triple):
-            continue
-        if target.determines(column):
-            if not by_user and (named or between):
-                found.append((column, True))
-            continue
-        recurs = source.distinct_with(target, column) > 1.05 * source.distinct_with(target)
-        if column.numbers is not None and not (named or (triple and between)):
-            if recurs and column.is_scale and column.frequencies.max() > column.count / 2:
-                found.append((column, False))
-        elif named or (triple and between):
-            found.append((column, True))
-        elif column.distinct <= FEW_VALUES and not _has_ratings(shape.others):
-            found.append((column, recurs))
-    if found:
-        column, sure = max(found, key=lambda each: (each[0].role == "type", each[1]))
-        shape.type_column = column
-        if not sure or (len(found) > 1 and column.role != "type"):
-            doubt = f"{column.name} is read as the type of each edge, but may only describe it."
-            shape.doubts.append((doubt, "type"))
-
-
-def split_by_type(shape: Shape, evidence: Evidence) -> list[Shape]:
-    """A shape for each type of triples, if they are few and their ids are text."""
-    column = shape.type_column
-    if not column or column.share < 1 or column.distinct > MAX_SPLIT_TYPES or shape.has_times:
-        return [shape]
-    if shape.ends[1].integers is not None or len(shape.table.columns) > 3:
-        return [shape]
-    parts = []
-    for code, value in sorted(enumerate(column.values.to_pylist()), key=lambda each: each[1]):
-        table = shape.table.subset(np.flatnonzero(column.codes == code))
-        own = dict(zip(shape.table.columns, table.columns, strict=True))
-        ends, doubts = [own[end] for end in shape.ends], [] if parts else shape.doubts
-        parts.append(replace(shape, table=table, ends=ends, type_value=value, doubts=doubts))
-        parts[-1].type_column = own[column]
-        name = "_".join(word for word in naming.words(value) if word not in ("has", "is"))
-        evidence.nouns[ends[0]] = evidence.nouns_of(shape.ends[0])
-        evidence.nouns[ends[1]], evidence.file_nouns[ends[1]] = set(), name or value
-    return parts
