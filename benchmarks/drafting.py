@@ -33,7 +33,8 @@ def write_folder(folder: Path, megabytes: int) -> None:
         }
 
     def trust(part: int) -> dict:
-        return {name: random.integers(0, users, ROWS_AT_ONCE) for name in "ab"}
+        first, step = random.integers(1, users, (2, ROWS_AT_ONCE))
+        return {"first": first, "second": (first + step) % users}
 
     def catalogue(part: int) -> dict:
         ids = pa.arange(0, items)
@@ -44,11 +45,13 @@ def write_folder(folder: Path, megabytes: int) -> None:
     for name, rows, share in files:
         options = WriteOptions(include_header=rows is not trust, quoting_style="none")
         table, part = pa.table(rows(0)), 0
-        with (folder / name).open("wb") as file:
-            with CSVWriter(file, table.schema, write_options=options) as writer:
-                while not part or file.tell() < share * megabytes * 1e6:
-                    writer.write(pa.table(rows(part)))
-                    part += 1
+        with (
+            (folder / name).open("wb") as file,
+            CSVWriter(file, table.schema, write_options=options) as writer,
+        ):
+            while not part or file.tell() < share * megabytes * 1e6:
+                writer.write(pa.table(rows(part)))
+                part += 1
 
 
 def main() -> None:

@@ -170,6 +170,9 @@ class Matching:
         self, score: float, one: Column, other: Column, ranges: list[tuple[float, Column, Column]]
     ) -> None:
         if not self._may_merge(one, other):
+            shape = self._shapes[one]
+            if score > 0.95 and shape is not self._main and shape.ends == [one, other]:
+                self._doubt(other, f"are kept apart from those of {one.name}, of the same range")
             return
         if self._shapes[one] is self._main or other in self._groups.subset(self._ends[0]):
             one, other = other, one
