@@ -3,7 +3,8 @@
 import logging
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -13,11 +14,18 @@ SECONDS_BETWEEN_NOTES = 10
 log = logging.getLogger("hinrec")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _display = threading.Lock()
+_muted = ContextVar("muted", default=False)
 
 
 def note(message: str) -> None:
     """Tell the user something. The command line prints it; Python logs it at level INFO."""
-    log.info("%s", message)
+    if not _muted.get():
+        log.info("%s", message)
+
+
+def muted() -> AbstractContextManager[object]:
+    """Show no notes and no bars from this thread while the block runs."""
+    return _muted.set(True)
 
 
 @contextmanager
@@ -26,7 +34,7 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
 
     Only the outermost task shows. Without a terminal, a slow task leaves a note now and then.
     """
-    if not _display.acquire(blocking=False):
+    if _muted.get() or not _display.acquire(blocking=False):
         yield lambda amount: None
         return
     try:

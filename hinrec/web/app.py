@@ -1,7 +1,7 @@
 """The ASGI application: its routes, pages and error responses."""
 
 import sys
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
@@ -23,6 +23,9 @@ from hinrec.web.pools import Pool, Work
 from hinrec.web.registry import ModelRegistry
 from hinrec.web.routes import network, recommendations, status, topics
 from hinrec.web.security import SecurityMiddleware, error_response, has_token
+lazy from hinrec.api.graph import Graph
+lazy from hinrec.web.live import LiveRegistry
+lazy from hinrec.web.routes.events import events_router
 
 _STATIC = Path(__file__).with_name("static")
 _INVALID_FIELDS_SHOWN = 5
@@ -30,10 +33,17 @@ _THREAD_SWITCH_SECONDS = 0.0005
 """A cheap request waits this long each time it needs the GIL from a batch. The default is 5 ms."""
 
 
-def create_app(paths: Iterable[str | PathLike[str]], token: str | None = None) -> FastAPI:
+def create_app(
+    paths: Iterable[str | PathLike[str]],
+    token: str | None = None,
+    *,
+    live: Callable[[], Graph] | None = None,
+) -> FastAPI:
     """Load the model files and build their service, which reloads a file when it changes.
 
-    Requests run under the `hinrec.using` settings that hold during this call.
+    `live` is a function that opens a graph, such as `hinrec.connect`. The service then takes in
+    events and follows that graph. Requests run under the `hinrec.using` settings
+    that hold during this call.
     """
     app = FastAPI(
         title="hinrec",
@@ -50,11 +60,16 @@ def create_app(paths: Iterable[str | PathLike[str]], token: str | None = None) -
         dependencies=[Security(HTTPBearer(auto_error=False))] if token else [],  # for /docs
         exception_handlers={HinrecError: _refused, ValidationError: _invalid},
     )
-    app.state.registry = ModelRegistry(map(Path, paths))
+    if live:
+        app.state.registry = LiveRegistry(map(Path, paths), live)
+        app.include_router(events_router(app.state.registry))
+    else:
+        app.state.registry = ModelRegistry(map(Path, paths))
     app.state.pools = {work: Pool(work) for work in Work}
     app.add_middleware(SecurityMiddleware, token=token or None)
     for routes in (recommendations, status, network, topics):
         app.include_router(routes.router)
+    app.add_route("/events", _not_live, ["POST"])
     app.add_route("/openapi.json", partial(_openapi, token=token))
     app.add_route("/", lambda request: FileResponse(_STATIC / "index.html"))
     app.add_route("/docs", lambda request: FileResponse(_STATIC / "docs.html"))
@@ -82,6 +97,10 @@ async def _openapi(request: Request, token: str | None) -> Response:
         add_examples = partial(with_examples, document, app.state.registry)
         document = await app.state.pools[Work.SINGLE].run(add_examples)
     return responses.Json(document)
+
+
+async def _not_live(request: Request) -> Response:
+    return error_response(404, "This service takes no events. Start it with --live.")
 
 
 async def _refused(request: Request, error: HinrecError) -> Response:

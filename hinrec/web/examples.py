@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import Any
 
+from hinrec.model.base import Model
+from hinrec.web.lookup import source_history
 from hinrec.web.registry import ModelRegistry, ServedModel
 from hinrec.web.routes.topics import topic_model
 
@@ -31,7 +33,7 @@ def with_examples(document: dict[str, Any], registry: ModelRegistry) -> dict[str
 
 
 def _examples(served: ServedModel) -> Examples:
-    model, path = served.model, served.model.target
+    model, path = served.base, served.base.target
     source, target = (_best_connected(served, label) for label in (path.start, path.end))
     pair = {"source": source, "target": [*model.recommend(source, 1)["target"], target][0]}
     visitor = {"label": path.start, "id": "a new visitor", "profile": {str(path): [target]}}
@@ -51,7 +53,9 @@ def _examples(served: ServedModel) -> Examples:
         ("get", "/nodes"): {"id": [target]},
         ("get", "/schema"): {},
         ("get", "/metapath"): {"path": path.name(model.network.schema)},
+        ("get", "/report"): {},
         ("get", "/summary"): {},
+        ("post", "/events"): {"events": _stored_events(model, source)},
     }
 
 
@@ -69,6 +73,12 @@ def _topic_examples(served: ServedModel) -> Examples:
     if path.start != path.end and {path.start, path.end} <= set(first.index):
         examples["get", "/matches"] = {"feature": first[path.start], "other": first[path.end]}
     return examples
+
+
+def _stored_events(model: Model, source: str) -> list[dict[str, str]]:
+    """An event that the graph already holds, so that running the example changes nothing."""
+    targets = source_history(model, source)["target"][:1] if len(model.target) == 1 else []
+    return [{"source": source, "target": target} for target in targets]
 
 
 def _best_connected(served: ServedModel, label: str) -> str:

@@ -1,11 +1,11 @@
 """Reading one node from a model's network: its interactions, properties and neighbours."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hinrec.graph.network import Edges, Network
+from hinrec.graph.network import VALUES, Network, Nodes
 from hinrec.graph.schema import Hop
 from hinrec.model.base import Model
 
@@ -15,20 +15,28 @@ AUDIENCE_CANDIDATES = 300
 """Scoring a source costs as much as its list does, so only this many are scored for a target."""
 
 
-def interactions(model: Model, id: str, of: Literal["source", "target"]) -> pd.DataFrame:
-    """A source's targets or a target's sources, by descending rating, weight and time."""
-    path = model.target if of == "source" else model.target.reversed
-    if len(path) == 1:
-        edges = model.network[path.hops[0]]
-    else:
-        edges = Edges(model.history if of == "source" else model.history.T.tocsr())
-    row = model.network.nodes[path.start].locate([id])[0]
-    entries = slice(*edges.matrix.indptr[row : row + 2])
-    others, ends = model.network.nodes[path.end], edges.targets[entries]
-    end = "target" if of == "source" else "source"
-    values = {name: column[entries] for name, column in edges.values.items()}
-    frame = pd.DataFrame({end: others.ids[ends], f"{end}_name": others.names[ends], **values})
-    return frame.sort_values(list(values), ascending=False, kind="stable")
+def source_history(model: Model, source: str) -> pd.DataFrame:
+    """The targets that a source has, its latest events included."""
+    query, path = model.queries([source]), model.target
+    edges = query.all_edges(path.hops[0]) if len(path) == 1 else query.edges(path)
+    values = {name: column for name, column in edges.values.items() if name in VALUES}
+    return _best_first("target", model.training.network.nodes[path.end], edges.indices, values)
+
+
+def target_history(model: Model, target: str) -> pd.DataFrame:
+    """The sources who have a target."""
+    entries = np.flatnonzero(model.history.indices == model.targets.locate([target])[0])
+    sources = np.searchsorted(model.history.indptr, entries, side="right") - 1
+    values = model.network[model.target.hops[0]].values if len(model.target) == 1 else {}
+    own = {name: column[entries] for name, column in values.items()}
+    return _best_first("source", model.sources, sources, own)
+
+
+def _best_first(
+    end: str, nodes: Nodes, positions: np.ndarray, values: dict[str, np.ndarray]
+) -> pd.DataFrame:
+    names = {end: nodes.ids[positions], f"{end}_name": nodes.names[positions]}
+    return pd.DataFrame(names | values).sort_values(list(values), ascending=False, kind="stable")
 
 
 def audience(model: Model, target: str, n: int) -> pd.DataFrame:
@@ -39,8 +47,11 @@ def audience(model: Model, target: str, n: int) -> pd.DataFrame:
     similar = model.similar(target, SIMILAR_TARGETS)
     weights = np.zeros(len(model.targets))
     weights[model.targets.locate(similar["target"])] = similar["score"]
-    affinity = model.history @ weights / np.sqrt(1 + np.diff(model.history.indptr))
-    excluded = model.excluded[:, model.targets.locate([target])].nonzero()[0]
+    affinity = model.training.history @ weights / np.sqrt(1 + model.training.activity)
+    column = model.targets.locate([target])
+    excluded = model.history[:, column].nonzero()[0]
+    if model.target.start == model.target.end:
+        excluded = np.append(excluded, column)
     order = np.argsort(-affinity, kind="stable")
     candidates = order[~np.isin(order, excluded)][: max(n, AUDIENCE_CANDIDATES)]
     ids = model.sources.ids[candidates]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
+from typing import Self
 
 import hinrec
 from hinrec import progress
@@ -24,12 +25,18 @@ class ServedModel:
 
     name: str
     model: Model
+    base: Model
+    """`model` without the latest live events. Reading its network needs no merge."""
     index: SearchIndex
     version: str
     """Identifies the file that was loaded. All worker processes agree on it."""
     loaded: datetime
     problem: str | None = None
     """Why the file that is now on disk is not the one being served."""
+
+    def with_base(self, model: Model) -> Self:
+        """Serve `model` in place of both, once it has been warmed up."""
+        return replace(self, model=model, base=model, index=_warm_up(model))
 
 
 class ModelRegistry:
@@ -39,6 +46,11 @@ class ModelRegistry:
         self._paths = _by_name(paths)
         self._versions = {name: _version(path) for name, path in self._paths.items()}
         self._served = {name: self._load(name) for name in self._paths}
+        self._lock = threading.Lock()
+        self.caught_up: datetime | None = None
+        """A live service reflects everything that its graph committed before this time."""
+        self.problem: str | None = None
+        """Why a live service is behind its graph."""
 
     def __iter__(self) -> Iterator[ServedModel]:
         return iter(self._served.values())
@@ -64,11 +76,12 @@ class ModelRegistry:
                 continue
             self._versions[name] = version
             try:
-                self._served[name] = self._load(name)
+                self._publish(self._load(name))
                 progress.note(f"Now serving the new {path}.")
             except Exception as error:  # whatever is wrong with the new file, the old one serves
                 problem = str(error) or type(error).__name__
-                self._served[name] = replace(self._served[name], problem=problem)
+                with self._lock:
+                    self._served[name] = replace(self._served[name], problem=problem)
                 progress.log.warning("Still serving the earlier %s: %s", name, problem)
 
     @contextmanager
@@ -78,10 +91,16 @@ class ModelRegistry:
             yield
 
     def _load(self, name: str) -> ServedModel:
-        model = hinrec.load_model(self._paths[name])
-        index = SearchIndex(model.network)
-        _warm_up(model, index)
-        return ServedModel(name, model, index, self._versions[name], datetime.now(UTC))
+        model = hinrec.load_model(self._paths[name]).merged()
+        version, now = self._versions[name], datetime.now(UTC)
+        return ServedModel(name, model, model, _warm_up(model), version, now)
+
+    def _publish(self, served: ServedModel) -> None:
+        self._served[served.name] = served
+
+    def _retry(self, name: str) -> None:
+        """Load the file again at the next `reload`, although it has not changed."""
+        self._versions[name] = ""
 
 
 @contextmanager
@@ -120,8 +139,9 @@ def _version(path: Path) -> str:
     return sha256(repr(stamp).encode()).hexdigest()[:12]
 
 
-def _warm_up(model: Model, index: SearchIndex) -> None:
+def _warm_up(model: Model) -> SearchIndex:
     """Use the model once, so that no request waits for its caches or for the compiler."""
+    index = SearchIndex(model.network)
     source, target = (
         index.search(label, "", 1)[0]["id"] for label in (model.target.start, model.target.end)
     )
@@ -129,3 +149,4 @@ def _warm_up(model: Model, index: SearchIndex) -> None:
     model.explain(source, target)
     with suppress(RequestError):
         model.similar(target)
+    return index

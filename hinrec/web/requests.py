@@ -4,7 +4,7 @@ from functools import cache
 from typing import Annotated, Self
 
 from fastapi.datastructures import QueryParams
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from hinrec.model.base import Model
 from hinrec.web.pools import Work
@@ -14,6 +14,7 @@ MAX_N = 1000
 MAX_SOURCES = 1000
 MAX_ROWS = 100_000
 MAX_PAIRS = 10_000
+MAX_EVENTS = 10_000
 MAX_LISTED = 100_000
 MAX_CONDITIONS = 20
 MAX_NEW_NODES = 20
@@ -23,6 +24,7 @@ MAX_DESCRIBED = 200
 MAX_TOPICS = 300
 MAX_WORDS = 50
 
+ANONYMOUS = "(anonymous)"
 SMALL_BATCH = 200
 """Up to this many entries or pairs of one source are no batch: the explorer asks for as many."""
 INSTANT_TARGETS = 50_000
@@ -38,10 +40,7 @@ Conditions = Annotated[
     ),
 ]
 _Ids = Annotated[list[Text], Field(max_length=MAX_LISTED, fail_fast=True)]
-_Neighbours = (
-    Annotated[dict[Text, float | None], Field(max_length=MAX_NEIGHBOURS)]
-    | Annotated[list[Text], Field(max_length=MAX_NEIGHBOURS)]
-)
+_Time = Annotated[FiniteFloat | Text, Field(description="Unix seconds, or ISO 8601.")]
 
 
 class Strict(BaseModel):
@@ -81,15 +80,31 @@ class BatchRequest(ModelRequest):
         return Work.BATCH
 
 
-class NewNode(Strict):
-    """A source or target that the model has not seen. It lasts for this request only."""
+class EdgeValues(Strict):
+    rating: FiniteFloat | None = None
+    weight: FiniteFloat | None = None
+    time: _Time | None = None
 
-    label: Text
-    id: Text
+
+_Neighbours = (
+    Annotated[dict[Text, float | EdgeValues | None], Field(max_length=MAX_NEIGHBOURS)]
+    | Annotated[list[Text], Field(max_length=MAX_NEIGHBOURS)]
+)
+
+
+class NewNode(Strict):
+    """A new source or target, or more events of a known one. It lasts for this request only."""
+
+    label: Text | None = Field(None, description="Default: the sources'.")
+    id: Text = Field(ANONYMOUS, description="Leave it out for an anonymous session.")
     profile: dict[Text, _Neighbours | Text | float] = Field(
         {},
         max_length=MAX_PROFILE_KEYS,
-        description="Neighbours by label, as a list or with ratings, and properties.",
+        description="Properties, and neighbours by label or relationship type: as a list, with "
+        "ratings, or each with its `rating`, `weight` and `time`.",
+    )
+    vectors: dict[Text, list[FiniteFloat]] = Field(
+        {}, max_length=MAX_PROFILE_KEYS, description="Embeddings, by property."
     )
 
 
@@ -97,7 +112,9 @@ class WithNewNodes(ModelRequest):
     new: list[NewNode] = Field([], max_length=MAX_NEW_NODES)
 
     def work(self, model: Model) -> Work:
-        return Work.SINGLE if len(self.new) <= 1 and self.is_small() else Work.BATCH
+        """A new target makes the model renumber its arrays, which a new source does not."""
+        sources_only = all(node.label in (None, model.target.start) for node in self.new)
+        return Work.SINGLE if sources_only and self.is_small() else Work.BATCH
 
     def is_small(self) -> bool:
         return True
@@ -120,19 +137,22 @@ class RecommendQuery(ListOptions):
         if len(self.source) > 1 or self.n > SMALL_BATCH:
             return Work.BATCH
         plain = self.model_fields_set <= {"model", "source", "n", "popular_if_unknown"}
-        if plain and len(model.targets) <= INSTANT_TARGETS:
-            return Work.INSTANT if model.sources.find(self.source)[0] >= 0 else Work.SINGLE
-        return Work.SINGLE
+        small = model.training.shape[1] <= INSTANT_TARGETS
+        return Work.INSTANT if plain and small and model.knows(self.source[0]) else Work.SINGLE
 
 
 class RecommendBody(ListOptions, WithNewNodes):
-    sources: list[Text] = Field(max_length=MAX_SOURCES)
+    sources: list[Text] = Field(
+        [ANONYMOUS], max_length=MAX_SOURCES, description="Default: the `new` node with no id."
+    )
 
     def is_small(self) -> bool:
         return len(self.sources) <= 1 and self.n <= SMALL_BATCH
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
+        if "sources" not in self.model_fields_set and all(n.id != ANONYMOUS for n in self.new):
+            raise ValueError("Give sources, or an anonymous session in new")
         if len(self.sources) * self.n > MAX_ROWS:
             raise ValueError(f"sources times n is over {MAX_ROWS:,}. Split the request")
         return self
@@ -141,6 +161,19 @@ class RecommendBody(ListOptions, WithNewNodes):
 class Pair(Strict):
     source: Text
     target: Text
+
+
+class Event(Pair):
+    type: Text | None = Field(None, description="A relationship type. Default: the model's target.")
+    rating: FiniteFloat | None = None
+    time: _Time | None = None
+
+
+class EventsBody(ModelRequest):
+    events: list[Event] = Field(max_length=MAX_EVENTS, fail_fast=True)
+
+    def work(self, model: Model) -> Work:
+        return Work.WRITE
 
 
 class ExplainQuery(Pair, ScoringRequest):

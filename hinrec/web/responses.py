@@ -34,7 +34,7 @@ class Error(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok", "stale"] = Field(
-        description="`stale`: a replaced file could not be used, so its earlier model still serves."
+        description="`stale`: a replaced file could not be used, or the graph cannot be read."
     )
 
 
@@ -48,6 +48,9 @@ class ModelInfo(BaseModel):
     version: str = Field(description="Changes with the file. Also in the header Model-Version.")
     loaded: datetime
     problem: str | None = Field(description="Why the file now on disk is not being served.")
+    caught_up: datetime | None = Field(description="Live: all commits before this are reflected.")
+    graph_problem: str | None = Field(description="Live: why the graph cannot be read just now.")
+    refit_due: bool = Field(description="The graph has changed much since the fit.")
 
 
 class Entry(BaseModel):
@@ -66,6 +69,20 @@ class WithUnknown(BaseModel):
 
 class Recommendations(WithUnknown):
     recommendations: list[Entry]
+
+
+class StoredEvent(BaseModel):
+    source: str
+    target: str
+    type: str
+    rating: float | None
+    time: float | None = Field(description="Unix seconds.")
+    changed: bool = Field(description="False if the graph already held the event.")
+
+
+class Recorded(BaseModel):
+    events: list[StoredEvent]
+    unknown: list[str] = Field(description="New targets. They count from the next catch-up on.")
 
 
 class Prediction(BaseModel):

@@ -1,28 +1,26 @@
 """Running the service on an address, in one process or several."""
 
 import errno
+import os
 import re
 import socket
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
 from os import PathLike
-from pathlib import Path
-from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
-from uvicorn.supervisors import Multiprocess
 
 from hinrec import compute, progress
 from hinrec.errors import RequestError
 from hinrec.web.app import create_app
 from hinrec.web.security import is_loopback
+from hinrec.web.workers import run_workers
+lazy from hinrec.api.graph import Graph
 
 MIN_TOKEN_LENGTH = 16
 MAX_CONNECTIONS = 1000
 SHUTDOWN_SECONDS = 10
-WORKER_START_SECONDS = 120
 
 
 def serve(
@@ -32,29 +30,39 @@ def serve(
     token: str | None = None,
     *,
     workers: int = 1,
+    live: Callable[[], Graph] | None = None,
 ) -> None:
     """Serve model files until interrupted. Port 0 takes any free one.
 
     The `workers` are processes, which divide the threads and memory of `hinrec.using` among them.
+    `live` opens the graph to follow, as in `create_app`.
     """
     check_access(host, token)
-    paths, resources = list(map(Path, paths)), compute.resources()
-    threads, memory = max(resources.threads // workers, 1), resources.memory // workers
-    factory = partial(_worker_app, threads, memory, paths, token)
+    _check_workers(workers, live is not None)
+    total = compute.resources()
     with suppress(KeyboardInterrupt), listen(host, port) as listener:
-        app = factory()  # also with several workers, so that a bad file is reported once
+        with compute.using(
+            threads=max(total.threads // workers, 1), memory=total.memory // workers
+        ):
+            app = create_app(paths, token, live=live)
         names, url = ", ".join(each.name for each in app.state.registry), address(listener)
         progress.note(f"Serving {names} at {url} (API: {url}/docs). Stop with Ctrl-C.")
         if workers == 1:
             uvicorn.Server(uvicorn_config(app)).run([listener])
         else:
-            del app
-            Multiprocess(uvicorn_config(factory, factory=True, workers=workers), [listener]).run()
+            run_workers(uvicorn_config(app), listener, workers)
 
 
-def _worker_app(threads: int, memory: int, *arguments: Any) -> FastAPI:
-    with compute.using(threads=threads, memory=memory):
-        return create_app(*arguments)
+def _check_workers(workers: int, live: bool) -> None:
+    if not (isinstance(workers, int) and workers >= 1):
+        raise RequestError(f"workers must be a whole number of 1 or more, not {workers!r}.")
+    if workers > 1 and live:
+        raise RequestError(
+            "--live needs a single worker: another one would not see an event in the next request. "
+            "Leave out --workers."
+        )
+    if workers > 1 and not hasattr(os, "fork"):
+        raise RequestError("This system cannot fork workers. Leave out --workers.")
 
 
 def check_access(host: str, token: str | None) -> None:
@@ -90,7 +98,7 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def uvicorn_config(app: Any, **options: Any) -> uvicorn.Config:
+def uvicorn_config(app: FastAPI) -> uvicorn.Config:
     """There is no access log, because requests name people."""
     return uvicorn.Config(
         app,
@@ -101,6 +109,4 @@ def uvicorn_config(app: Any, **options: Any) -> uvicorn.Config:
         ws="none",
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        timeout_worker_healthcheck=WORKER_START_SECONDS,
-        **options,
     )

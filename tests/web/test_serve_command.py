@@ -17,18 +17,18 @@ def test_a_busy_port_is_named(town_file):
     with socket.create_server(("127.0.0.1", 0)) as holder:
         port = holder.getsockname()[1]
         with pytest.raises(RequestError, match=f"Port {port} is in use"):
-            serve([town_file], port=port)
+            serve(models=[town_file], port=port)
 
 
 def test_a_missing_model_is_named(tmp_path):
     with pytest.raises(ModelFileError, match="no model file"):
-        serve([tmp_path / "none"], port=0)
+        serve(models=[tmp_path / "none"], port=0)
 
 
 def test_an_empty_token_file_is_not_taken_for_no_token(tmp_path, town_file):
     (tmp_path / "token").touch()
     with pytest.raises(RequestError, match="A token needs"):
-        serve([town_file], port=0, token_file=tmp_path / "token")
+        serve(models=[town_file], port=0, token_file=tmp_path / "token")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Ctrl-C cannot be sent to one process")

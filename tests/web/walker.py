@@ -1,15 +1,15 @@
 """A model simple enough to check by eye, and a town for it with awkward ids and names."""
 
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+from hinrec.model.scorer import Scorer
+from hinrec.model.training import Training
 
 from hinrec.graph.metapath import parse
 from hinrec.graph.projection import project
 from hinrec.model.base import Model
 from hinrec.model.explanation import Node, Part, Walk
-from hinrec.model.file import stored
 from tests.networks import CATEGORY, FRIEND, LOCATED, RATED, network_of
 
 ODD_IDS = ["007", "7", "NA", "9007199254740993", "a/b c", " 李&x=1#?+% ", "../..", "null"]
@@ -18,50 +18,45 @@ FORMULA = '=HYPERLINK("x") `'
 PATHS = ["User-Business-User-Business", "User-User-Business", "User-Business-Category-Business"]
 
 
-@stored("test walker")
-@dataclass(frozen=True, eq=False, repr=False)
-class Walker(Model):
+class Walker(Scorer):
     """Scores a pair by its walks along `PATHS`, plus `bonus` less a thousandth per position."""
 
     bonus: float = 1.0
 
-    def score(self, sources):
-        counts = sum(project(self.network, path).rows(sources).toarray() for path in self._paths)
-        return counts + self._prior
+    def fit(self, training):
+        return self
 
-    def parts(self, source, target):
-        parts = [Part("prior", self._prior[target])]
-        for text, path in zip(PATHS, self._paths, strict=True):
-            walks = [
-                walk for walk in reduce(self._step, path.hops, [[source]]) if walk[-1] == target
+    def score(self, queries):
+        training, rows = queries.in_network()
+        paths = (parse(text, training.network.schema) for text in PATHS)
+        counts = sum(project(training.network, path).rows(rows).toarray() for path in paths)
+        return counts + self.bonus - np.arange(training.shape[1]) / 1000
+
+    def explain(self, query, target):
+        training, (source,) = query.in_network()
+        network, parts = training.network, [Part("prior", self.bonus - target / 1000)]
+
+        def step(walks, hop):
+            return [
+                [*walk, end] for walk in walks for end in network[hop].matrix[[walk[-1]]].indices
             ]
+
+        for text in PATHS:
+            path = parse(text, network.schema)
             labels = [path.start, *(hop.end for hop in path.hops)]
-            named = [
-                tuple(map(Node.at, [self.network] * 9, labels, walk, strict=False))
-                for walk in walks
-            ]
-            reason = ", ".join(nodes[1].name for nodes in named)
-            parts.append(Part(text, len(walks), reason, tuple(Walk(path, n) for n in named)))
+            walks = tuple(
+                Walk(path, tuple(map(Node.at, [network] * len(walk), labels, walk, strict=True)))
+                for walk in reduce(step, path.hops, [[source]])
+                if walk[-1] == target
+            )
+            parts.append(Part(text, len(walks), ", ".join(w.nodes[1].name for w in walks), walks))
         return parts
 
-    def similarity(self, label, position):
-        profiles = self.history if label == self.target.start else self.history.T.tocsr()
+    def similarity(self, training, label, position):
+        profiles = (
+            training.history if label == training.target.start else training.history.T.tocsr()
+        )
         return (profiles @ profiles[[position]].T).toarray().ravel()
-
-    def extended(self, network):
-        return Walker(network, self.target, self.bonus)
-
-    @property
-    def _paths(self):
-        return [parse(text, self.network.schema) for text in PATHS]
-
-    @property
-    def _prior(self):
-        return self.bonus - np.arange(len(self.targets)) / 1000
-
-    def _step(self, walks, hop):
-        matrix = self.network[hop].matrix
-        return [[*walk, end] for walk in walks for end in matrix[[walk[-1]]].indices]
 
 
 def town(bonus=1.0):
@@ -82,4 +77,4 @@ def town(bonus=1.0):
         "Business": {"b01": {"name": FORMULA}, "b02": {"name": MARKUP}, "b03": {"price": 12.0}},
     }
     network = network_of(edges, nodes)
-    return Walker(network, parse("User-Business", network.schema), bonus)
+    return Model.of(Training(network, parse("User-Business", network.schema)), Walker(bonus))

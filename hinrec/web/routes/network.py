@@ -13,6 +13,7 @@ from hinrec.graph.network import Network
 from hinrec.graph.projection import Projection, project
 from hinrec.graph.schema import Hop
 from hinrec.model.explanation import Node
+from hinrec.model.report import FitReport
 from hinrec.web import layout, lookup, requests, responses
 from hinrec.web.responses import rows
 from hinrec.web.routing import Served, model_router
@@ -32,25 +33,27 @@ def search(served: Served, request: Annotated[requests.SearchQuery, Query()]) ->
 @router.get("/history", response_model=responses.History[responses.SourceInteraction])
 def history(served: Served, request: Annotated[requests.HistoryQuery, Query()]) -> Any:
     """The targets that a source already has, by descending rating, weight and time."""
-    return _page(lookup.interactions(served.model, request.source, "source"), request)
+    return _page(lookup.source_history(served.model, request.source), request)
 
 
 @router.get("/target-history", response_model=responses.History[responses.TargetInteraction])
 def target_history(served: Served, request: Annotated[requests.TargetHistoryQuery, Query()]) -> Any:
     """The sources who already have a target, in the same order."""
-    return _page(lookup.interactions(served.model, request.target, "target"), request)
+    return _page(lookup.target_history(served.model, request.target), request)
 
 
 @router.get("/nodes", response_model=list[responses.Description])
 def nodes(served: Served, request: Annotated[requests.NodesQuery, Query()]) -> Any:
     """Nodes' names, properties and a few neighbours of each kind, such as their categories."""
-    return lookup.describe(served.model, request.label or served.model.target.end, request.id)
+    label = served.base.network.schema.label(request.label or served.model.target.end)
+    in_base = (served.base.network.nodes[label].find(request.id) >= 0).all()
+    return lookup.describe(served.base if in_base else served.model, label, request.id)
 
 
 @router.get("/schema", response_model=responses.Schema)
 def schema(served: Served, request: Annotated[requests.ModelRequest, Query()]) -> Any:
     """The labels and relations that the model was fitted on."""
-    network, target = served.model.network, served.model.target
+    network, target = served.base.network, served.model.target
     shape = network.schema
     ratings = network[target.hops[0]].rating if len(target) == 1 else None
     labels = [
@@ -75,7 +78,7 @@ def schema(served: Served, request: Annotated[requests.ModelRequest, Query()]) -
 @router.get("/metapath", response_model=responses.MetapathInfo)
 def metapath(served: Served, request: Annotated[requests.MetapathQuery, Query()]) -> Any:
     """A metapath's information gain and size, a sample of its walk counts, and its Cypher."""
-    network = served.model.network
+    network = served.base.network
     path = parse(request.path, network.schema)
     projection = project(network, path)
     gain, sample = information_gain(projection), _sample(network, path, projection)
@@ -93,6 +96,12 @@ def metapath(served: Served, request: Annotated[requests.MetapathQuery, Query()]
         "sample": sample,
         "cypher": count_table(path, None, keys, sources),
     }
+
+
+@router.get("/report", response_model=FitReport | None)
+def report(served: Served, request: Annotated[requests.ModelRequest, Query()]) -> Any:
+    """The fit's held-out score beside a baseline's, and the weight of each relation."""
+    return served.model.report
 
 
 @router.get("/summary", response_model=list[dict[str, Any]])

@@ -75,7 +75,8 @@ def _similar(model: Model, request: requests.SimilarQuery) -> Any:
 def _with_new_nodes(model: Model, request: requests.WithNewNodes) -> tuple[Model, list[str]]:
     unknown = []
     for node in request.new:
-        model, missing = model.add(node.label, node.id, node.profile)
+        profile = node.model_dump(include={"profile"})["profile"] | node.vectors
+        model, missing = model.add(node.label or model.target.start, node.id, profile)
         unknown += missing
     return model, unknown
 
@@ -108,7 +109,11 @@ def _explanation(model: Model, pair: requests.Pair, unknown: list[str]) -> Any:
 
 def _part(model: Model, part: Part, target: Node) -> dict[str, Any]:
     walks = [
-        {"path": walk.path.name(model.network.schema), "text": str(walk), "nodes": walk.nodes}
+        {
+            "path": walk.path.name(model.training.network.schema),
+            "text": str(walk),
+            "nodes": walk.nodes,
+        }
         for walk in part.walks
     ]
     return {

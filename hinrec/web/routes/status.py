@@ -12,24 +12,29 @@ router = APIRouter(tags=["Service"])
 @router.get("/health", response_model=responses.Health)
 async def health(request: Request) -> Json:
     """Answers while the service is up. It needs no token."""
-    stale = any(each.problem for each in request.app.state.registry)
+    registry = request.app.state.registry
+    stale = registry.problem or any(each.problem for each in registry)
     return Json({"status": "stale" if stale else "ok"})
 
 
 @router.get("/models")
 async def models(request: Request) -> list[responses.ModelInfo]:
     """The models being served."""
+    registry = request.app.state.registry
     return [
         responses.ModelInfo(
             name=each.name,
-            kind=type(each.model).__name__,
-            target=each.model.target.name(each.model.network.schema),
+            kind=each.model.scorer.name,
+            target=each.model.target.name(each.base.network.schema),
             source_label=each.model.target.start,
             target_label=each.model.target.end,
             has_topics=topic_model(each.model) is not None,
             version=each.version,
             loaded=each.loaded,
             problem=each.problem,
+            caught_up=registry.caught_up,
+            graph_problem=registry.problem,
+            refit_due=each.base.refit_due,
         )
-        for each in request.app.state.registry
+        for each in registry
     ]

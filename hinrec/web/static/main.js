@@ -79,11 +79,7 @@ async function checkModels() {
   try {
     const isFirst = !models.length;
     const replaced = await refreshModels();
-    const problem = currentInfo()?.problem;
-    notify(
-      "#problem",
-      problem ? `The file has changed, but the earlier model serves: ${problem}` : "",
-    );
+    notify("#problem", problemText(currentInfo() ?? {}));
     if (replaced.length)
       notify(
         "#notice",
@@ -93,6 +89,12 @@ async function checkModels() {
   } catch (error) {
     notify("#problem", error.message);
   }
+}
+
+function problemText({ problem, graph_problem: graphProblem, refit_due: refitDue }) {
+  if (problem) return `The file has changed, but the earlier model serves: ${problem}`;
+  if (graphProblem) return `The lists may be out of date: ${graphProblem}`;
+  return refitDue ? "The graph has changed much since this model was fitted. Fit it again." : "";
 }
 
 /** Another model keeps the view and the user, if it has the same kind of users. */
