@@ -8,13 +8,14 @@ import os
 import re
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlencode
 
 import numpy as np
@@ -37,11 +38,12 @@ def top_ten_against_health(path: Path, requests: int = 1000, rounds: int = 5) ->
     model = hinrec.load_model(path)
     sources = np.random.default_rng(0).choice(model.sources.id_array, (rounds, requests))
     rows = []
-    with _serving(path) as port:
+    with Service(path) as service:
+        port = service.port
         _check_answers(port, model, sources[0, :20])
         for chosen in sources:
-            health = _under_load(port, [_get("/health")] * requests)
-            top_ten = _under_load(port, [_get("/recommend", source=each) for each in chosen])
+            health = _under_load(port, [get("/health")] * requests)
+            top_ten = _under_load(port, [get("/recommend", source=each) for each in chosen])
             rows.append(np.percentile([health, top_ten], [50, 99], axis=1).ravel())
     columns = ["health_median_ms", "top_ten_median_ms", "health_p99_ms", "top_ten_p99_ms"]
     table = pd.DataFrame(rows, columns=columns)
@@ -51,8 +53,9 @@ def top_ten_against_health(path: Path, requests: int = 1000, rounds: int = 5) ->
 def every_endpoint(path: Path, repeats: int = 10) -> pd.DataFrame:
     """Each endpoint's time for one client: the first call, and the median of the rest."""
     calls = _calls(hinrec.load_model(path))
-    with _serving(path) as port:
-        times = {name: _timed(port, [call] * (1 + repeats)) for name, call in calls.items()}
+    with Service(path) as service:
+        port = service.port
+        times = {name: timed(port, [call] * (1 + repeats)) for name, call in calls.items()}
     rows = [(name, first, np.median(rest)) for name, (first, *rest) in times.items()]
     return pd.DataFrame(rows, columns=["endpoint", "first_ms", "median_ms"])
 
@@ -63,35 +66,36 @@ def _calls(model: Model) -> dict[str, Call]:
     pairs = lists[["source", "target"]].to_dict("records")
     source, target = pairs[0].values()
     profile = {str(model.target): lists["target"][:5].tolist()}
-    new = [{"label": model.target.start, "id": "a newcomer", "profile": profile}]
+    new = [{"label": model.target.start, "id": "a new user", "profile": profile}]
     calls = {
-        **{path: _get(path) for path in ("/", "/health", "/models", "/schema", "/summary")},
-        "/search": _get("/search", q=source[:2]),
-        "/history": _get("/history", source=source),
-        "/nodes, 10": _get("/nodes", id=lists["target"][:10].tolist()),
-        "/recommend": _get("/recommend", source=source),
-        f"/recommend, {len(some)} sources": _post("/recommend", sources=some),
-        f"/predict, {len(pairs)} pairs": _post("/predict", pairs=pairs),
-        "/explain": _get("/explain", source=source, target=target),
-        "/similar": _get("/similar", id=target),
+        **{path: get(path) for path in ("/", "/health", "/models", "/schema", "/summary")},
+        "/search": get("/search", q=source[:2]),
+        "/history": get("/history", source=source),
+        "/nodes, 10": get("/nodes", id=lists["target"][:10].tolist()),
+        "/recommend": get("/recommend", source=source),
+        f"/recommend, {len(some)} sources": post("/recommend", sources=some),
+        f"/predict, {len(pairs)} pairs": post("/predict", pairs=pairs),
+        "/explain": get("/explain", source=source, target=target),
+        "/similar": get("/similar", id=target),
+        "/audience": get("/audience", target=target),
     }
     if len(model.target) == 1:
-        calls["/recommend, a new source"] = _post("/recommend", sources=["a newcomer"], new=new)
+        calls["/recommend, a new source"] = post("/recommend", sources=["a new user"], new=new)
     return calls
 
 
-def _get(path: str, **query: Any) -> Call:
+def get(path: str, **query: Any) -> Call:
     return Call("GET", f"{path}?{urlencode(query, doseq=True)}")
 
 
-def _post(path: str, **body: Any) -> Call:
+def post(path: str, **body: Any) -> Call:
     return Call("POST", path, json.dumps(body).encode())
 
 
 def _check_answers(port: int, model: Model, sources: np.ndarray) -> None:
     with closing(HTTPConnection("127.0.0.1", port)) as connection:
         for source in sources:
-            served = json.loads(_send(connection, _get("/recommend", source=source)))
+            served = json.loads(send(connection, get("/recommend", source=source)))
             targets = [entry["target"] for entry in served["recommendations"]]
             assert targets == model.recommend(source)["target"].tolist(), source
 
@@ -99,41 +103,62 @@ def _check_answers(port: int, model: Model, sources: np.ndarray) -> None:
 def _under_load(port: int, calls: list[Call]) -> np.ndarray:
     shares = [calls[client::CLIENTS] for client in range(CLIENTS)]
     with ThreadPoolExecutor(CLIENTS) as pool:
-        return np.concatenate(list(pool.map(_timed, [port] * CLIENTS, shares)))
+        return np.concatenate(list(pool.map(timed, [port] * CLIENTS, shares)))
 
 
-def _timed(port: int, calls: list[Call]) -> list[float]:
+def timed(port: int, calls: list[Call]) -> list[float]:
     milliseconds = []
     with closing(HTTPConnection("127.0.0.1", port)) as connection:
         connection.connect()
         for call in calls:
             start = time.perf_counter()
-            _send(connection, call)
+            send(connection, call)
             milliseconds.append(1000 * (time.perf_counter() - start))
     return milliseconds
 
 
-def _send(connection: HTTPConnection, call: Call) -> bytes:
+def send(connection: HTTPConnection, call: Call) -> bytes:
+    """The body of the response. Any status but 200 raises."""
     connection.request(*call, headers={"Content-Type": "application/json"})
     response = connection.getresponse()
     body = response.read()
-    assert response.status == 200, (call.path, body)
+    if response.status != 200:
+        raise HTTPException(f"{call.path}: {response.status} {body.decode()}")
     return body
 
 
-@contextmanager
-def _serving(path: Path) -> Iterator[int]:
-    command = [sys.executable, "-m", "hinrec", "serve", str(path), "--port", "0"]
-    environment = os.environ | {"HINREC_TOKEN": ""}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            assert process.stderr
-            note = process.stderr.readline()
-            port = re.search(r"127\.0\.0\.1:(\d+)", note)
-            assert port, note
-            yield int(port[1])
-        finally:
-            process.terminate()
+class Service:
+    """`hinrec serve` in a process of its own. After a restart it has the same port."""
+
+    def __init__(self, *arguments: object, environment: Mapping[str, str] = frozendict()) -> None:
+        self._command = [sys.executable, "-m", "hinrec", "serve", *map(str, arguments)]
+        self._environment = os.environ | {"HINREC_TOKEN": "", **environment}
+        self.port = 0
+
+    def start(self) -> None:
+        command = [*self._command, "--port", str(self.port)]
+        self.process = subprocess.Popen(
+            command, stderr=subprocess.PIPE, text=True, env=self._environment
+        )
+        notes = ""
+        for line in self.process.stderr:
+            notes += line
+            if found := re.search(r"^Serving .* at http://127\.0\.0\.1:(\d+)", line):
+                self.port = int(found[1])
+                threading.Thread(target=self.process.stderr.read, daemon=True).start()
+                return
+        raise RuntimeError(f"The service did not start: {notes}")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
 
 
 if __name__ == "__main__":
