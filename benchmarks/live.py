@@ -21,7 +21,10 @@ from benchmarks.generated import write_network
 from benchmarks.service import Service, get, post, send
 from hinrec.graph.server import LocalServer
 
-BARE_WRITE = "MATCH (a:User {id: $source}), (b:Business {id: $target}) CREATE (a)-[:RATED {rating: 5.0}]->(b)"
+BARE_WRITE = (
+    "MATCH (a:User {id: $source}), (b:Business {id: $target}) "
+    "CREATE (a)-[:RATED {rating: 5.0}]->(b)"
+)
 WARM_UP_ROUNDS = 50
 
 
@@ -45,7 +48,7 @@ def live_service(server: LocalServer, path: Path) -> Service:
 
 
 def medians(edges: int, rounds: int) -> dict[str, float]:
-    """The median milliseconds of each kind of work. The kinds take turns, so they share any noise."""
+    """The median milliseconds of each kind of work. The kinds take turns, to share any noise."""
     random = np.random.default_rng(0)
     with (
         generated_graph(edges) as (server, path),

@@ -24,7 +24,7 @@ def products() -> Iterator[tuple]:
 
 
 def events() -> Iterator[tuple]:
-    """A customer views products of two categories, puts some in the cart, and buys some of those."""
+    """A customer views products of two categories, puts some in the cart, and buys a few."""
     yield "customer", "product", "action", "time"
     for customer in range(CUSTOMERS):
         interests = random.sample(range(len(CATEGORIES)), 2)
