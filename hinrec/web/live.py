@@ -7,7 +7,7 @@ result too, since the reading may have missed them.
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import Any
 from neo4j.exceptions import DriverError, TransientError
 
 from hinrec import progress
-from hinrec.api.graph import Graph
+from hinrec.api.graph import Graph, connect
 from hinrec.errors import GraphError
 from hinrec.graph.schema import Hop
 from hinrec.model.base import Model
@@ -39,6 +39,7 @@ class LiveRegistry(ModelRegistry):
         super().__init__(paths)
         self._open_graph = open_graph
         self._graph: Graph | None = None
+        self._until_stopped = ExitStack()
         self._stamp: str | None = None
         self._next_poll = 0.0
         self._unreachable = False
@@ -83,17 +84,15 @@ class LiveRegistry(ModelRegistry):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        try:
-            with super().running():
-                yield
-        finally:
-            if self._graph:
-                self._graph.close()
+        with self._until_stopped, super().running():
+            yield
 
     def _catch_up(self) -> None:
         started = datetime.now(UTC)
         try:
-            self._graph = self._graph or self._open_graph()
+            if self._graph is None:
+                opened = self._until_stopped.enter_context(self._open_graph())
+                self._graph = connect(opened, cache=False)
             stamp = self._graph.stamp()
         except GraphError:
             self._unreachable = True
