@@ -26,10 +26,7 @@ def serve(
         Path | None,
         Option(metavar="FILE", help="Holds the token that clients send. Default: HINREC_TOKEN."),
     ] = None,
-    code: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="The Python file with a model's own scorer. May be repeated."),
-    ] = None,
+    code: options.Code = None,
     workers: Annotated[int, Option(min=1, help="Processes that answer requests.")] = 1,
     threads: options.Threads = None,
     memory: options.Memory = None,

@@ -1,7 +1,7 @@
 """`Scorer`: the one interface of components, baselines, both models and users' own classes."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -171,8 +171,8 @@ def rebound[T](value: T, training: Training) -> T:
         case Training():
             return training  # type: ignore[return-value]
         case Scorer():
-            fields = (name for name, each in value.__dataclass_fields__.items() if each.init)
-            return replace(value, **{n: rebound(getattr(value, n), training) for n in fields})
+            names = (each.name for each in fields(value) if each.init)
+            return replace(value, **{n: rebound(getattr(value, n), training) for n in names})
         case tuple() if type(value) is tuple:
             return tuple(rebound(each, training) for each in value)  # type: ignore[return-value]
     return value

@@ -87,7 +87,7 @@ class EdgeValues(Strict):
 
 
 _Neighbours = (
-    Annotated[dict[Text, float | EdgeValues | None], Field(max_length=MAX_NEIGHBOURS)]
+    Annotated[dict[Text, FiniteFloat | EdgeValues | None], Field(max_length=MAX_NEIGHBOURS)]
     | Annotated[list[Text], Field(max_length=MAX_NEIGHBOURS)]
 )
 

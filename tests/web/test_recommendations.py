@@ -78,6 +78,17 @@ def test_a_new_user_lasts_for_one_request(client):
     assert client.get("/recommend", params={"source": "zoe"}).status_code == 404
 
 
+def test_new_takes_a_known_users_timed_events_and_an_anonymous_session(client):
+    later = {"Business": {"b02": {"rating": 5, "time": "2026-07-01T09:30:00Z"}}}
+    body = {"sources": ["ann"], "new": [{"id": "ann", "profile": later}]}
+    before = targets(client.get("/recommend?source=ann&n=11"))
+    assert before[0] == "b02"
+    assert targets(client.post("/recommend", json=body)) == before[1:]
+    session = {"new": [{"profile": {"RATED": ["b00", "b01"]}}]}
+    assert targets(client.post("/recommend", json=session))[0] == "b02"
+    assert targets(client.get("/recommend?source=ann&n=11")) == before
+
+
 def test_a_new_item_is_reached_through_its_category(client):
     new = [{"label": "Business", "id": "fresh", "profile": {"Category": [MARKUP], "price": 9}}]
     listed = client.post("/recommend", json={"sources": ["ann"], "n": 3, "new": new})
@@ -111,7 +122,7 @@ def test_similar_items_and_users(client):
         ({"sources": ["ann"] * 101, "n": 1000}, "sources times n is over 100,000"),
         ({"sources": ["x" * 1001]}, "at most 1000 characters"),
         ({"sources": ["ann"], "where": ["MATCH (n) DELETE n"]}, "Cannot read the condition"),
-        ({"sources": ["ann"], "new": [{"label": "User", "id": "ann"}]}, "There already is"),
+        ({"new": [{"id": "zoe"}]}, "Give sources, or an anonymous session"),
     ],
 )
 def test_a_bad_request_names_its_cause(client, body, cause):

@@ -4,10 +4,12 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx2
 import pytest
 
+from benchmarks.service import Service
 from hinrec.cli.serve import serve
 from hinrec.errors import ModelFileError, RequestError
 from tests.web.running import TOKEN
@@ -29,6 +31,18 @@ def test_an_empty_token_file_is_not_taken_for_no_token(tmp_path, town_file):
     (tmp_path / "token").touch()
     with pytest.raises(RequestError, match="A token needs"):
         serve(models=[town_file], port=0, token_file=tmp_path / "token")
+
+
+def test_a_users_own_scorer_is_served_with_its_code(town_file):
+    code = Path(__file__).with_name("walker.py")
+    with Service(town_file, "--code", code) as service:
+        url = f"http://127.0.0.1:{service.port}/recommend?source=ann"
+        assert httpx2.get(url, trust_env=False).json()["recommendations"][0]["target"] == "b02"
+
+
+def test_options_for_a_graph_need_live(town_file):
+    with pytest.raises(RequestError, match="need --live"):
+        serve(models=[town_file], graph="folder")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Ctrl-C cannot be sent to one process")

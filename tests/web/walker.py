@@ -3,13 +3,13 @@
 from functools import reduce
 
 import numpy as np
-from hinrec.model.scorer import Scorer
-from hinrec.model.training import Training
 
 from hinrec.graph.metapath import parse
 from hinrec.graph.projection import project
 from hinrec.model.base import Model
 from hinrec.model.explanation import Node, Part, Walk
+from hinrec.model.scorer import Scorer
+from hinrec.model.training import Training
 from tests.networks import CATEGORY, FRIEND, LOCATED, RATED, network_of
 
 ODD_IDS = ["007", "7", "NA", "9007199254740993", "a/b c", " 李&x=1#?+% ", "../..", "null"]
