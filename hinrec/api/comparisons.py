@@ -13,7 +13,7 @@ from hinrec.errors import RequestError
 from hinrec.evaluation import hybrid
 from hinrec.evaluation import mfhlt as ratings
 from hinrec.evaluation.config import ListComparison, RatingComparison, Splitting
-from hinrec.evaluation.engine import Engine, Entrant, Yours
+from hinrec.evaluation.engine import Engine, Entrant
 from hinrec.evaluation.experiment import Experiment
 from hinrec.evaluation.mfhlt.reasons import authored_tags
 from hinrec.evaluation.mfhlt.runs import Setup, Variant
@@ -135,7 +135,7 @@ class _Request[Settings: Splitting]:
         given = {name: merged.pop(name) for name in names if name in merged}
         if not isinstance(given.get("out", ""), str | PathLike):
             raise RequestError("`out` must be the path of a folder.")
-        return cls(kind.of(merged), given, list(map(Yours, entrants(given.get("models", ())))))
+        return cls(kind.of(merged), given, entrants(given.get("models", ())))
 
     def experiment(
         self, network: Network, target: Metapath, defaults: Protocol, rated: bool

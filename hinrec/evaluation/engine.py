@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from hinrec.errors import RequestError
-from hinrec.evaluation import own
 from hinrec.evaluation.experiment import Experiment, Job, timed
 from hinrec.evaluation.protocol import Fold, Holdout
 from hinrec.model.base import Model
@@ -43,23 +42,6 @@ class Entrant(ABC):
     def details(self, model: Model) -> dict[str, Any]:
         """What the fit chose, if a study shows it."""
         return {}
-
-
-@dataclass(frozen=True, eq=False)
-class Yours(Entrant):
-    given: own.Entrant
-    user_code = True
-
-    @property
-    def name(self) -> str:
-        return self.given.name
-
-    @property
-    def role(self) -> str:
-        return "yours"
-
-    def fit(self, holdout: Holdout) -> Model:
-        return self.given.fit(holdout.split.train, holdout.target, holdout.seed)
 
 
 class Task(ABC):

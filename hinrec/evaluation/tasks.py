@@ -12,11 +12,12 @@ from hinrec.evaluation import measures
 from hinrec.evaluation.engine import Response, Task
 from hinrec.evaluation.experiment import timed
 from hinrec.evaluation.protocol import Holdout
-from hinrec.graph.newcomer import add_node
 from hinrec.graph.projection import pairs
 from hinrec.linalg.ranking import top
 from hinrec.mfhlt import ratings_of
 from hinrec.model.base import Model
+from hinrec.model.events import Profile, with_new_nodes
+from hinrec.model.queries import Queries
 
 SPARSE_SHARE = 0.2
 """The MFHLT paper reports the fifth of users with the fewest ratings apart."""
@@ -60,14 +61,14 @@ class ListTest:
         if self.sampled is None:
             return model.rank(self.sources, n, self.allowed)[0]
         return self._top_sampled(
-            self.sources, lambda rows, targets: model.score_pairs(self.sources[rows], targets), n
+            self.sources, lambda rows, targets: predicted(model, self.sources[rows], targets), n
         )
 
-    def top(self, scores: np.ndarray, sources: np.ndarray, n: int, seen: csr_array) -> np.ndarray:
+    def top(self, scores: np.ndarray, queries: Queries, n: int) -> np.ndarray:
         """The lists of some sources, from their scores for all targets."""
         if self.sampled is None:
-            return top(scores, n, seen, self.allowed, sources)[0]
-        return self._top_sampled(sources, lambda rows, targets: scores[rows, targets], n)
+            return top(scores, n, queries.seen, self.allowed)[0]
+        return self._top_sampled(queries.sources, lambda rows, targets: scores[rows, targets], n)
 
     def _top_sampled(
         self, sources: np.ndarray, score: Callable[[np.ndarray, np.ndarray], np.ndarray], n: int
@@ -162,7 +163,7 @@ class RatingTest:
         for label, end in (target.start, "source"), (target.end, "target"):
             size = len(holdout.split.train.nodes[label])
             if held[end].max() >= size == len(train.nodes[label]):
-                train, _ = add_node(train, label, "\0unknown", {})
+                train = with_new_nodes(train, label, [Profile("\0unknown")])
             ends.append(np.minimum(held[end].to_numpy(), size))
         users = held.groupby("source")["activity"].first()
         fewest = users.nsmallest(int(np.ceil(SPARSE_SHARE * len(users)))).index
@@ -186,7 +187,7 @@ class RatingPrediction(Task):
 
     def ask(self, holdout: Holdout, model: Model, name: str) -> tuple[Response, float]:
         test = holdout.shared(RatingTest.of)
-        predictions, seconds = timed(model.score_pairs, test.sources, test.targets)
+        predictions, seconds = timed(predicted, model, test.sources, test.targets)
         if missing := np.count_nonzero(~np.isfinite(predictions)):
             raise RequestError(
                 f"{name} gave no number for {missing:,} held-out pairs. A model must answer "
@@ -200,6 +201,12 @@ class RatingPrediction(Task):
         shares = pd.DataFrame({"RMSE": errors**2, "MAE": errors}).groupby(pairs["source"]).sum()
         means = {name.upper(): value for name, value in measures.rating_errors(pairs).items()}
         return means, shares / len(pairs)
+
+
+def predicted(model: Model, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The model's prediction for each pair of positions."""
+    distinct, rows = np.unique(sources, return_inverse=True)
+    return model.scorer.predict(Queries(model.training, distinct), rows, targets)["prediction"]
 
 
 def _with_counts(holdout: Holdout, history: csr_array) -> pd.DataFrame:

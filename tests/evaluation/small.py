@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 import hinrec
-from hinrec.evaluation.own import Recommender
 
 PATHS = ["User-Movie", "User-Movie-Genre", "Movie-Tag"]
 FEATURES = ["User-Tag", "Movie-Tag"]
 
 
-class ItemMeans(Recommender):
+class ItemMeans(hinrec.Recommender):
     def fit(self, training):
         ratings = training.ratings
         counts = np.bincount(ratings.indices, minlength=ratings.shape[1])
@@ -24,7 +23,9 @@ class ItemMeans(Recommender):
 
 
 def hybrid(graph, **options):
-    return hinrec.compare_hybrid(graph, "User-Movie", **{"paths": PATHS, **options})
+    return hinrec.compare_hybrid(
+        graph, "User-Movie", **{"paths": PATHS, "baselines": "item kNN", "trials": 2, **options}
+    )
 
 
 def mfhlt(graph, **options):

@@ -6,7 +6,9 @@ from distributed import LocalCluster
 
 import hinrec
 from hinrec import hybrid
+from hinrec.evaluation.hybrid.entrants import Tuned
 from hinrec.evaluation.protocol import Protocol
+from hinrec.evaluation.tasks import Ranking
 from hinrec.graph.metapath import parse
 from hinrec.model import metrics, splits
 from tests.evaluation import small
@@ -47,7 +49,9 @@ def test_shared_work_gives_what_each_variant_gives_when_fitted_alone(network):
     split, paths = holdout.split, [parse(path, network.schema) for path in small.PATHS]
     sources, truth = metrics.relevant(split.sources, split.targets, len(network.nodes["Movie"]))
     for name, weights in ("HM-1", "pso"), ("HM-IGW", "gain"):
-        model = hybrid.fit(split.train, target, weights=weights, paths=paths, seed=holdout.seed)
+        model = hybrid.fit(
+            split.train, target, weights=weights, paths=paths, seed=holdout.seed, objective="any"
+        )
         found = metrics.hits(model.rank(sources, 10)[0], truth)
         assert table.loc[name, "NDCG@10"] == pytest.approx(metrics.ndcg(found, truth, 10).mean())
 
@@ -83,7 +87,7 @@ def test_the_default_learns_by_the_kind_of_split_that_judges_it(network):
     split, seed = splits.leave_last_out(network, target), Protocol("last").plan()[0].seed
     sources, truth = metrics.relevant(split.sources, split.targets, len(network.nodes["Movie"]))
     paths = [parse(path, network.schema) for path in small.PATHS]
-    model = hybrid.fit(split.train, target, paths=paths, split="last", seed=seed)
+    model = hybrid.fit(split.train, target, paths=paths, split="last", objective="any", seed=seed)
     ndcg = metrics.ndcg(metrics.hits(model.rank(sources, 10)[0], truth), truth, 10).mean()
     assert table.loc["hinrec default", "NDCG@10"] == pytest.approx(ndcg)
 
@@ -96,7 +100,7 @@ def test_the_breakdowns_part_the_held_out_pairs(comparison):
     assert len(activity) > 1 and len(popularity) > 1
 
 
-def test_the_ablation_finds_the_relation_that_matters():
+def test_the_ablation_finds_the_relation_and_the_metapath_that_matter():
     random = np.random.default_rng(0)
     tastes = [(u, b) for u in range(150) for b in random.choice(range(u % 30, 900, 30), 6, False)]
     edges = {
@@ -104,7 +108,28 @@ def test_the_ablation_finds_the_relation_that_matters():
         CATEGORY: [(f"b{b}", f"c{b % 30}") for b in range(900)],
         LOCATED: [(f"b{b}", f"l{random.integers(30)}") for b in range(900)],
     }
-    options = {"studies": "relations", "train": 0.7, "repeats": 1}
-    table = hinrec.compare_hybrid(network_of(edges), "UB", **options).table.set_index("removed")
-    assert table.loc[str(CATEGORY), "95% to"] < 0 and table.loc[str(CATEGORY), "p"] < 0.01
-    assert table.loc[str(LOCATED), "p"] > 0.05
+    options = {"studies": ["relations", "metapaths"], "train": 0.7, "repeats": 1}
+    tables = hinrec.compare_hybrid(network_of(edges), "UB", **options).tables
+    for name, useful, noise in [
+        ("relations", str(CATEGORY), str(LOCATED)),
+        ("metapaths", "User-Business-Category-Business", "User-Business-Location-Business"),
+    ]:
+        table = tables[name].set_index("removed")
+        assert table.loc[useful, "95% to"] < 0 and table.loc[useful, "p"] < 0.01
+        assert table.loc[noise, "p"] > 0.05
+
+
+def test_a_baseline_gets_the_setting_that_does_best_on_validation(network, monkeypatch):
+    target, protocol, tried = parse("User-Movie", network.schema), Protocol("random"), {}
+    holdout, objective = protocol.holdout(network, target, protocol.plan()[0]), Ranking.objective
+
+    def watched(task, fold, model):
+        pairs = [set(zip(s.sources, s.targets, strict=True)) for s in (fold.split, holdout.split)]
+        assert pairs[0] and not pairs[0] & pairs[1]
+        assert model.history.nnz == len(holdout.split.train[target.hops[0]]) - len(pairs[0])
+        return tried.setdefault(model.scorer.penalty, objective(task, fold, model))
+
+    monkeypatch.setattr(Ranking, "objective", watched)
+    model = Tuned("EASE", Ranking(), trials=6).fit(holdout)
+    assert len(tried) == 6 and model.scorer.penalty == max(tried, key=tried.get)
+    assert model.training.network is holdout.split.train

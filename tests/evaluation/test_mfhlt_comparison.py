@@ -10,7 +10,7 @@ from hinrec.evaluation.mfhlt import ablations
 from hinrec.evaluation.mfhlt.reasons import contains_word
 from hinrec.evaluation.mfhlt.runs import Variant
 from hinrec.evaluation.protocol import Protocol
-from hinrec.evaluation.tasks import RatingTest
+from hinrec.evaluation.tasks import RatingTest, predicted
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Relation
 from tests.evaluation import small
@@ -43,7 +43,7 @@ def test_the_main_table_has_the_errors_of_a_model_fitted_alone(network, tables):
     holdout = holdout_of(network)
     split = holdout.split
     model = Variant("FMF", tuple(small.FEATURES)).fit(holdout)
-    errors = model.score_pairs(split.sources, split.targets) - split.ratings
+    errors = predicted(model, split.sources, split.targets) - split.ratings
     table = tables["results"].query("users == 'all users'").set_index("model")
     assert table.loc["FMF", "RMSE"] == pytest.approx((errors**2).mean() ** 0.5)
     assert table.loc["FMF", "MAE"] == pytest.approx(abs(errors).mean())

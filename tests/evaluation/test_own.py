@@ -6,6 +6,7 @@ import pytest
 
 from hinrec.errors import RequestError
 from hinrec.evaluation.own import entrants
+from hinrec.evaluation.protocol import Protocol
 from hinrec.graph.metapath import parse
 from tests.evaluation import small
 
@@ -23,9 +24,11 @@ def test_an_example_with_no_arguments_says_what_it_needs(name, monkeypatch, caps
 def test_the_example_that_wraps_implicit_recommends(network):
     pytest.importorskip("implicit")
     (entrant,) = entrants(EXAMPLES / "implicit_als.py")
-    lists = entrant.fit(network, parse("User-Movie", network.schema), 0).recommend("u1", 3)
+    protocol = Protocol("random")
+    holdout = protocol.holdout(network, parse("User-Movie", network.schema), protocol.plan()[0])
+    lists = entrant.fit(holdout).recommend("u1", 3)
     assert (entrant.name, len(lists)) == ("implicit ALS", 3)
-    assert not hasattr(entrant.recommender, "als")
+    assert not hasattr(entrant.scorer.recommender, "als")
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def report(tmp_path_factory):
     out = tmp_path_factory.mktemp("report")
     network = network_of(RATINGS | kinds)
     return hinrec.compare_hybrid(
-        network, "UB", train=0.8, repeats=2, n=[5, 10], models=models, out=out
+        network, "UB", train=0.8, repeats=2, n=[5, 10], trials=1, models=models, out=out
     ).report
 
 
@@ -158,7 +158,18 @@ def test_none_means_no_feature_and_no_other_site(crawl, tmp_path):
 
 
 def test_the_hybrid_command_takes_a_model_file(crawl, tmp_path):
-    options = ["--path", "User-Movie", "--split", "last", "--threshold", 0.3, "-n", 5]
+    options = [
+        "--path",
+        "User-Movie",
+        "--split",
+        "last",
+        "--threshold",
+        0.3,
+        "-n",
+        5,
+        "--baseline",
+        "none",
+    ]
     mine = ["--model", small.__file__, "--out", tmp_path]
     table = run("hybrid", "--graph", crawl, "--target", "User-Movie", *options, *mine)
     assert {"ItemMeans", "HM-T0.3"} < set(table["model"]) and "NDCG@5" in table

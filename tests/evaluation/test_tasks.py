@@ -9,6 +9,8 @@ from hinrec.evaluation.measures import BeyondAccuracy
 from hinrec.evaluation.protocol import Protocol
 from hinrec.evaluation.tasks import Ranking
 from hinrec.graph.metapath import parse
+from hinrec.model.queries import Queries
+from hinrec.model.training import Training
 from tests.networks import RATED, network_of
 
 NETWORK = network_of({RATED: [(f"u{u}", f"b{b:02}", 3) for u in range(8) for b in range(u, 40, 4)]})
@@ -51,12 +53,20 @@ def test_sampled_negatives_are_unseen_and_ranked_with_the_held_out_targets():
     sampled, trained = test.sampled.toarray(), holdout.split.train.edges[RATED].matrix
     assert (sampled & ~known).sum(axis=1).tolist() == [5] * 8
     assert np.array_equal(sampled & known, known & (trained.toarray() == 0))
-    lists = test.top(np.tile(np.arange(40.0), (8, 1)), test.sources, 3, trained)
+    lists = test.top(
+        np.tile(np.arange(40.0), (8, 1)),
+        Queries(Training(holdout.split.train, TARGET), test.sources),
+        3,
+    )
     assert lists.tolist() == [np.flatnonzero(row)[:-4:-1].tolist() for row in sampled]
 
 
 def test_cold_items_are_ranked_among_themselves():
     holdout = first_holdout(Protocol("cold-items"))
-    test, trained = Ranking().test(holdout), holdout.split.train.edges[RATED].matrix
-    lists = test.top(np.ones((len(test.sources), 40)), test.sources, 40, trained)
+    test = Ranking().test(holdout)
+    lists = test.top(
+        np.ones((len(test.sources), 40)),
+        Queries(Training(holdout.split.train, TARGET), test.sources),
+        40,
+    )
     assert set(lists[lists >= 0]) == set(holdout.split.targets) and len(set(lists[0])) == 8 + 1

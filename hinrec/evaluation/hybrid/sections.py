@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import stats
 
 from hinrec.evaluation import measures, studies
+from hinrec.evaluation.config import ListComparison
 from hinrec.evaluation.engine import Result
-from hinrec.evaluation.hybrid.runs import LEARNED, pruned
+from hinrec.evaluation.hybrid.paper import LEARNED, pruned
 from hinrec.evaluation.report import plots, tables
 from hinrec.evaluation.report.tables import Section
 from hinrec.evaluation.summary import Summary, averaged
@@ -20,7 +21,7 @@ MAX_CURVE_POINTS = 100
 _WHO = ["model", "role"]
 
 
-def of(task: Ranking, results: Sequence[Result], thresholds: Sequence[float]) -> list[Section]:
+def of(task: Ranking, results: Sequence[Result], config: ListComparison) -> list[Section]:
     components = [each for each in results if each.role == "component"]
     main = studies.main(task, {(): results}, (), _title(task), _text(task, bool(components)))
     leaders = studies.leaders(Summary.of(task, results))
@@ -30,9 +31,11 @@ def of(task: Ranking, results: Sequence[Result], thresholds: Sequence[float]) ->
         studies.breakdown(task, results, "popularity"),
         _curve(task, results, leaders),
     ]
+    if tuned := [each for each in results if each.role == "baseline" and each.details]:
+        made.append(_tuning(tuned, config.trials))
     if components:
         singles = _frame(components, lambda each: each.details)
-        made += [*_thresholds(task, singles, main[0].table, thresholds), _gain(singles)]
+        made += [*_thresholds(task, singles, main[0].table, config.thresholds), _gain(singles)]
     return [*made, _time(results, leaders)]
 
 
@@ -85,6 +88,21 @@ def _curve(task: Ranking, results: Sequence[Result], leaders: list[str]) -> Sect
         table,
         plots.lines(table[table["model"].isin(leaders)], "recall", ["precision"], "model"),
         by=("model",),
+        folded=True,
+    )
+
+
+def _tuning(results: Sequence[Result], trials: int) -> Section:
+    def row(result: Result) -> dict[str, Any]:
+        settings = (f"{name} {value:.4g}" for name, value in result.details.items())
+        return {"run": result.fold.number, "settings": ", ".join(settings).replace("_", " ")}
+
+    return Section(
+        "tuning",
+        "What tuning chose",
+        f"In each run, every baseline tries {trials} settings: its default, then those that "
+        "Optuna's TPE sampler suggests. The best on validation is fitted on all training pairs.",
+        _frame(results, row).sort_values("model", kind="stable", ignore_index=True),
         folded=True,
     )
 

@@ -13,7 +13,7 @@ from hinrec.evaluation.protocol import Holdout
 from hinrec.evaluation.report import plots, tables
 from hinrec.evaluation.report.tables import Section
 from hinrec.evaluation.summary import averaged
-from hinrec.evaluation.tasks import RatingPrediction, RatingTest
+from hinrec.evaluation.tasks import RatingPrediction, RatingTest, predicted
 from hinrec.mfhlt import Iteration, ratings_of
 
 GAMMAS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
@@ -155,7 +155,7 @@ def _trace(holdout: Holdout, variant: Variant) -> pd.DataFrame:
     test, rows = holdout.shared(RatingTest.of), []
 
     def watch(step: Iteration) -> None:
-        pairs = test.pairs.assign(prediction=step.model.score_pairs(test.sources, test.targets))
+        pairs = test.pairs.assign(prediction=predicted(step.model, test.sources, test.targets))
         errors, _ = RatingPrediction().measure(pairs, every=False)
         rows.append({"iteration": step.number, "objective": step.objective, **errors})
 

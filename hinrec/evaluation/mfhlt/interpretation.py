@@ -90,7 +90,7 @@ def _matches(
 
 def _groups(model: Mfhlt) -> Iterator[tuple[str, str, str, float]]:
     features = model.features().sort_values("strength", ascending=False, kind="stable")
-    of_users = features["label"] == model.sides[0].label
+    of_users = features["label"] == model.fitted.sides[0].label
     for feature in features["feature"][of_users][:EXAMPLES]:
         common = model.topics(feature, n=1)["topic"][:GROUPS]
         for other in features["feature"][~of_users]:

@@ -60,7 +60,7 @@ class Variant(Entrant):
 
     def details(self, model: Any) -> dict[str, Any]:
         """Validation chooses no iterations at all where biases alone do best."""
-        return {"untrained": model.notes.get("iterations") == 0}
+        return {"untrained": model.fitted.notes.get("iterations") == 0}
 
 
 @dataclass(frozen=True, eq=False)

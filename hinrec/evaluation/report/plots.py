@@ -170,7 +170,7 @@ def _styled() -> Iterator[None]:
 @cache
 def _fonts() -> list[str]:
     """Matplotlib's own font, then an installed one for Chinese, Japanese and Korean."""
-    installed = sorted(font_manager.get_font_names())
+    installed = sorted(font_manager.get_font_names(), key=lambda name: (name[-2:] != "SC", name))
     return ["DejaVu Sans", *[name for name in installed if name.startswith(_CJK_FONTS)][:1]]
 
 
