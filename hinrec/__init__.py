@@ -1,6 +1,7 @@
 """Explained recommendations from heterogeneous networks in Neo4j."""
 
 lazy from hinrec.api.comparisons import compare_hybrid, compare_mfhlt
+lazy from hinrec.api.embeddings import embeddings, write_embeddings
 lazy from hinrec.api.evaluation import evaluate
 lazy from hinrec.api.exports import split, to_heterodata, to_networkx, write_dataset
 lazy from hinrec.api.graph import Graph, connect
@@ -32,6 +33,7 @@ __all__ = [
     "compare_hybrid",
     "compare_mfhlt",
     "connect",
+    "embeddings",
     "evaluate",
     "fit",
     "fit_hybrid",
@@ -46,5 +48,6 @@ __all__ = [
     "unlink",
     "using",
     "write_dataset",
+    "write_embeddings",
     "write_sample",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hinrec.model.queries import Queries
-from hinrec.model.scorer import Scorer
+from hinrec.model.scorer import Scorer, learned
 from hinrec.model.training import Training
 
 TIE_BREAK = 1e-15
@@ -50,6 +50,13 @@ class Baseline(Scorer):
 
     def summary(self) -> pd.DataFrame:
         return pd.DataFrame(self.settings.items(), columns=["setting", "value"])
+
+
+class EmbeddingBaseline(Baseline):
+    """Scores a pair by the dot product of its source's and its target's rows of factors."""
+
+    sources: np.ndarray = learned()
+    targets: np.ndarray = learned()
 
 
 class PopularityBaseline(Baseline):

@@ -5,18 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from hinrec.baselines.base import Baseline, Range
+from hinrec.baselines.base import EmbeddingBaseline, Range
 from hinrec.jit import njit
 from hinrec.linalg.kernels import Rows
 from hinrec.model.queries import Queries
-from hinrec.model.scorer import learned
 from hinrec.model.training import Training
 
 INITIAL_SPREAD = 0.01
 """The standard deviation of the random factors that training starts from."""
 
 
-class BprBaseline(Baseline):
+class BprBaseline(EmbeddingBaseline):
     """BPR-MF (Rendle and others, 2009), by stochastic gradient descent with uniform negatives.
 
     A source that the fit did not see gets its factors by the same descent, with the targets' fixed.
@@ -26,8 +25,6 @@ class BprBaseline(Baseline):
     learning_rate: float = 0.05
     penalty: float = 0.003
     epochs: int = 150
-    sources: np.ndarray = learned()
-    targets: np.ndarray = learned()
 
     title = "BPR"
     space = frozendict(
@@ -84,7 +81,10 @@ def _epoch(
     move_targets: bool,
 ) -> None:
     """One step for each triple, except those whose negative is in the source's history."""
-    if len(sources) != len(history.starts) - 1 or targets.shape != (history.width, sources.shape[1]):
+    if len(sources) != len(history.starts) - 1 or targets.shape != (
+        history.width,
+        sources.shape[1],
+    ):
         raise ValueError("the factors do not fit the matrix")
     for step, row in enumerate(rows):
         own = history.columns[history.starts[row] : history.starts[row + 1]]

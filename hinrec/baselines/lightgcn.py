@@ -8,14 +8,13 @@ import numpy as np
 lazy import torch
 lazy from torch_geometric.nn import LightGCN
 
-from hinrec.baselines.base import Baseline, Range
+from hinrec.baselines.base import EmbeddingBaseline, Range
 from hinrec.linalg.matrices import inverse, scaled
 from hinrec.model.queries import Queries
-from hinrec.model.scorer import learned
 from hinrec.model.training import Training
 
 
-class LightGcnBaseline(Baseline):
+class LightGcnBaseline(EmbeddingBaseline):
     """Embeddings smoothed over the interaction graph, trained by BPR (He and others, 2020).
 
     A source that the fit did not see gets one step of the same smoothing from its history.
@@ -28,8 +27,6 @@ class LightGcnBaseline(Baseline):
     """Each step smooths the whole graph, so it takes few steps with large batches."""
     factors: int = 64
     batch_size: int = 16_384
-    sources: np.ndarray = learned()
-    targets: np.ndarray = learned()
 
     title = "LightGCN"
     space = frozendict(
@@ -51,7 +48,9 @@ class LightGcnBaseline(Baseline):
             model = LightGCN(height + width, self.factors, self.layers, normalize=False)
             optimiser = torch.optim.Adam(model.parameters(), self.learning_rate)
             for _ in range(self.steps):
-                users, liked = edges[:, torch.randint(pairs.nnz, (min(self.batch_size, pairs.nnz),))]
+                users, liked = edges[
+                    :, torch.randint(pairs.nnz, (min(self.batch_size, pairs.nnz),))
+                ]
                 others = height + torch.randint(width, users.shape)
                 scores = model(graph, torch.stack([users.repeat(2), torch.cat([liked, others])]))
                 nodes = torch.cat([users, liked, others])
@@ -66,5 +65,7 @@ class LightGcnBaseline(Baseline):
     def personal_scores(self, queries: Queries) -> np.ndarray:
         vectors, own = self.sources[queries.sources], queries.history[queries.changed]
         degrees = np.diff(own.indptr), queries.training.popularity
-        vectors[queries.changed] = scaled(own, *(inverse(np.sqrt(d)) for d in degrees)) @ self.targets
+        vectors[queries.changed] = (
+            scaled(own, *(inverse(np.sqrt(d)) for d in degrees)) @ self.targets
+        )
         return vectors @ self.targets.T

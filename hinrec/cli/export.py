@@ -1,4 +1,4 @@
-"""`hinrec export`: a graph or a split in another tool's files."""
+"""`hinrec export` and `hinrec embeddings`: graphs, splits and factors for other tools."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,10 @@ from typer import Argument, Option
 from hinrec.cli import options
 from hinrec.cli.graph_options import OpenGraph, reads_graph
 lazy from hinrec import progress
+lazy from hinrec.api import embeddings as factors
 lazy from hinrec.api import exports
+lazy from hinrec.api.models import load_model
+lazy from hinrec.cli.output import emit
 
 
 @reads_graph
@@ -42,3 +45,31 @@ def export(
             data = exports.split(graph, target, validation=validation, **settings)
         written = exports.write_dataset(data, folder, format, target)
     progress.note(f"Wrote {', '.join(map(str, written))}.")
+
+
+@options.computes
+def embeddings(
+    model_file: options.ModelFile,
+    label: Annotated[
+        str | None, Option(help="Whose embeddings. Default: those of what is recommended.")
+    ] = None,
+    write: Annotated[
+        bool, Option("--write", help="Store them in Neo4j, with a vector index.")
+    ] = False,
+    graph: options.Server = None,
+    out: options.Out = None,
+) -> None:
+    """Give a model's latent factors, as id, name and embedding.
+
+    \b
+    Example: hinrec embeddings lists.model --out items.parquet
+    """
+    model = load_model(model_file)
+    if write:
+        index = factors.write_embeddings(model, graph, label)
+        progress.note(f"Stored the embeddings, with the vector index {index}.")
+    if out or not write:
+        table = factors.embeddings(model, label)
+        if not out or out.suffix.lower() == ".csv":
+            table["embedding"] = [f"[{', '.join(map(str, row))}]" for row in table["embedding"]]
+        emit(table, out)

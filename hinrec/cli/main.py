@@ -44,6 +44,7 @@ COMMANDS = {
     "evaluate": "evaluate",
     "compare": "compare",
     "export": "export",
+    "embeddings": "export",
     "serve": "serve",
     "db": "db",
 }

@@ -63,6 +63,6 @@ def _scorers(given: object) -> list[Scorer]:
 def _scorer(model: object) -> Scorer:
     if not isinstance(model, Scorer | Recommender):
         raise RequestError(
-            f"`models`: {model!r:.60} is not an object of a hinrec.Scorer or hinrec.Recommender class."
+            f"`models`: {model!r:.60} is not an object of a hinrec.Scorer or Recommender class."
         )
     return model if isinstance(model, Scorer) else RecommenderScorer(model)

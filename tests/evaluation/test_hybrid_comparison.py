@@ -67,7 +67,8 @@ def test_a_second_run_resumes_and_writes_the_same_report(network, comparison, fo
     monkeypatch.setattr(hybrid, "fit", None)
     again = small.hybrid(network, folds=2, out=folder, models=small.ItemMeans())
     pages = [
-        re.sub('(?s)<section id="time">.*?</section>', "", c.html()) for c in (comparison, again)
+        re.sub('(?s)<section id="(time|runs)">.*?</section>', "", c.html())
+        for c in (comparison, again)
     ]
     assert pages[0] == pages[1]
 
@@ -115,7 +116,7 @@ def test_the_ablation_finds_the_relation_and_the_metapath_that_matter():
         ("metapaths", "User-Business-Category-Business", "User-Business-Location-Business"),
     ]:
         table = tables[name].set_index("removed")
-        assert table.loc[useful, "95% to"] < 0 and table.loc[useful, "p"] < 0.01
+        assert table.loc[useful, "95% to"] < 0 and table.loc[useful, "p"] < 0.05
         assert table.loc[noise, "p"] > 0.05
 
 

@@ -106,7 +106,7 @@ def _training(holdout: Holdout, disliked_below: float) -> Training:
 
 
 def _tuning_fold(holdout: Holdout, task: Ranking) -> Holdout | None:
-    """The fold's validation split as a fold of its own, or None if the data is too small for one."""
+    """The fold's validation split as a fold of its own, or None if the data is too small."""
     split = holdout.validation()
     sources = np.random.default_rng(holdout.seed).permutation(np.unique(split.sources))
     kept = np.isin(split.sources, sources[:TUNING_SOURCES])
