@@ -16,6 +16,7 @@ ROWS = [
     "factorisation {movies} User-Movie",
     "loading {yelp}",
     "loading {movies}",
+    "importing 10000000",
     "projection {yelp}",
     "service {model}",
     "cluster {yelp} User-Business",

@@ -8,8 +8,11 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import suppress
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 import psutil
@@ -81,13 +84,13 @@ class LocalServer:
         A store of another version of Neo4j is upgraded first.
         """
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with self._lock():
+        with self.lock():
             if not (self.home / ".gitignore").exists():
                 _write(self.home / ".gitignore", "*\n")
-            if not self._configuration.exists() and (process := self.process()):
-                process.kill()  # its folder was deleted while it ran
-                self._terminate()
+            if not self._configuration.exists():
+                self._terminate(seconds=0)  # in case its folder was deleted while it ran
             self._upgrade()
+            self._finish_swap()
             launching = self.process() is None
             if launching:
                 hint = " Stop it with: hinrec db stop" * (self.home == DEFAULT_HOME.resolve())
@@ -98,19 +101,57 @@ class LocalServer:
 
     def stop(self) -> bool:
         """Return once the server has ended, and tell whether it was running."""
-        if not (self.process() or self._copy_for_upgrade().process()):
+        if not (self.process() or self._staging().process()):
             return False
-        with self._lock(), progress.task("Stopping Neo4j"):
-            self._copy_for_upgrade()._terminate()
+        with self.lock(), progress.task("Stopping Neo4j"):
+            self._staging()._terminate()
             self._terminate()
         return True
+
+    def lock(self) -> FileLock:
+        """Held while the server starts, stops or changes its store. Other commands wait for it."""
+        return FileLock(self.home / "server.lock", is_singleton=True)
+
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        """A folder on the store's file system, for the holder of the lock."""
+        with TemporaryDirectory(prefix="scratch-", dir=self.home) as folder:
+            yield Path(folder)
+
+    def replace_database(self, data: Path, is_unused: Callable[[], bool]) -> bool:
+        """Restart with the database in the folder `data`, if the present one is unused.
+
+        The users and their passwords stay. Returns False if `is_unused` does, or if anything was
+        committed since it was asked.
+        """
+
+        def log_digests() -> dict[Path, int]:
+            logs = self.data.glob("transactions/neo4j/neostore.transaction.db.*")
+            return {log: zlib.crc32(log.read_bytes()) for log in logs}
+
+        with self.lock():
+            before, staged = log_digests(), self._staging()
+            if not (before and is_unused()):
+                return False
+            self._terminate(seconds=0)  # it has nothing to save
+            if unchanged := log_digests() == before:
+                others = shutil.ignore_patterns("neo4j", VERSION_FILE)
+                shutil.copytree(self.data, data, ignore=others, dirs_exist_ok=True)
+                staged.folder.mkdir(parents=True, exist_ok=True)
+                data.rename(staged.data)
+                _write(staged.data / VERSION_FILE, self.release.version)
+                self.data.rename(staged.folder / "replaced")
+                self._finish_swap()
+            self._launch()
+            self._await_start()
+        return unchanged
 
     def _upgrade(self) -> None:
         """Upgrade a copy of the store, and swap it in once it has proved to work.
 
         The new Neo4j never opens the original, so a failure at any point leaves it as it was.
         """
-        copy = self._copy_for_upgrade()
+        copy = self._staging()
         old, new = self.store_version(), self.release.version
         if old != new:
             progress.note(f"Upgrading the local Neo4j in {self.home} from {old} to {new}.")
@@ -125,12 +166,18 @@ class LocalServer:
                 ) from error
             backup = self.data.rename(self.folder / time.strftime("backup-%Y%m%d-%H%M%S"))
             progress.note(f"The data as Neo4j {old} left it is in {backup}. You may delete it.")
-        if not self.data.exists() and (copy.data / VERSION_FILE).exists():
-            copy.data.rename(self.data)
-            shutil.rmtree(copy.home)
 
-    def _copy_for_upgrade(self) -> Self:
-        return type(self)(self.home / "upgrade")
+    def _finish_swap(self) -> None:
+        """Move a staged store into place if the old one has been moved out, and drop leftovers."""
+        staged = self._staging()
+        if not self.data.exists() and (staged.data / VERSION_FILE).exists():
+            staged.data.rename(self.data)
+        for folder in (staged.home, *self.home.glob("scratch-*")):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _staging(self) -> Self:
+        """Where a new store is made. Its version file is written last, and marks it as complete."""
+        return type(self)(self.home / "staging")
 
     def _upgrade_from(self, original: Self) -> None:
         """Copy the original's store, open it, and check that it can be read and written."""
@@ -149,9 +196,6 @@ class LocalServer:
         finally:
             self._terminate()
         _write(self.data / VERSION_FILE, self.release.version)
-
-    def _lock(self) -> FileLock:
-        return FileLock(self.home / "server.lock")
 
     def _launch(self) -> None:
         class_path = self.release.class_path()
@@ -209,7 +253,7 @@ class LocalServer:
     def _log(self) -> str:
         return self.log_file.read_text(encoding="utf-8", errors="replace")
 
-    def _terminate(self) -> None:
+    def _terminate(self, seconds: float = SECONDS_TO_STOP) -> None:
         """Ask the server to stop, and kill it if it does not, as happens on a full disk.
 
         Its next start recovers what was committed.
@@ -217,7 +261,7 @@ class LocalServer:
         if process := self.process():
             with suppress(psutil.NoSuchProcess):
                 process.terminate()
-        deadline = time.monotonic() + SECONDS_TO_STOP
+        deadline = time.monotonic() + seconds
         while process := self.process():
             if time.monotonic() > deadline:
                 with suppress(psutil.NoSuchProcess):

@@ -40,7 +40,8 @@ class Connection:
     ) -> None:
         self.driver, self.database, self.address = driver, database, address
         self._owns_driver = owns_driver
-        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # reads see our own writes
+        self.local_server: LocalServer | None = None
+        self.forget_bookmarks()
 
     @classmethod
     def open(
@@ -68,6 +69,7 @@ class Connection:
             password = password or os.environ.get("NEO4J_PASSWORD")
             database = database or os.environ.get("NEO4J_DATABASE") or None
         connection = cls(_driver(address, username, password), database, address, owns_driver=True)
+        connection.local_server = where if isinstance(where, LocalServer) else None
         try:
             with connection.transaction() as transaction:  # no retries: a wrong address fails now
                 transaction.run("RETURN 1").consume()
@@ -128,6 +130,10 @@ class Connection:
             raise KeyboardInterrupt from None
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
             raise GraphError(_explained(error, self.address)) from error
+
+    def forget_bookmarks(self) -> None:
+        """Bookmarks let reads see this connection's own writes. They hold for one database only."""
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
 
     def close(self) -> None:
         """A driver that the caller gave stays open."""

@@ -163,7 +163,7 @@ class Change:
     def __init__(self, connection: Connection, entry: Entry, unfinished: str) -> None:
         self.connection = connection
         self.entry = replace(entry, unfinished=unfinished, writer=secrets.token_hex(8))
-        connection.write(cypher.SAVE, entry=_encoded(self.entry))
+        connection.write(cypher.SAVE, entry=encoded(self.entry))
 
     def execute[T](self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
         """Run and commit one transaction, as `Connection.execute` does."""
@@ -187,7 +187,7 @@ class Change:
                 transaction.run(cypher.FORGET, name=self.entry.name)
             else:
                 done = replace(entry, unfinished=None, writer=None)
-                transaction.run(cypher.SAVE, entry=_encoded(done))
+                transaction.run(cypher.SAVE, entry=encoded(done))
 
         self.connection.execute(work, write=True)
 
@@ -198,7 +198,7 @@ class Change:
             raise GraphError(f"Another command took over the data set {self.entry.name!r}.")
 
 
-def _encoded(entry: Entry) -> dict[str, Any]:
+def encoded(entry: Entry) -> dict[str, Any]:
     labels = [(label, astuple(stored)) for label, stored in sorted(entry.labels.items())]
     relations = [
         ((r.source, r.type, r.target, r.undirected), astuple(entry.relations[r]))

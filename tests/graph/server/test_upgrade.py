@@ -42,21 +42,21 @@ def test_an_upgrade_loses_nothing_whether_it_fails_or_succeeds(server, tmp_path,
         assert new.store_version() == "5.26.30"
         original = files(old.data)
 
-        half_copied = new.home / "upgrade/neo4j/data"  # as a kill would leave it
+        half_copied = new.home / "staging/neo4j/data"  # as a kill would leave it
         shutil.copytree(old.data, half_copied, ignore=shutil.ignore_patterns("*relationship*"))
         assert state(new) == before
         assert new.password == password
         assert new.release.main_class in new.process().cmdline()
         (backup,) = new.folder.glob("backup-*")
         assert files(backup) == original
-        assert not (new.home / "upgrade").exists()
+        assert not (new.home / "staging").exists()
     finally:
         if process := new.process():
             process.kill()
 
 
 def test_an_upgrade_that_was_killed_between_its_two_renames_is_finished(tmp_path, monkeypatch):
-    upgraded = tmp_path / "upgrade/neo4j/data"
+    upgraded = tmp_path / "staging/neo4j/data"
     (upgraded / "databases/system").mkdir(parents=True)
     (upgraded / VERSION_FILE).write_text(LocalServer.release.version)
     (tmp_path / "neo4j/backup-1").mkdir(parents=True)

@@ -13,7 +13,7 @@ from hinrec.graph.joining import author_labels
 from hinrec.graph.network import MAX_ID_BYTES
 from hinrec.graph.store import ledger
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.writing import datasets, placement
+from hinrec.graph.store.writing import datasets, offline, placement
 from hinrec.graph.store.writing.batches import value_keys
 from hinrec.graph.store.writing.removal import Removal
 from hinrec.graph.store.writing.tables import TableWriter
@@ -68,6 +68,10 @@ def load(
     `merge`. Until the end the data set reads unfinished, and loading the crawl again finishes it.
     """
     check(dataset)
+    if name := offline.load(connection, dataset, origin):
+        return Loaded(
+            name, *(sum(t.rows.count for t in ts) for ts in (dataset.nodes, dataset.edges))
+        )
     with ledger.exclusive(connection):
         book = ledger.read(connection)
         entry = placement.entry_for(connection, book, dataset, origin, merge)

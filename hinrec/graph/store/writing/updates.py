@@ -73,7 +73,7 @@ def with_contribution(
     ]
     own = overlay([record.get(name, {}) for record in records], given)
     return [
-        changes({SHARED: each.get(SHARED)}, {SHARED: _encoded(record | {name: values})})
+        changes({SHARED: each.get(SHARED)}, {SHARED: encoded(record | {name: values})})
         for each, record, values in zip(stored, records, own, strict=True)
     ]
 
@@ -92,11 +92,11 @@ def without_contribution(texts: list[str], name: str, overlay: Overlay) -> list[
     return [
         {key: None for given in record.values() for key in given}
         | own
-        | {OWNER: next(iter(left)), SHARED: _encoded(left) if len(left) > 1 else None}
+        | {OWNER: next(iter(left)), SHARED: encoded(left) if len(left) > 1 else None}
         for record, left, own in zip(records, rest, values, strict=True)
     ]
 
 
-def _encoded(record: dict[str, Properties]) -> str:
+def encoded(record: dict[str, Properties]) -> str:
     """The data sets stay in the order in which they were loaded."""
     return json.dumps({name: dict(sorted(own.items())) for name, own in record.items()})
