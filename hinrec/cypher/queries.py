@@ -93,8 +93,8 @@ def delete_pairs(hop: Hop, part: str) -> str:
     )
 
 
-def take_back_credits(hop: Hop) -> str:
-    """Take the shares of each row's `other_ids` out of its node's edges, as masking does."""
+def remove_shares(hop: Hop) -> str:
+    """Subtract the shares of each row's `other_ids` from its node's edge weights, as masking does."""
     return f"""
         {_EACH_ROW} CALL (a) {{ MATCH {pattern(hop)} RETURN r }}
         WITH r, [i IN range(0, size(coalesce(r.by, [])) - 1) WHERE r.by[i] IN row.other_ids] AS lost

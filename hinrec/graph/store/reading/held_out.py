@@ -69,7 +69,7 @@ def _changes(catalogue: Catalogue, held: Relation) -> Iterator[tuple[Hop, bool, 
                     cypher.delete_pairs(hop, collapsed.holder if collapsed else EDGE),
                 )
             if catalogue.loaded.relations.get(hop.relation) == end:
-                yield hop, flipped, cypher.take_back_credits(hop)
+                yield hop, flipped, cypher.remove_shares(hop)
 
 
 def _rows(
