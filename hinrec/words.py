@@ -25,13 +25,16 @@ _RUN = re.compile(rf"([{_HAN}]+)|({_LETTER}+(?:'{_LETTER}+)?)")
 _MARKUP = re.compile(r"https?://[!-~]+|</?[a-z]{1,10} ?/?>|&#?\w{1,8};")
 
 
-def words(text: str) -> list[str]:
-    """The words of a text in lower case, without numbers, links, lone letters and stop words."""
+def words(text: str, for_search: bool = False) -> list[str]:
+    """The words of a text in lower case, without numbers, links, lone letters and stop words.
+
+    `for_search` also lists the shorter words inside a Chinese compound.
+    """
     plain = _MARKUP.sub(" ", unicodedata.normalize("NFKC", text).lower().replace("’", "'"))
     found: list[str] = []
     for chinese, word in _RUN.findall(plain):
         if chinese:
-            found += rjieba.cut(chinese)
+            found += (rjieba.cut_for_search if for_search else rjieba.cut)(chinese)
         elif 1 < len(word) <= LONGEST_WORD and not word.isdigit():
             found.append(word)
     return [word for word in found if word not in STOP_WORDS]

@@ -21,6 +21,7 @@ from hinrec.model.filters import listed
 from hinrec.model.objective import training_for
 from hinrec.model.privacy import named_properties
 from hinrec.model.scorer import Scorer
+from hinrec.model.sentences import SentenceModel, with_embeddings
 from hinrec.model.validation import HeldOut
 lazy from hinrec.api import frames
 lazy from hinrec.api.graph import Graph, connect
@@ -42,6 +43,7 @@ def fit_hybrid(
     objective: str | None = None,
     repeats: bool | None = None,
     keep: str | Iterable[str] = (),
+    embed: SentenceModel = None,
     config: Settings = None,
     seed: int | None = None,
 ) -> Model:
@@ -51,11 +53,12 @@ def fit_hybrid(
     `paths` (metapaths or your own Cypher) replace those that the schema suggests, and `scorers` of
     your own are blended in. `keep` names properties of people to keep, like `User.city`. `config`
     is a `HybridConfig`, a mapping or a TOML file; the other arguments override its fields.
+    `embed` turns texts into vectors with a sentence model: True, its name on the Hub, or a folder.
     """
     with _opened(graph, target) as (opened, aim):
         network, (path, *named) = opened.resolve([aim, *names("paths", paths, str | Metapath)])
         return hybrid.fit(
-            network,
+            with_embeddings(network, (path.start, path.end), embed),
             path,
             paths=named,
             scorers=_scorers(scorers),
@@ -83,19 +86,20 @@ def fit_mfhlt(
     factors: int | None = None,
     topics: int | None = None,
     keep: str | Iterable[str] = (),
+    embed: SentenceModel = None,
     config: Settings = None,
     seed: int = 0,
 ) -> mfhlt.Mfhlt:
     """Fit MFHLT to the ratings of `target`, such as User-Restaurant, and those of other sites.
 
-    `graph`, `keep` and `config` are as for `fit_hybrid`. `features` (metapaths, your own Cypher, or
-    `Label.property`) and the other `sites` are found from the schema unless named; name `[]` for
-    none. `preset="paper"` is the paper's exact model.
+    `graph`, `keep`, `embed` and `config` are as for `fit_hybrid`. `features` (metapaths, your own
+    Cypher, or `Label.property`) and the other `sites` are found from the schema unless named; name
+    `[]` for none. `preset="paper"` is the paper's exact model.
     """
     with _opened(graph, target) as (opened, aim):
         network, path, named = with_features(opened, aim, features)
         return mfhlt.fit(
-            network,
+            with_embeddings(network, (path.start, path.end), embed),
             path,
             preset=preset,
             features=named,

@@ -15,6 +15,7 @@ from hinrec.graph.schema import Relation
 from hinrec.model.base import Model
 from hinrec.model.events import Profile, with_edges, with_new_nodes
 from hinrec.model.profiles import latest_time, typed_hop
+from hinrec.model.sentences import reembedded
 
 
 def later_network(model: Model, graph: Any) -> Network:
@@ -79,13 +80,14 @@ def _like(old: Nodes, new: Nodes | None) -> Nodes:
         vectors[name] = new.vectors.get(name, np.zeros((len(new), rows.shape[1]), np.float32))
         if vectors[name].shape[1] != rows.shape[1]:
             raise GraphError(f"The vectors {old.label}.{name} have changed length. Fit again.")
-    return replace(
+    new = replace(
         new,
         properties=properties.astype(old.properties.dtypes, errors="ignore"),
         vectors=vectors,
         texts=old.texts,
         id_dtype=old.id_dtype,
     )
+    return reembedded(old, new)
 
 
 def _no_edges(relation: Relation, nodes: dict[str, Nodes]) -> Edges:

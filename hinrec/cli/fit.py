@@ -40,6 +40,13 @@ Objective = Annotated[
 Keep = Annotated[
     Texts, repeatable("--keep", "LABEL.PROPERTY", "Keep this property of people in the model.")
 ]
+Embed = Annotated[
+    str | None,
+    Option(
+        metavar="default|NAME|FOLDER",
+        help="Embed texts with this sentence model, from the Hugging Face Hub or a folder.",
+    ),
+]
 ConfigFile = Annotated[
     Path | None, Option(metavar="FILE.toml", help="Settings. Options take their place.")
 ]
@@ -83,6 +90,7 @@ def hybrid(
         Option(help="Recommend what a source already has. Default: if the data shows repeats."),
     ] = None,
     keep: Keep = None,
+    embed: Embed = None,
     config: ConfigFile = None,
     seed: Annotated[int | None, Option(min=0, help="The same seed gives the same model.")] = None,
 ) -> None:
@@ -105,6 +113,7 @@ def hybrid(
             objective=objective,
             repeats=repeats,
             keep=keep or (),
+            embed=embed,
             config=config,
             seed=seed,
         )
@@ -130,6 +139,7 @@ def mfhlt(
     factors: Annotated[int | None, Option(min=1, help="The length of latent vectors.")] = None,
     topics: Annotated[int | None, Option(min=1, help="Topics per word-like feature.")] = None,
     keep: Keep = None,
+    embed: Embed = None,
     config: ConfigFile = None,
     seed: options.Seed = 0,
 ) -> None:
@@ -149,6 +159,7 @@ def mfhlt(
             factors=factors,
             topics=topics,
             keep=keep or (),
+            embed=embed,
             config=config,
             seed=seed,
         )

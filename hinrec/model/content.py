@@ -42,7 +42,7 @@ class WordCounts:
         numbers: list[int] = []
         starts = [0]
         for text in distinct[places < 0]:
-            counted = Counter(words(text))
+            counted = Counter(words(text, for_search=True))
             columns += [vocabulary.setdefault(word, len(vocabulary)) for word in counted]
             numbers += counted.values()
             starts.append(len(columns))

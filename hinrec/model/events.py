@@ -12,6 +12,7 @@ from hinrec.graph.repeats import merge_duplicates, overlay
 from hinrec.graph.schema import Hop
 from hinrec.linalg.matrices import padded
 from hinrec.model.file import stored
+from hinrec.model.sentences import reembedded
 
 
 @stored("link")
@@ -29,7 +30,7 @@ class Link:
 @stored("profile")
 @dataclass(frozen=True)
 class Profile:
-    """The events of one node since the fit and, if it is new, its properties and embeddings."""
+    """The events of one node since the fit, and any properties and vectors that it was given."""
 
     id: str
     links: tuple[Link, ...] = ()
@@ -40,8 +41,10 @@ class Profile:
 def with_profiles(network: Network, label: str, profiles: Sequence[Profile]) -> Network:
     """The network with these nodes' events. Those that are new go last, in the order given."""
     positions = network.nodes[label].find(profile.id for profile in profiles)
-    new = np.flatnonzero(positions < 0)
-    positions[new] = len(network.nodes[label]) + np.arange(len(new))
+    new, nodes = np.flatnonzero(positions < 0), network.nodes[label]
+    nodes = _described(nodes, [profiles[place] for place in np.flatnonzero(positions >= 0)])
+    network = replace(network, nodes={**network.nodes, label: nodes})
+    positions[new] = len(nodes) + np.arange(len(new))
     network = with_new_nodes(network, label, [profiles[place] for place in new])
     by_hop: dict[Hop, list[tuple[float, ...]]] = {}
     for position, profile in zip(positions, profiles, strict=True):
@@ -91,10 +94,19 @@ def with_pairs(edges: Edges, events: pd.DataFrame) -> Edges:
 def _appended(nodes: Nodes, profiles: Sequence[Profile]) -> Nodes:
     properties = nodes.properties.reindex(pd.RangeIndex(len(nodes) + len(profiles)))
     vectors = {name: np.pad(v, ((0, len(profiles)), (0, 0))) for name, v in nodes.vectors.items()}
-    for row, profile in enumerate(profiles, start=len(nodes)):
+    ids = nodes.ids.append(pd.Index([profile.id for profile in profiles], dtype="str"))
+    return _described(replace(nodes, ids=ids, properties=properties, vectors=vectors), profiles)
+
+
+def _described(nodes: Nodes, profiles: Sequence[Profile]) -> Nodes:
+    """The nodes with the properties and vectors that the profiles give them."""
+    if not (profiles := [each for each in profiles if each.properties or each.vectors]):
+        return nodes
+    properties = nodes.properties.copy()
+    vectors = {name: rows.copy() for name, rows in nodes.vectors.items()}
+    for row, profile in zip(nodes.find(each.id for each in profiles), profiles, strict=True):
         for key, value in profile.properties.items():
             properties.loc[row, key] = value
         for key, vector in profile.vectors.items():
             vectors[key][row] = vector
-    ids = nodes.ids.append(pd.Index([profile.id for profile in profiles], dtype="str"))
-    return replace(nodes, ids=ids, properties=properties, vectors=vectors)
+    return reembedded(nodes, replace(nodes, properties=properties, vectors=vectors))

@@ -8,20 +8,25 @@ from hinrec.errors import NotFoundError, suggestion
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes
 
-_PEOPLE = re.compile(r"user|person|people|customer|member|account|用户", re.IGNORECASE)
+_PEOPLE = re.compile(
+    r"(?:(?<![A-Za-z])|(?=[A-Z]))"  # at the start of a word: AppUser and app_user, but not Trouser
+    r"(?i:user|person|people|customer|member|account|client|buyer|reader|reviewer|viewer)|用户"
+)
 
 
 def item_label(network: Network, target: Metapath) -> str | None:
     """The end of the target that holds items, if either clearly does.
 
-    Edges lead from people to items, unless the labels' names say otherwise.
+    If one end is named like people, it is the other. If neither is, it is the recommended end,
+    provided that the edges lead there too: forwards, or backwards for a type like RATED_BY.
     """
-    ends = target.start, target.end
-    people = {label for label in ends if _PEOPLE.search(label)} or {
-        relation.source for relation in network.edges if relation.target in ends
-    } & {target.hops[0].relation.source}
-    items = [label for label in ends if label not in people]
-    return items[0] if len(items) == 1 else None
+    others = [label for label in (target.start, target.end) if not _PEOPLE.search(label)]
+    if len(others) < 2:
+        return next(iter(others), None)
+    hop = target.hops[0]
+    outwards = hop.backward == hop.relation.type.upper().endswith("_BY")
+    clear = outwards and not hop.relation.undirected and target.start != target.end
+    return target.end if clear else None
 
 
 def minimised(network: Network, target: Metapath, kept: Collection[tuple[str, str]]) -> Network:

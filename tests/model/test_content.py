@@ -30,7 +30,7 @@ def nodes_of(texts, **vectors):
 
 
 def plain_cosines(texts):
-    counts = [Counter(words(text or "")) for text in texts]
+    counts = [Counter(words(text or "", for_search=True)) for text in texts]
     holders = Counter(word for each in counts for word in each)
     documents = sum(map(bool, counts))
     rows = np.array(
@@ -98,7 +98,7 @@ def test_only_new_texts_are_read_after_a_change(monkeypatch):
     old, texts = nodes_of(["red wine", "white wine", "beer"]), ["cider wine", "red wine", "red"]
     content_of(old).rows(WORDS)
     read, new = [], nodes_of(texts)
-    monkeypatch.setattr(content, "words", lambda text: read.append(text) or words(text))
+    monkeypatch.setattr(content, "words", lambda text, **_: read.append(text) or words(text))
     content.carry_over(old, new)
     np.testing.assert_allclose(all_cosines(new), plain_cosines(texts), atol=1e-6)
     assert read == ["cider wine", "red"]

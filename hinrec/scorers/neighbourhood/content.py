@@ -11,6 +11,7 @@ from hinrec.errors import RequestError
 from hinrec.linalg.kernels import Rows
 from hinrec.linalg.matrices import half_precision, pruned, scaled, with_rows
 from hinrec.memo import cached_property
+from hinrec.model import sentences
 from hinrec.model.change import Change
 from hinrec.model.content import WORDS, Content
 from hinrec.model.queries import Queries
@@ -45,7 +46,7 @@ class ContentKnn(Component):
 
     @property
     def name(self) -> str:
-        return f"{self.kind} {'text' if self.part == WORDS else self.part}".strip()
+        return f"{self.kind} {self._compared}".strip()
 
     @property
     def always_kept(self) -> bool:
@@ -90,13 +91,19 @@ class ContentKnn(Component):
         names = self.training.network.nodes[self.training.target.end].names
         own = citations.listing(list(names[voters[: citations.SHOWN]]), len(voters))
         if self.part != WORDS:
-            return f"{pair.source_name} has {own}, close to it by {self.part}", ()
+            return f"{pair.source_name} has {own}, close to it by {self._compared}", ()
         shared = citations.listing(self.content.shared_words(voters[0], pair.target))
         return f"{pair.source_name} has {own}, whose text is like its own ({shared})", ()
 
     def properties_used(self) -> set[tuple[str, str]]:
         nodes = self.training.network.nodes[self.training.target.end]
         return {(nodes.label, name) for name in (*nodes.texts, self.part) if name != WORDS}
+
+    @property
+    def _compared(self) -> str:
+        if self.part.startswith(sentences.PREFIX):
+            return "text embedding"
+        return "text" if self.part == WORDS else self.part
 
     def _nearest(self, targets: np.ndarray | None = None) -> csr_array:
         found = self.content.nearest(self.part, self.config.neighbours, targets).copy()
