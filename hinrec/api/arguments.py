@@ -20,7 +20,7 @@ def require(argument: str, value: object, kind: type | UnionType, wanted: str = 
 def names(argument: str, value: object, kind: type | UnionType = str) -> tuple[str, ...]:
     """One name or many, as text. None is no name."""
     many = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
-    given = tuple(value) if many else () if value is None else (value,)  # type: ignore[arg-type]
+    given: tuple = tuple(value) if many else () if value is None else (value,)  # type: ignore[arg-type]
     if not all(isinstance(each, kind) for each in given):
         refuse(argument, "a name or a list of names", value)
     return tuple(map(str, given))

@@ -12,12 +12,16 @@ from hinrec.graph.network import Network
 from hinrec.graph.store.stamp import Stamp
 from hinrec.model import file
 
-FORMAT = 2
-MOST_FILES = 8
+FORMAT = 3
+MAX_FILES = 8
+"""Enough for the graphs and subsets of a working day."""
 
 
 class DiskCache:
-    """A file's name says which state of which graph it holds. The cache may always be deleted."""
+    """A file's name says which state of which graph it holds. The cache may always be deleted.
+
+    It holds every property of every node, so its folder is open to its owner alone.
+    """
 
     def __init__(self) -> None:
         self.folder = cache_root() / "networks"
@@ -38,7 +42,7 @@ class DiskCache:
             for place, path in enumerate(files, start=1):
                 database, state, _ = path.name.split("-", 2)
                 stale = database == _digest(stamp.database) and state != _digest(stamp.state)
-                if stale or place >= MOST_FILES:
+                if stale or place >= MAX_FILES:
                     path.unlink()
             file.save(network, self._path(stamp, request))
 

@@ -39,13 +39,10 @@ class Database:
             connection = Connection.open(where, **login)
         return cls(connection, naming, DiskCache() if cache else None)
 
-    def narrowed(self, subset: Subset) -> Database:
-        """The same database, reading `subset` if it names anything."""
-        return (
-            self
-            if subset == Subset()
-            else replace(self, naming=replace(self.naming, subset=subset))
-        )
+    def narrowed(self, subset: Subset, cache: bool) -> Database:
+        """The same connection, reading `subset` if it names anything, and with a cache or none."""
+        naming = self.naming if subset == Subset() else replace(self.naming, subset=subset)
+        return replace(self, naming=naming, cache=self.cache if cache else None)
 
     def schema(self) -> Schema:
         try:
@@ -66,7 +63,7 @@ class Database:
     def with_query(self, network: Network | None, query: str) -> tuple[Network, Metapath]:
         """The network, or else just the query's two ends, with the query as one more relation."""
         with open_catalogue(self.connection, self._whole_graph) as catalogue:
-            found = query_relations.answer(catalogue, query)
+            found = query_relations.run_query(catalogue, query)
         if network is None:
             network = Network({nodes.label: nodes for nodes in (found.start, found.end)}, {})
         network, relation = query_relations.add_relation(network, found)
@@ -80,7 +77,7 @@ class Database:
     def recorder(self) -> Recorder:
         return Recorder(self.connection, self.naming)
 
-    def part(
+    def network_for_path(
         self, text: str, sources: list[str] | None, weighted: bool
     ) -> tuple[Network, Metapath]:
         """As much of the graph as one path needs."""
@@ -92,7 +89,7 @@ class Database:
 
         return export.export(self.connection, self.naming, choose, self.cache), paths[-1]
 
-    def counted(
+    def counts_in_server(
         self, text: str, sources: list[str] | None, weighted: bool
     ) -> Iterator[counts.Counts]:
         """A path's counts from the `cypher` engine."""

@@ -1,4 +1,4 @@
-"""`connect` and `Graph`: one set of verbs for Neo4j, a crawl folder or a network in memory."""
+"""`connect` and `Graph`: the same methods for Neo4j, a crawl folder or a network in memory."""
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -95,7 +95,9 @@ def connect(
     if not isinstance(where, Graph):
         return Graph(subset.of_network(_in_memory(where)), least)
     source = where._source
-    source = subset.of_network(source) if isinstance(source, Network) else source.narrowed(subset)
+    source = (
+        subset.of_network(source) if isinstance(source, Network) else source.narrowed(subset, cache)
+    )
     return Graph(source, least or where._least, borrowed=True)
 
 
@@ -128,7 +130,7 @@ class Graph:
 
         Its `nodes` maps each label to `Nodes`, and its `edges` each `Relation` to `Edges`.
         """
-        return self._viewed([])
+        return self._for_models([])
 
     def resolve(self, texts: Iterable[str | Metapath]) -> tuple[Network, list[Metapath]]:
         """`network()`, and a path in it for each metapath or Cypher query.
@@ -138,7 +140,7 @@ class Graph:
         texts = list(texts)
         for text in texts:
             require("A metapath", text, str | Metapath, "text like User-Movie")
-        network = self._viewed(texts)
+        network = self._for_models(texts)
         paths = {text: parse(text, network.schema) for text in texts if not is_query(text)}
         for query in dict.fromkeys(text for text in texts if text not in paths):
             database = self._database("A Cypher query")
@@ -160,7 +162,7 @@ class Graph:
             return by_accuracy(network, path, max_hops)
         from hinrec.graph.gain import EXACT_WORK, information_gain
 
-        network = self._viewed([start] if start else [])
+        network = self._for_models([start] if start else [])
         schema = network.schema
         starts = [start] if start else sorted(schema.labels)
         found = [path for label in starts for path in metapaths(schema, label, max_hops)]
@@ -303,7 +305,7 @@ class Graph:
             f"<Graph {'in memory' if isinstance(source, Network) else source.connection.address}>"
         )
 
-    def _viewed(self, texts: Iterable[object]) -> Network:
+    def _for_models(self, texts: Iterable[object]) -> Network:
         stored = self._source if isinstance(self._source, Network) else self._source.network(texts)
         network = merge_accounts(stored)
         least = {parse(text, network.schema): count for text, count in self._least.items()}
@@ -327,11 +329,13 @@ class Graph:
         if is_query(text):
             network, path = self._database("A Cypher query").with_query(None, text)
         elif engine == "cypher":
-            return self._database("The cypher engine").counted(text, ids, weighted)
+            return self._database("The cypher engine").counts_in_server(text, ids, weighted)
         elif isinstance(self._source, Network):
             network, path = self._source, parse(text, self._source.schema)
         else:
-            network, path = self._source.part(text, ids if measure == "count" else None, weighted)
+            network, path = self._source.network_for_path(
+                text, ids if measure == "count" else None, weighted
+            )
         return multiplied(network, path, ids, weighted, kept_bytes, measure)
 
     def _database(self, work: str) -> Database:

@@ -42,7 +42,7 @@ def shared_edges(relation: Relation) -> str:
     return _shared(node("", relation.source) + _edge(relation))
 
 
-def links_and_fates(label: str, only_stale: bool) -> str:
+def links_with_removals(label: str, only_stale: bool) -> str:
     """Each link between accounts, and whether each of its two ends is about to be deleted."""
     return (
         f"MATCH {node('a', label)}-[r:{LINK}]->{node('b', label)} WHERE r.evidence IS NOT NULL "

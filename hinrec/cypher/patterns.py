@@ -24,7 +24,7 @@ def node(variable: str, label: str) -> str:
 
 
 def link(hop: Hop, edge: str = EDGE) -> str:
-    """What stands between the hop's two nodes, such as `-[r:RATED]->`."""
+    """The pattern between the hop's two nodes, such as `-[r:RATED]->`."""
     relation = hop.relation
     if relation.via:
         first, second = relation.via

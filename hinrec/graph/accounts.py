@@ -13,7 +13,7 @@ from hinrec.graph.sites import bare_aliases
 
 
 def merge_accounts(network: Network) -> Network:
-    """Merge linked nodes. A person has the first of their ids and answers to the others."""
+    """Merge linked nodes. A person has the first of their ids and the others as aliases."""
     for relation in [r for r in network.edges if r.type == LINK and r.source == r.target]:
         links = network.edges[relation]
         rest = {each: edges for each, edges in network.edges.items() if each != relation}

@@ -35,8 +35,8 @@ def joint_network(datasets: list[Dataset]) -> Network:
         (reduce(_joint_edges, tables) for tables in relations.values()),
     )
     sites = [dataset.site for dataset in datasets if dataset.site]
-    answering = {label: with_bare_ids(own, sites) for label, own in network.nodes.items()}
-    return Network(answering, network.edges)
+    aliased = {label: with_bare_ids(own, sites) for label, own in network.nodes.items()}
+    return Network(aliased, network.edges)
 
 
 def author_labels(

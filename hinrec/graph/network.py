@@ -35,11 +35,11 @@ class Nodes:
 
     label: str
     ids: pd.Index
-    """Text, sorted, so that nothing depends on the order of the input. Newcomers follow."""
+    """Text, sorted, so that nothing depends on the order of the input. Later additions follow."""
     properties: pd.DataFrame
     """A row per node; each column is text or float. `name`, if present, is for display."""
     aliases: Mapping[str, str] = field(default_factory=dict)
-    """Other ids that a node answers to, such as those of its linked accounts."""
+    """Other ids of a node, such as those of its linked accounts."""
     key: str = "id"
     """The Neo4j property that holds the ids."""
     sites: tuple[str, ...] = ()
@@ -68,7 +68,7 @@ class Nodes:
 
     @cached_property
     def names(self) -> np.ndarray:
-        """Each node's name, or else its id: without the site, unless two would then read alike."""
+        """Each node's name, or else its id: without the site, unless two would then be equal."""
         ids = self.bare_ids if self.sites and self.bare_ids.is_unique else pd.Series(self.ids)
         names = self.properties["name"].fillna(ids) if "name" in self.properties else ids
         return names.to_numpy(dtype=object)

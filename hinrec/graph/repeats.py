@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from hinrec.graph.network import VALUES, Edges, Provenance, Repeats
+from hinrec.graph.network import VALUES, Edges, Provenance, Repeats, Value
 from hinrec.graph.tables import EdgeIds
 
 
@@ -183,5 +183,5 @@ def _last_known(column: np.ndarray, is_first: np.ndarray) -> np.ndarray:
     return np.where(last < 0, np.nan, column[last])
 
 
-def _filled(values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _filled(values: dict[Value, np.ndarray]) -> dict[str, np.ndarray]:
     return {name: column for name, column in values.items() if not np.isnan(column).all()}

@@ -1,4 +1,4 @@
-"""Ids read `site:id` where crawls name their sites. The bare id works too, if it is clear."""
+"""Ids read `site:id` where crawls name their sites. The bare id works too, if it is unambiguous."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,7 +9,7 @@ from hinrec.graph.network import Nodes
 
 
 def with_bare_ids(nodes: Nodes, sites: Collection[str]) -> Nodes:
-    """Let each node answer to its id without the site, unless that could mean another node."""
+    """Give each node its id without the site as an alias, unless that could mean another node."""
     nodes = replace(nodes, sites=tuple(sorted(set(sites))))
     return replace(nodes, aliases=bare_aliases(nodes, nodes.ids))
 

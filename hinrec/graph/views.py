@@ -18,7 +18,7 @@ def with_least_ratings(network: Network, least: Mapping[Metapath, int]) -> Netwo
     """
     if longer := [path for path in least if len(path) > 1]:
         raise RequestError(
-            f"A least count applies to one hop, such as Movie-User, not {longer[0]}."
+            f"A minimum count (--least) applies to one hop, such as Movie-User, not {longer[0]}."
         )
     kept = {label: np.ones(len(nodes), dtype=bool) for label, nodes in network.nodes.items()}
     settled = False
@@ -31,7 +31,7 @@ def with_least_ratings(network: Network, least: Mapping[Metapath, int]) -> Netwo
             settled &= not short.any()
     for label in sorted({path.start for path in least}):
         if not kept[label].any():
-            raise RequestError(f"No {label} is left with these least counts. Lower them.")
+            raise RequestError(f"No {label} is left with these --least counts. Lower them.")
         progress.note(f"Using {kept[label].sum():,} of {len(kept[label]):,} {label} nodes.")
         network = network.keep_nodes(label, kept[label])
     return network

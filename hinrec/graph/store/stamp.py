@@ -1,4 +1,4 @@
-"""Proof that a graph has not changed, whoever writes to it."""
+"""A cheap test of whether anything was committed to a graph, by any client."""
 
 from dataclasses import dataclass
 
@@ -16,10 +16,10 @@ class Stamp:
 
 
 def stamp_of(connection: Connection) -> Stamp | None:
-    """None if the server will not say.
+    """None if the server does not reveal its last commit.
 
     Only a bookmark tells the last commit on every edition: Community shows no `lastCommittedTxn`.
-    Later transactions of the connection wait for that bookmark, so they see the commit whole.
+    Later transactions of the connection wait for that bookmark, so they see all of that commit.
     """
     with connection.session() as session:
         try:

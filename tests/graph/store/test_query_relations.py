@@ -20,7 +20,7 @@ CITIES = "MATCH (u:User)-[:RATED]->()-[:LOCATED_IN]->(l) RETURN u AS source, l A
 
 
 def reviewed():
-    """A crawl whose words are credited to the users who wrote them."""
+    """A crawl whose words have the users who wrote them as authors."""
     draw = np.random.default_rng(0).choice
     rows = pd.DataFrame(
         {
@@ -121,7 +121,7 @@ def test_a_query_can_be_the_target(connection):
 def test_a_query_that_cannot_see_the_target_is_not_run_again(connection, monkeypatch):
     located = "MATCH (b:Business)-[:LOCATED_IN]->(l) RETURN b AS source, l AS target"
     network, (target, path) = loaded(connection, TINY).resolve(["UB", located])
-    monkeypatch.delattr(query_relations, "answer")
+    monkeypatch.delattr(query_relations, "run_query")
     assert len(at_random(network, target).train[path.hops[0]]) == 5
 
 

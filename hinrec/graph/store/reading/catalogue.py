@@ -18,11 +18,12 @@ from hinrec.graph.network import VALUES, Value
 from hinrec.graph.schema import LINK, Hop, Relation, Schema
 from hinrec.graph.store import ledger
 from hinrec.graph.store.connection import Connection
-from hinrec.graph.store.reading.naming import Naming, called, folded
+from hinrec.graph.store.reading.naming import Naming, folded, keys_spelling
 from hinrec.graph.store.reading.reviews import Collapsed, collapse, looks_like_review
 from hinrec.memo import cached_property
 
-MOST_LABELS = 2000
+MAX_LABELS = 2000
+"""One query counts them all, and planning it gets slow beyond this."""
 
 
 class EmptyGraphError(GraphError):
@@ -113,7 +114,7 @@ class Catalogue:
         return self._columns[label]
 
     def id_key(self, label: str) -> str:
-        """The property that identifies the label's nodes, or nothing if none will do."""
+        """The property that identifies the label's nodes, or an empty string if there is none."""
         if label in self.loaded.labels and not self.naming.properties.get("id"):
             return "id"
         columns, count = self.columns(label), self.labels[label]
@@ -121,7 +122,7 @@ class Catalogue:
             return named
         usual = [key for key, column in columns.items() if 2 * column.filled >= count]
         usual = [key for key in usual if columns[key].kind != "vector"]
-        if plain := called(["id", f"{label}id"], usual):
+        if plain := keys_spelling(["id", f"{label}id"], usual):
             return plain[0]
         coded = [key for key in usual if folded(key).endswith(("id", "key", "code", "sku", "asin"))]
         names = [*filter(None, [self.naming.key("name", label, usual)])]
@@ -155,8 +156,8 @@ class Catalogue:
 
     def _counted(self, labels: set[str]) -> dict[str, int]:
         own = sorted(label for label in labels if not is_bookkeeping(label))
-        if len(own) > MOST_LABELS:
-            raise GraphError(f"The graph has {len(own):,} labels; hinrec reads {MOST_LABELS:,}.")
+        if len(own) > MAX_LABELS:
+            raise GraphError(f"The graph has {len(own):,} labels; hinrec reads {MAX_LABELS:,}.")
         (counts,) = self.one(cypher.label_counts(own))
         if not any(counts):
             raise EmptyGraphError(
@@ -185,7 +186,7 @@ class Catalogue:
         return sorted(set(wanted) - (absent - self.loaded.relations.keys()))
 
     def _oriented(self, relation: Relation) -> Relation:
-        """A friendship that another tool stored both ways round is undirected too."""
+        """A relation that another tool stored in both directions is undirected too."""
         if relation.source != relation.target or relation.undirected:
             return relation
         if relation.type in (*self.naming.undirected, LINK):

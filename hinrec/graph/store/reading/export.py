@@ -34,7 +34,7 @@ class Selection:
     """Labels that share nodes. Each such node goes to the first of them that it has."""
     first: Relation | None = field(default=None, repr=False)
     sources: tuple[str, ...] = field(default=(), repr=False)
-    """Only these nodes' edges of `first` are needed. A cached reading of them all does as well."""
+    """Only these nodes' edges of `first` are needed. A cached reading of all edges serves too."""
 
 
 class Cache(Protocol):
@@ -51,7 +51,7 @@ def for_models(catalogue: Catalogue, texts: Iterable[object] = ()) -> Selection:
     """
     reviews = {relation.via[0].end for relation in catalogue.collapsed}
     labels = tuple(label for label in catalogue.labels if label not in reviews)
-    mentions = " ".join(_spelt_out(text, catalogue) for text in texts)
+    mentions = " ".join(_with_full_labels(text, catalogue) for text in texts)
 
     def precedence(label: str) -> tuple[int, int, str]:
         found = re.search(rf"(?<!\w){re.escape(label)}(?!\w)", mentions, re.IGNORECASE)
@@ -63,7 +63,7 @@ def for_models(catalogue: Catalogue, texts: Iterable[object] = ()) -> Selection:
 
 
 def for_path(path: Metapath, weighted: bool, sources: Iterable[str] | None = None) -> Selection:
-    """Just what it takes to count the path's walks, from `sources` or from every node."""
+    """The part that is needed to count the path's walks, from `sources` or from every node."""
     labels = tuple(sorted({path.start, *(hop.end for hop in path.hops)}))
     relations = tuple(sorted({hop.relation for hop in path.hops}))
     whole = Selection(labels, relations, ("weight",) if weighted else ())
@@ -110,18 +110,18 @@ def _read(catalogue: Catalogue, selection: Selection) -> Network:
     edges = {}
     for relation in sorted(selection.relations):
         if {relation.source, relation.target} <= nodes.keys():
-            label = author_label(catalogue, relation) if selection.details else None
+            author = author_label(catalogue, relation) if selection.details else None
             ends, sources = (nodes[relation.source], nodes[relation.target]), None
             if relation == selection.first:
                 sources = np.unique(ends[0].nodes.locate(selection.sources))
-            authors = nodes.get(label or "")
+            authors = nodes.get(author or "")
             found = read_edges(catalogue, relation, ends, selection.roles, authors, sources)
             if len(found) or relation in catalogue.loaded.relations or not selection.details:
                 edges[relation] = found
     return Network({label: nodes[label].nodes for label in sorted(nodes)}, edges)
 
 
-def _spelt_out(text: object, catalogue: Catalogue) -> str:
+def _with_full_labels(text: object, catalogue: Catalogue) -> str:
     """Initials written out as labels. What is wrong with a text is reported later."""
     with suppress(RequestError):
         text = parse(str(text), catalogue.outline)

@@ -1,4 +1,4 @@
-"""Masking, inside a transaction: what `graph.masking` does to a network, done to Neo4j."""
+"""Hiding held-out pairs inside a Neo4j transaction, as `graph.masking` does in a network."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -37,7 +37,7 @@ def types_touched(catalogue: Catalogue, held: Relation) -> set[str]:
 
 
 def hide(catalogue: Catalogue, splits: Iterable[HeldOut]) -> None:
-    """Delete the pairs, their reviews and their provenance. The caller must roll back."""
+    """Delete the pairs, their reviews, and their shares of words and tags. The caller must roll back."""
     nodes = cache(partial(read_nodes, catalogue))
     for held, pairs in splits:
         start, end = nodes(held.source), nodes(held.target)

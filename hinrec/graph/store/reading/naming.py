@@ -30,7 +30,7 @@ class Naming:
     subset: Subset = field(default_factory=Subset)
 
     def named(self, role: str, owner: str, keys: Collection[str]) -> str | None:
-        """Which of a label's or type's `keys` the user named: empty for none, None if unsaid."""
+        """Which of a label's or type's `keys` the user named: empty for none, None if not set."""
         choices = self.properties.get(role, {})
         key = choices.get(owner, choices.get(EVERYWHERE))
         if not key or key in keys:
@@ -43,9 +43,9 @@ class Naming:
         return None
 
     def key(self, role: str, owner: str, keys: Collection[str]) -> str:
-        """The key that the user named, or else the likeliest, or else nothing."""
+        """The key that the user named, or else the likeliest, or else an empty string."""
         named = self.named(role, owner, keys)
-        return next(iter(called(GUESSES[role], keys)), "") if named is None else named
+        return next(iter(keys_spelling(GUESSES[role], keys)), "") if named is None else named
 
     def check(self, labels: Collection[str], types: Collection[str], keys: Collection[str]) -> None:
         """Refuse a name that the graph has nowhere, which would otherwise be ignored."""
@@ -57,7 +57,7 @@ class Naming:
                 _require(key, [*keys, ""], "property")
 
 
-def called(names: Iterable[str], keys: Collection[str]) -> list[str]:
+def keys_spelling(names: Iterable[str], keys: Collection[str]) -> list[str]:
     """The keys that spell one of `names` (`user_id` spells `userId`), in the order of `names`."""
     return [key for name in names for key in sorted(keys) if folded(key) == folded(name)]
 

@@ -77,7 +77,7 @@ def read_nodes(catalogue: Catalogue, label: str, properties: bool = False) -> St
     size = VECTORS_AT_ONCE if "vector" in kinds else NODES_AT_ONCE
     pages = catalogue.rows(cypher.pages(label), size=size) if count > size else []
     query, chunks = cypher.nodes(label, wanted.values(), paged=bool(pages)), []
-    for first, last in pages or [(0, 0)]:
+    for first, last in [*map(tuple, pages)] or [(0, 0)]:
         serials, *lists = catalogue.one(query, first=first, last=last)
         columns = [pa.array(serials, pa.int64()), *map(_column, lists, kinds, strict=True)]
         chunks.append(pa.table(columns, [SERIAL, *wanted]))

@@ -26,11 +26,12 @@ from hinrec.graph.store.reading.naming import Naming
 from hinrec.graph.store.reading.nodes import StoredNodes, read_nodes
 
 ROW_BYTES = 120
+"""The client's peak memory for each row of a query."""
 _one_at_a_time = threading.Lock()  # two transactions that hide pairs would deadlock
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class QueryRows:
     """A query's rows, as positions among the stored nodes of its two ends."""
 
     query: str
@@ -50,7 +51,7 @@ class Answer:
         return replace(Edges.of(sums.row, sums.col, shape, weight=sums.data), query=self.query)
 
 
-def answer(catalogue: Catalogue, query: str, relation: Relation | None = None) -> Answer:
+def run_query(catalogue: Catalogue, query: str, relation: Relation | None = None) -> QueryRows:
     """Run the query. Its ends' labels are those of `relation`, or else are worked out."""
     columns = require_reading(catalogue.transaction, query, {})
     if cypher.may_use(query, [RECOMMENDS]) and catalogue.one(count_nodes(LISTS))[0]:
@@ -80,11 +81,11 @@ def answer(catalogue: Catalogue, query: str, relation: Relation | None = None) -
     labels = (relation.source, relation.target) if relation else (None, None)
     start, rows = _located(catalogue, nodes, query, "source", sources, labels[0])
     end, places = _located(catalogue, nodes, query, "target", targets, labels[1])
-    return Answer(query, start, end, np.repeat(rows, lengths), places, numbers)
+    return QueryRows(query, start, end, np.repeat(rows, lengths), places, numbers)
 
 
-def add_relation(network: Network, found: Answer) -> tuple[Network, Relation]:
-    """The network with the answer as one more relation: CYPHER_1, then CYPHER_2 and so on."""
+def add_relation(network: Network, found: QueryRows) -> tuple[Network, Relation]:
+    """The network with the query's rows as one more relation: CYPHER_1, then CYPHER_2 and so on."""
     start, end = (network.nodes[network.schema.label(n.label)] for n in (found.start, found.end))
     edges = found.edges(start, end)
     counts = edges.valued("weight")
@@ -117,7 +118,7 @@ def run_again(
                 try:
                     catalogue = Catalogue(transaction, naming, loaded)
                     hide(catalogue, hidden)
-                    found = answer(catalogue, edges.query, relation)
+                    found = run_query(catalogue, edges.query, relation)
                 finally:
                     transaction.close()  # rolls back
     except GraphError as error:

@@ -19,7 +19,7 @@ type FanOut = Callable[[Hop], Sequence[int]]
 """Counts a hop's edges, and the start nodes that have any."""
 
 RATED = "RATED"
-MOST_EDGES_PER_REVIEW = 1.1
+MAX_EDGES_PER_REVIEW = 1.1
 """A review has one author and one subject, give or take some faulty rows."""
 
 _REVIEW = re.compile(r"(review|rating|评论|评价|评分|点评|レビュー|отзыв)s?$")
@@ -89,7 +89,7 @@ def _guessed(stored: Schema, label: str, fan_out: FanOut) -> list[tuple[Hop, Hop
     single: list[Hop] = []
     for hop in stored.hops(label):
         edges, reviews = fan_out(hop)
-        if hop.end != label and 0 < edges <= MOST_EDGES_PER_REVIEW * reviews:
+        if hop.end != label and 0 < edges <= MAX_EDGES_PER_REVIEW * reviews:
             single.append(hop)
             reach[hop.relation.type] += reviews
     common = [hop for hop in single if 2 * reach[hop.relation.type] >= stored.labels[label]]

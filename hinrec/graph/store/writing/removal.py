@@ -91,7 +91,7 @@ class Removal:
     ) -> None:
         """Link the accounts that are connected only through an account that is about to go."""
         parameters = self._parameters(self._entry.labels[label].properties)
-        rows = list(transaction.run(cypher.links_and_fates(label, only_stale), parameters))
+        rows = list(transaction.run(cypher.links_with_removals(label, only_stale), parameters))
         before, after = DisjointSet(), DisjointSet()
         for source, target, *_ in rows:
             for people in before, after:
