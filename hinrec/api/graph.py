@@ -3,23 +3,21 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from os import PathLike
 from typing import Any, Self
 
 import pandas as pd
 
 from hinrec import progress
-from hinrec.api import frames
 from hinrec.api.arguments import mapping, names, require
 from hinrec.api.counts import MATRIX_ENTRY_BYTES, Counts, multiplied
+from hinrec.api.sources import as_crawl, in_memory, is_server
 from hinrec.cypher.queries import is_query
 from hinrec.errors import RequestError
 from hinrec.graph.accounts import merge_accounts
 from hinrec.graph.events import checked_events
-from hinrec.graph.joining import joint_network
 from hinrec.graph.masking import query_runner
 from hinrec.graph.metapath import Metapath, metapaths, parse
-from hinrec.graph.network import Network, Nodes, id_text
+from hinrec.graph.network import Network, Nodes
 from hinrec.graph.projection import project
 from hinrec.graph.schema import Relation, Schema
 from hinrec.graph.store.reading.naming import EVERYWHERE, Naming
@@ -28,14 +26,14 @@ from hinrec.graph.views import with_least_ratings
 from hinrec.model.filters import listed
 lazy from hinrec.api.database import Database
 lazy from hinrec.api.loading import load_crawls, open_crawls, summary
-lazy from hinrec.api.py2neo import crawl_of
+lazy from hinrec.api.writeback import write_lists
 lazy from hinrec.crawl.plan import Source
 lazy from hinrec.evaluation.metapaths import by_accuracy
+lazy from hinrec.graph.gain import EXACT_WORK, information_gain
 lazy from hinrec.graph.store.connection import Connection
 lazy from hinrec.graph.store.queries import table
 lazy from hinrec.graph.store.stamp import stamp_of
 lazy from hinrec.graph.store.writing.loading import check
-lazy from hinrec.graph.store.writing.writeback import End, write_back
 lazy from hinrec.model.base import Model
 
 type Keys = str | Mapping[str, str] | None
@@ -43,7 +41,9 @@ type Keys = str | Mapping[str, str] | None
 
 ENGINES = ("sparse", "cypher")
 FRAME_ROW_BYTES = 100
+"""The peak memory for each row of a path's table."""
 WORK_FOR_ALL_GAINS = 5e9
+"""Multiplications that `paths` shares among all metapaths, so that it ends within seconds."""
 
 
 def connect(
@@ -84,8 +84,8 @@ def connect(
     login = {"username": username, "password": password, "database": database}
     for argument in (name for name, value in login.items() if not isinstance(value, str | None)):
         raise RequestError(f"{argument} must be text.")
-    where = _as_crawl(where)
-    if _is_server(where):
+    where = as_crawl(where)
+    if is_server(where):
         return Graph(Database.open(where, naming, cache, **login), least)
     if naming.properties or naming.undirected or naming.reviews:
         raise RequestError(
@@ -93,7 +93,7 @@ def connect(
             "For a crawl, its crawl.toml says what they are."
         )
     if not isinstance(where, Graph):
-        return Graph(subset.of_network(_in_memory(where)), least)
+        return Graph(subset.of_network(in_memory(where)), least)
     source = where._source
     source = (
         subset.of_network(source) if isinstance(source, Network) else source.narrowed(subset, cache)
@@ -160,8 +160,6 @@ class Graph:
             if start and network.schema.label(start) != path.start:
                 raise RequestError(f"Metapaths for this target start at {path.start}, not {start}.")
             return by_accuracy(network, path, max_hops)
-        from hinrec.graph.gain import EXACT_WORK, information_gain
-
         network = self._for_models([start] if start else [])
         schema = network.schema
         starts = [start] if start else sorted(schema.labels)
@@ -242,7 +240,7 @@ class Graph:
         `replace`, takes its place. Any other that shares a label needs a `site`, or `merge`.
         """
         connection = self._database("Loading").connection
-        with open_crawls(_as_crawl(crawl), site) as crawls:
+        with open_crawls(as_crawl(crawl), site) as crawls:
             for opened in crawls:
                 check(opened.dataset)
             load_crawls(connection, crawls, merge, replace)
@@ -278,15 +276,7 @@ class Graph:
         `sources`. A person's list goes to the account whose id they have.
         """
         connection = self._database("Writing back").connection
-        require("model", model, Model, "a fitted model")
-        require("name", name, str)
-        start, end = model.sources, model.targets
-        if lists is None:
-            sources = start.ids if sources is None else sources
-            lists = model.recommend(sources)
-        ends = End(start.label, start.key), End(end.label, end.key)
-        emptied = _own_ids(start, _ids(sources) or [])
-        return write_back(connection, name, *ends, _checked_lists(lists, start, end), emptied)
+        return write_lists(connection, model, name, lists, sources)
 
     def close(self) -> None:
         self._until_closed.close()
@@ -355,49 +345,3 @@ def _keys(role: str, key: object) -> dict[str, str]:
     if isinstance(key, str):
         return {EVERYWHERE: key}
     return mapping(f"{role}_property", key, str, '"key" or {"User": "key"}')
-
-
-def _own_ids(nodes: Nodes, ids: Iterable[object]) -> list[str]:
-    return [nodes.aliases.get(text, text) for text in map(id_text, ids)]
-
-
-def _checked_lists(lists: object, start: Nodes, end: Nodes) -> pd.DataFrame:
-    table = frames.to_pandas(lists, "lists")
-    try:
-        table = table[["source", "target", "score", "rank"]].astype({"score": float, "rank": int})
-    except KeyError, TypeError, ValueError:
-        raise RequestError(
-            "lists needs the columns source and target, and the numbers score and rank."
-        ) from None
-    return table.assign(
-        source=_own_ids(start, table["source"]), target=_own_ids(end, table["target"])
-    )
-
-
-def _packages(value: object) -> set[str]:
-    """Where the value's class and its bases come from, which tells its kind without an import."""
-    return {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
-
-
-def _is_server(where: object) -> bool:
-    if isinstance(where, str):
-        return "://" in where
-    is_local = type(where).__name__ == "LocalServer"
-    return where is None or is_local or bool(_packages(where) & {"neo4j", "py2neo"})
-
-
-def _as_crawl(source: Any) -> Any:
-    """A py2neo `Subgraph`, `Node` or `Relationship` as a crawl; anything else as it is."""
-    is_subgraph = any(kind.__module__ == "py2neo.data" for kind in type(source).__mro__)
-    return crawl_of(source) if is_subgraph else source
-
-
-def _in_memory(where: Any) -> Network:
-    if isinstance(where, Network):
-        return where
-    if frames.is_frames(where):
-        return frames.network_of(where)[0]
-    wanted = "a Neo4j address or driver, a crawl's path or manifest, or a data frame"
-    require("The graph", where, str | PathLike | Mapping, wanted)
-    with open_crawls(where) as crawls:
-        return joint_network([crawl.dataset for crawl in crawls])

@@ -10,7 +10,7 @@ from typer import Option
 from hinrec.cli import options
 from hinrec.cli.options import Texts
 from hinrec.errors import RequestError
-lazy from hinrec.api.graph import Graph
+lazy from hinrec.api.graph import Graph, connect
 
 type OpenedGraph = Graph  # an alias is lazy, so reading a signature does not import the library
 type OpenGraph = Callable[[], Graph]
@@ -49,8 +49,6 @@ def open_graph(
         ),
     ] = None,
 ) -> OpenedGraph:
-    from hinrec.api.graph import connect
-
     return connect(
         graph or None,
         only=_names(only),

@@ -11,7 +11,7 @@ from hinrec.graph.schema import Hop, Schema
 MAX_HOPS = 12
 MAX_PATHS = 10_000
 QUERY_TYPE = "CYPHER_"
-"""How the type begins of a relation that the user's own query made."""
+"""The prefix of the type of a relation made by a user's query."""
 
 _NAME = r"(?:\s*`(?:[^`]|``)+`\s*|[^-<>\[\]`]+)"
 _FIRST = re.compile(_NAME)

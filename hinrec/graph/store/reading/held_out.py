@@ -37,7 +37,7 @@ def types_touched(catalogue: Catalogue, held: Relation) -> set[str]:
 
 
 def hide(catalogue: Catalogue, splits: Iterable[HeldOut]) -> None:
-    """Delete the pairs, their reviews, and their shares of words and tags. The caller must roll back."""
+    """Delete the pairs with their reviews, words and tags. The caller must roll back."""
     nodes = cache(partial(read_nodes, catalogue))
     for held, pairs in splits:
         start, end = nodes(held.source), nodes(held.target)

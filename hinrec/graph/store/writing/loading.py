@@ -96,7 +96,7 @@ def load(
         loaded = Loaded(entry.name, *counts, max(stored - edges["own"], 0), replacing)
         if replacing:
             entry = replace(entry, labels={}, relations={}, from_format_1=False)
-        entry = placement.with_shape(entry, dataset, writer.unrepeated)
+        entry = placement.with_shape(entry, dataset, writer.repeated)
         changed = loaded.changed or entry.unfinished is not None
         change.finish(replace(entry, revision=entry.revision + changed))
     return loaded

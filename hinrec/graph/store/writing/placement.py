@@ -43,10 +43,10 @@ def entry_for(
     return replace(entry, origin=folder, folders=folders)
 
 
-def with_shape(entry: Entry, dataset: Dataset, unrepeated: Collection[Relation] = ()) -> Entry:
+def with_shape(entry: Entry, dataset: Dataset, repeated: Collection[Relation] = ()) -> Entry:
     """The entry with the crawl's labels, relations and properties added.
 
-    Any relation may have gained `times`, except the `unrepeated`, whose readers can skip them.
+    Only the `repeated` relations list the property `times`, so that readers of others can skip it.
     """
 
     def joined(before: Stored, more: Stored) -> Stored:
@@ -61,10 +61,8 @@ def with_shape(entry: Entry, dataset: Dataset, unrepeated: Collection[Relation] 
         own = Stored(tuple(nodes.rows.schema.names), texts=nodes.texts)
         labels[nodes.label] = joined(labels.get(nodes.label, Stored()), own)
     for edges in dataset.edges:
-        keys = {*value_keys(edges.rows), "times"}
-        own = Stored(
-            tuple(keys - {"times"} if edges.relation in unrepeated else keys), edges.authors
-        )
+        keys = [key for key in value_keys(edges.rows) if key != "times"]
+        own = Stored((*keys, "times") if edges.relation in repeated else (*keys,), edges.authors)
         relations[edges.relation] = joined(relations.get(edges.relation, Stored()), own)
     return replace(entry, labels=labels, relations=relations)
 

@@ -31,8 +31,8 @@ class TableWriter:
         self._shared_labels = others.labels
         self._new_labels: set[str] = set()
         """Labels none of whose nodes were there before, so that no edge of theirs can be."""
-        self.unrepeated: set[Relation] = set()
-        """Relations that were written afresh, and in which no pair has earlier events."""
+        self.repeated: set[Relation] = set()
+        """The relations in which any pair that was written has earlier events."""
 
     def write(self, dataset: Dataset) -> tuple[Counter[str], Counter[str]]:
         """Returns the counts of nodes and of edges."""
@@ -58,7 +58,6 @@ class TableWriter:
             if self._new_labels & {relation.source, relation.target} or not self._count(
                 cypher.count_edges_into(relation.type, relation.target)
             ):
-                self.unrepeated.add(relation)
                 creations.append((partial(self._create_edges, relation), table.rows))
             else:
                 merges.append((partial(self._merge_edges, relation), table.rows))
@@ -100,7 +99,7 @@ class TableWriter:
         source, target = cypher.by_id(relation.source), cypher.by_id(relation.target)
         keys = filled_keys(batch)
         if "times" in keys:
-            self.unrepeated.discard(relation)
+            self.repeated.add(relation)
         query = cypher.create_edges(source, relation.type, target, keys, [OWNER])
         result = tx.run(query, ends(batch) | {"values": values(batch, keys), OWNER: self._name})
         if result.consume().counters.relationships_created != len(batch):
@@ -119,20 +118,30 @@ class TableWriter:
             others=list(self._others),
         ).single(strict=True)
         counts = Counter(own=own)
+        if "times" in keys:
+            self.repeated.add(relation)
         if differing:
             rows, elements, stored = zip(*differing, strict=True)
             given = updates.rows_of(batch.take(list(rows)).select(keys))
-            counts["updated"] = _set(tx, cypher.SET_EDGES, elements, self._changes(stored, given))
+            counts["updated"] = _set(
+                tx, cypher.SET_EDGES, elements, self._changes(relation, stored, given)
+            )
         if len(missing := batch.take(np.setdiff1d(np.arange(len(batch)), found))):
             counts += self._create_edges(relation, missing, tx)
         return counts
 
     def _changes(
-        self, stored: tuple[updates.Properties, ...], given: list[updates.Properties]
+        self,
+        relation: Relation,
+        stored: tuple[updates.Properties, ...],
+        given: list[updates.Properties],
     ) -> list[updates.Properties]:
         """What to set on each stored edge."""
         old = [updates.edge_values(each) for each in stored]
-        changes = list(map(updates.changes, old, updates.overlay_edges(old, given), strict=True))
+        merged = updates.overlay_edges(old, given)
+        if any("times" in each for each in merged):
+            self.repeated.add(relation)
+        changes = list(map(updates.changes, old, merged, strict=True))
         shared = {
             place: old[place] | {key: each[key] for key in (OWNER, SHARED) if key in each}
             for place, each in enumerate(stored)
