@@ -51,8 +51,8 @@ def load(connection: Connection, dataset: Dataset, origin: Path | None) -> str |
             return None
         author_labels([dataset], {})
         entry = placement.entry_for(connection, ledger.read(connection), dataset, origin, False)
-        unrepeated = [table.relation for table in dataset.edges if not _has_repeats(table)]
-        entry = placement.with_shape(entry, dataset, unrepeated)
+        repeated = [table.relation for table in dataset.edges if _has_repeats(table)]
+        entry = placement.with_shape(entry, dataset, repeated)
         entry = replace(entry, unfinished=placement.signature(dataset))
         with progress.task(f"Importing {dataset.name}"):
             importer = Importer(server.release, folder)
