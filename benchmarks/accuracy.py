@@ -12,11 +12,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from hinrec.components.kinds import KINDS, PAPER
 
 from benchmarks import peers
 from benchmarks.holdout import SPLITTERS, hashed_split, ndcg, ordered_split
 from hinrec import hybrid, mfhlt
-from hinrec.components.kinds import KINDS, PAPER
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model.base import Model
@@ -38,10 +38,10 @@ def lists(split: Split, target: Metapath, groups: set[str], kind: str) -> Iterat
     if "peers" in groups:
         for name in peers.GRIDS:
             model = peers.tune_irspack(name, split.train, target, False, SPLITTERS[kind])
-            yield row(f"{name} {model.settings or ''}", model)
+            yield row(f"{name} {model.scorer.settings or ''}", model)
     if "peers" in groups and kind != "random":
         recent = peers.tune_recent(split.train, target, SPLITTERS[kind])
-        yield row(f"popularity in the latest {recent.share:.0%}", recent)
+        yield row(f"popularity in the latest {recent.scorer.share:.0%}", recent)
     if "hinrec" in groups and kind != "random":
         yield row(f"hinrec --split {kind}", hybrid.fit(split.train, target, split=kind))
     for name, fit in _ours(hybrid.fit, split.train, target, groups, HYBRID_ABLATIONS):

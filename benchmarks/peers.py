@@ -1,10 +1,10 @@
-"""The libraries that hinrec is measured against, each wrapped as a `Model`."""
+"""The libraries that hinrec is measured against, each wrapped as a `Scorer`."""
 
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import replace
 from io import StringIO
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import irspack
 import myfm
@@ -17,6 +17,9 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model import splits
 from hinrec.model.base import Model
+from hinrec.model.queries import Queries
+from hinrec.model.scorer import Scorer, learned
+from hinrec.model.training import Training
 
 GRIDS: dict[str, tuple[type, dict[str, list[Any]]]] = {
     "popularity": (irspack.TopPopRecommender, {}),
@@ -42,34 +45,44 @@ MOST_ITEMS_FOR_EASE = 7500
 RECENT_SHARES = (0.01, 0.03, 0.1, 0.3, 1.0)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Irspack(Model):
+class Irspack(Scorer):
     """One of irspack's recommenders. It sees the target relation only.
 
     It has nothing to say of users with no history, so they get the popular items.
     """
 
-    fitted: Any
+    kind: str
     settings: dict[str, Any]
-    items: np.ndarray | slice
+    fitted: Any = learned()
+    items: np.ndarray | slice = learned()
     """Those that it was fitted on."""
 
-    def score(self, sources: np.ndarray) -> np.ndarray:
-        activity, popularity = self._degrees
-        scores = np.full((len(sources), len(popularity)), -np.inf, np.float32)
+    def fit(self, training: Training) -> Self:
+        pairs, kind = csr_matrix(training.pairs, dtype=np.float64), self.kind
+        items: np.ndarray | slice = slice(None)
+        if kind == "EASE":
+            items = np.sort(np.argsort(-pairs.getnnz(axis=0), kind="stable")[:MOST_ITEMS_FOR_EASE])
+        threads = (
+            {} if kind in ("popularity", "EASE") else {"n_threads": compute.resources().threads}
+        )
+        with redirect_stdout(StringIO()):  # its progress bars
+            fitted = GRIDS[kind][0](pairs[:, items], **self.settings, **threads).learn()
+        return replace(self, fitted=fitted, items=items)
+
+    def score(self, queries: Queries) -> np.ndarray:
+        training, sources = queries.training, queries.sources
+        scores = np.full((len(sources), training.shape[1]), -np.inf, np.float32)
         scores[:, self.items] = self.fitted.get_score(sources)
-        return np.where(activity[sources, None], scores, popularity)
+        return np.where(training.activity[sources, None], scores, training.popularity)
 
 
-def fit_irspack(name: str, network: Network, target: Metapath, settings: dict[str, Any]) -> Irspack:
-    pairs = csr_matrix(network[target.hops[0]].matrix, dtype=np.float64)
-    items: np.ndarray | slice = slice(None)
-    if name == "EASE":
-        items = np.sort(np.argsort(-pairs.getnnz(axis=0), kind="stable")[:MOST_ITEMS_FOR_EASE])
-    threads = {} if name in ("popularity", "EASE") else {"n_threads": compute.resources().threads}
-    with redirect_stdout(StringIO()):  # its progress bars
-        fitted = GRIDS[name][0](pairs[:, items], **settings, **threads).learn()
-    return Irspack(network, target, fitted, settings, items)
+def fitted(scorer: Scorer, network: Network, target: Metapath) -> Model:
+    training = Training(network, target)
+    return Model(training, scorer.fit(training))
+
+
+def fit_irspack(name: str, network: Network, target: Metapath, settings: dict[str, Any]) -> Model:
+    return fitted(Irspack(name, settings), network, target)
 
 
 def tune_irspack(
@@ -78,7 +91,7 @@ def tune_irspack(
     target: Metapath,
     whole_grid: bool = True,
     splitter: Splitter = splits.at_random,
-) -> Irspack:
+) -> Model:
     """Choose settings by NDCG@10 on a part of the training pairs, then fit on all of them.
 
     Without `whole_grid`, iALS tries 384 factors only at the three points that did best with 64.
@@ -97,23 +110,26 @@ def tune_irspack(
     return fit_irspack(name, network, target, max(tried, key=lambda pair: pair[0])[1])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class RecentPopularity(Model):
+class RecentPopularity(Scorer):
     """How many of the latest `share` of the pairs each item has."""
 
     share: float
+    counts: np.ndarray = learned()
 
-    def score(self, sources: np.ndarray) -> np.ndarray:
-        edges = self.network[self.target.hops[0]]
+    def fit(self, training: Training) -> Self:
+        edges = training.network[training.target.hops[0]]
         latest = edges.time >= np.nanquantile(edges.time, 1 - self.share)
-        counts = np.bincount(edges.targets, latest + 1e-6, len(self.targets))
-        return np.tile(counts, (len(sources), 1))
+        return replace(self, counts=np.bincount(edges.targets, latest + 1e-6, training.shape[1]))
+
+    def score(self, queries: Queries) -> np.ndarray:
+        return np.tile(self.counts, (len(queries), 1))
 
 
-def tune_recent(network: Network, target: Metapath, splitter: Splitter) -> RecentPopularity:
+def tune_recent(network: Network, target: Metapath, splitter: Splitter) -> Model:
     split = splitter(network, target)
-    share = max(RECENT_SHARES, key=lambda s: ndcg(RecentPopularity(split.train, target, s), split))
-    return RecentPopularity(network, target, share)
+    scorers = map(RecentPopularity, RECENT_SHARES)
+    best = max(scorers, key=lambda each: ndcg(fitted(each, split.train, target), split))
+    return fitted(best, network, target)
 
 
 def myfm_predictions(

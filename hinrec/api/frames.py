@@ -10,7 +10,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_list_like, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_datetime64_any_dtype, is_list_like, is_numeric_dtype
 
 from hinrec import progress
 from hinrec.errors import RequestError
@@ -110,9 +110,8 @@ def numbers(column: pd.Series, place: str) -> pd.Series:
 def network_of(frames: Any, argument: str = "graph") -> tuple[Network, Metapath]:
     """A network and its target, from a frame of interactions or a list that starts with one.
 
-    Each further frame describes the nodes named in one of its columns. Its `name` or `title` is
-    for display, its numbers are properties, and every other column is a relation. The rows are
-    read as those of a crawl are.
+    Each further frame describes the nodes named in one of its columns. Its ids, categories and
+    lists are relations. The rows are read as those of a crawl are.
     """
     first, *others = frames if isinstance(frames, list | tuple) else [frames]
     manifest = _Manifest(to_pandas(first, argument), argument)
@@ -151,20 +150,27 @@ class _Manifest:
                 f"({', '.join(self.id_dtypes)}). Give the shared column the same name in both."
             )
         start, end = known.get(self.target.source), known.get(self.target.target)
-        key, roles = end or next(iter(known.values())), _value_roles(table.columns)
+        key, roles = end or start or next(iter(known.values())), _value_roles(table.columns)
         others = [name for name in table.columns if name not in (key, start, *roles.values())]
-        linked = [name for name in others if _is_link(table[name])]
+        if pairs := bool(start and end and start != end):
+            kinds = {name: _kind(table[name]) for name in others}
+            linked = [name for name, kind in kinds.items() if kind in ("relation", "text")]
+        else:
+            kinds = {name: _kind(table[name], personal=key == start) for name in others}
+            linked = [name for name, kind in kinds.items() if kind == "relation"]
         for name in linked:
-            alone = len(linked) == 1 and not (start and end)
+            alone = len(linked) == 1 and not pairs
             self._link(table, key, name, naming.having(name), roles if alone else {})
-        if start and end and start != end:
-            if not linked:
-                self._link(table, start, end, f"INTERACTED_{len(self.edges) + 1}", roles)
-            return
-        numbers = [n for n in others if n not in linked and is_numeric_dtype(table[n])]
-        names = [name for name in others if naming.role(name) == "name"]
-        entry = {"file": table, "label": _label(key), "id": key, "numbers": numbers}
-        self.nodes.append(entry | ({"name": names[0]} if names else {}))
+        if not pairs:
+            entry: Keys = {"file": table, "label": _label(key), "id": key}
+            for name, kind in kinds.items():
+                if kind == "name":
+                    entry.setdefault(kind, name)
+                elif kind != "relation":
+                    entry.setdefault(kind, []).append(name)
+            self.nodes.append(entry)
+        elif not linked:
+            self._link(table, str(start), key, f"INTERACTED_{len(self.edges) + 1}", roles)
 
     def _link(
         self, table: pd.DataFrame, source: str, target: str, kind: str, roles: Mapping[str, str]
@@ -203,13 +209,23 @@ def _is_foreign_key(name: str) -> bool:
     return naming.is_id(name) and name.casefold() != "id"
 
 
-def _is_link(column: pd.Series) -> bool:
-    """Whether a further frame's column names other nodes."""
-    name = str(column.name)
-    if naming.role(name) == "name" or is_datetime64_any_dtype(column):
-        return False
-    named = _is_foreign_key(name) or naming.role(name) in (*_SOCIAL_TYPES, "user")
-    return named or not is_numeric_dtype(column)
+def _kind(column: pd.Series, personal: bool = False) -> str:
+    """What a further frame's column becomes: a `relation`, or else its key in a manifest's nodes.
+
+    A `personal` text whose values are mostly distinct, such as an email address, is no relation.
+    As a property, it stays out of the model.
+    """
+    role, values = naming.role(str(column.name)), column.dropna()
+    if role in ("name", "text"):
+        return role
+    if _is_foreign_key(str(column.name)) or role in (*_SOCIAL_TYPES, "user"):
+        return "relation"
+    if is_numeric_dtype(column):
+        return "numbers"
+    if len(values) and is_list_like(values.iloc[0]):
+        return "vector" if infer_dtype(values.head(100).explode()) == "floating" else "relation"
+    unshared = personal and values.nunique() > len(values) / 2
+    return "properties" if unshared or is_datetime64_any_dtype(column) else "relation"
 
 
 def _value_roles(names: Iterable[str]) -> Mapping[str, str]:

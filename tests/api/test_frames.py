@@ -3,6 +3,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import hinrec
 from hinrec.api import frames
 from hinrec.errors import RequestError
 from hinrec.graph.schema import Relation
@@ -66,6 +67,17 @@ def test_times_become_unix_seconds_and_whole_floats_whole_ids(time):
         pd.DataFrame({"user": [7.0], "item": ["a"], "type": "view", "time": [time]})
     )
     assert rows.to_numpy().tolist() == [["7", "a", "view", 1.7e9]]
+
+
+def test_vectors_and_descriptions_are_content_and_no_email_reaches_a_model():
+    movies = pl.DataFrame({"movie_id": [10], "plot": [[0.5, 1.0]], "description": ["A long day"]})
+    users = pd.DataFrame({"user_id": [7, 8], "email": ["a@x.org", "b@x.org"], "city": "Leeds"})
+    network = hinrec.fit_hybrid([pd.DataFrame(RATINGS), movies, users], weights="gain").network
+    assert network.nodes["Movie"].vectors["plot"].tolist() == [[0.5, 1], [0, 0]]
+    assert network.nodes["Movie"].texts == ("description",)
+    assert (
+        set(network.nodes) == {"User", "Movie", "City"} and network.nodes["User"].properties.empty
+    )
 
 
 def test_tags_that_users_gave_are_credited_to_them():
