@@ -15,6 +15,7 @@ lazy from hinrec.model.base import Model
 lazy from hinrec.model.config import Config
 lazy from hinrec.model.queries import Queries
 lazy from hinrec.model.recommender import Recommender
+lazy from hinrec.model.rules import Rules
 lazy from hinrec.model.scorer import Scorer, learned
 lazy from hinrec.model.training import Training
 
@@ -28,6 +29,7 @@ __all__ = [
     "Model",
     "Queries",
     "Recommender",
+    "Rules",
     "Scorer",
     "Training",
     "compare_hybrid",

@@ -9,6 +9,7 @@ lazy import pandas as pd
 
 from hinrec.cli import options
 from hinrec.cli.options import Texts
+from hinrec.cli.rule_options import ReadRules, takes_rules
 from hinrec.errors import RequestError
 lazy from hinrec import progress
 lazy from hinrec.api.graph import connect
@@ -16,14 +17,13 @@ lazy from hinrec.api.models import load_model
 lazy from hinrec.cli.output import emit, printable, show
 lazy from hinrec.crawl import read_table
 lazy from hinrec.model.base import Model
+lazy from hinrec.model.constraints import report_unknown
+lazy from hinrec.model.tables import to_frame
 
 NEW_SOURCE = "(new)"
 ROWS_AT_ONCE = 200_000
 
 Length = Annotated[int, Option("-n", help="The length of a list.")]
-Where = Annotated[
-    Texts, Option(metavar="CONDITION", help="Category=Sushi or 'price<30'. All must hold.")
-]
 Additions = Annotated[
     Texts,
     Option(
@@ -35,7 +35,9 @@ Additions = Annotated[
 
 
 @options.computes
+@takes_rules
 def recommend(
+    read_rules: ReadRules,
     model_file: options.ModelFile,
     sources: Annotated[Texts, Option("--for", metavar="ID", help="Who to recommend to.")] = None,
     more: options.MoreIds = None,
@@ -48,12 +50,9 @@ def recommend(
         ),
     ] = None,
     n: Length = 10,
-    where: Where = None,
-    allow: Annotated[
-        Path | None, Option(metavar="FILE", help="Only the ids in this file's column `id`.")
-    ] = None,
-    deny: Annotated[
-        Path | None, Option(metavar="FILE", help="None of the ids in this file's column `id`.")
+    group: Annotated[
+        str | None,
+        Option(metavar="average|least_misery", help="Make one list for all of --for together."),
     ] = None,
     add: Additions = None,
     code: options.Code = None,
@@ -79,25 +78,24 @@ def recommend(
         )
     if write is not None and new is not None:
         raise RequestError("Someone new is not in Neo4j, so their list cannot be written there.")
+    if group is not None and (not sources or write is not None or popular_if_unknown):
+        raise RequestError("--group needs --for, and takes no --write or --popular-if-unknown.")
     model = _opened(model_file, add, code)
+    rules = read_rules(model.target)
     if new is not None:
         sources = sources or [NEW_SOURCE]
         model = _with_node(model, model.target.start, sources[0], new)
-    ids = sources or model.sources.ids.tolist()
-    allowed = _ids_in(allow) if allow else None
-    denied = _ids_in(deny) if deny else ()
-    step = max(1, ROWS_AT_ONCE // max(n, 1))
-    lists = (
-        model.recommend(
-            ids[start : start + step],
-            n,
-            where=where or (),
-            allow=allowed,
-            deny=denied,
-            popular_if_unknown=popular_if_unknown,
-        )
-        for start in range(0, len(ids), step)
+    if group is not None:
+        emit(model.recommend_group(sources, n, strategy=group, rules=rules), out)
+        return
+    report_unknown(model.unknown_ids(rules), model.targets)
+    ids, step = sources or model.sources.ids.tolist(), max(1, ROWS_AT_ONCE // max(n, 1))
+    batches = (ids[start : start + step] for start in range(0, len(ids), step))
+    columns = (
+        model.lists(batch, n, rules=rules, popular_if_unknown=popular_if_unknown)
+        for batch in batches
     )
+    lists = (to_frame(each, model.sources, model.targets) for each in columns)
     if write is None:
         emit(lists, out)
         return
@@ -114,7 +112,7 @@ def recommend(
 def predict(
     model_file: options.ModelFile,
     pairs: Annotated[
-        Path, Argument(metavar="PAIRS", help="A table with the columns source and target.")
+        Path, Argument(metavar="PAIRS", help="A table of source, target and perhaps time.")
     ],
     add: Additions = None,
     code: options.Code = None,
@@ -127,7 +125,7 @@ def predict(
     """
     model = _opened(model_file, add, code)
     labels = model.target.start, model.target.end
-    answers = model.predict(read_table(pairs, ["source", "target"], labels=labels))
+    answers = model.predict(read_table(pairs, ["source", "target"], ["time"], labels=labels))
     for end, nodes in ("source", model.sources), ("target", model.targets):
         cold = answers.loc[answers["cold"], end].unique()
         if len(unknown := cold[nodes.find(cold) < 0]):
@@ -163,24 +161,26 @@ def explain(
         print(printable(str(explanation)))
 
 
+@takes_rules
 def similar(
+    read_rules: ReadRules,
     model_file: options.ModelFile,
-    id: Annotated[str, Argument(metavar="ID")],
+    ids: Annotated[list[str], Argument(metavar="ID", help="One id, or a basket of several.")],
     label: Annotated[
         str | None, Option("--label", help="Its label. Default: that of what is recommended.")
     ] = None,
     n: Length = 10,
-    where: Where = None,
     add: Additions = None,
     code: options.Code = None,
     out: options.Out = None,
 ) -> None:
-    """List the items most like one item, or the users most like one user.
+    """List the items most like one item or a basket, or the users most like one user.
 
     \b
     Example: hinrec similar lists.model ann --label User
     """
-    emit(_opened(model_file, add, code).similar(id, n, label=label, where=where or ()), out)
+    model = _opened(model_file, add, code)
+    emit(model.similar(ids, n, label=label, rules=read_rules(model.target)), out)
 
 
 def summary(
@@ -229,7 +229,3 @@ def _with_node(model: Model, label: str, id: str, text: str) -> Model:
     if unknown:
         progress.note(f"Left out, as the graph does not know them: {', '.join(unknown)}")
     return model
-
-
-def _ids_in(path: Path) -> list[str]:
-    return read_table(path, ["id"])["id"].tolist()

@@ -12,28 +12,36 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from hinrec import compute, progress
+from hinrec.api.arguments import require
 from hinrec.cypher.walks import show_walks
-from hinrec.errors import RequestError
+from hinrec.errors import RequestError, check_choice
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes, id_text
 from hinrec.graph.projection import pairs
-from hinrec.linalg.ranking import top
 from hinrec.memo import cached_property
-from hinrec.model import file, privacy
+from hinrec.model import constraints, file, lists, privacy
 from hinrec.model.change import Change
+from hinrec.model.constraints import Constraints
 from hinrec.model.events import Profile, with_profiles
 from hinrec.model.explanation import Explanation, Node
-from hinrec.model.filters import Where, eligible, listed
 from hinrec.model.profiles import Description, extended, read_events, read_profile
 from hinrec.model.queries import Queries
 from hinrec.model.report import FitReport
+from hinrec.model.rules import Rules
 from hinrec.model.scorer import Scorer, rebound
-from hinrec.model.tables import Pairs, list_columns, list_length, pair_ids, to_frame
+from hinrec.model.tables import (
+    Pairs,
+    id_list,
+    list_columns,
+    list_length,
+    one_id,
+    pair_ids,
+    to_frame,
+)
 from hinrec.model.training import Training
 lazy from hinrec.api import frames, updating
 
-QUERIES_IN_CACHE = 48
-"""About as many as the processor can score at once without waiting for memory."""
+FLAG = int | np.bool_
 MOST_PROFILES = 10_000
 """Past so many sources with new events, the events are merged into the network."""
 REFIT_SHARE = 0.2
@@ -100,46 +108,82 @@ class Model:
         """Whether updates have changed so much of the graph that a new fit would do better."""
         return self.drift >= REFIT_SHARE
 
-    def recommend(self, sources: object = None, n: int = 10, **options: Any) -> pd.DataFrame:
+    def recommend(
+        self,
+        sources: object = None,
+        n: int = 10,
+        *,
+        rules: Rules | None = None,
+        popular_if_unknown: bool = False,
+        **settings: Any,
+    ) -> pd.DataFrame:
         """The best `n` unseen targets for one id, several, or (by default) every source.
 
-        Columns: source, target, score, rank, source_name, target_name. The filters `where`, `allow`
-        and `deny` apply before the cut. An unknown id is an error unless `popular_if_unknown`,
-        which adds a column `popular`.
+        Columns: source, target, score, rank, source_name, target_name. Other keywords are the
+        fields of `Rules`. An unknown source is an error unless `popular_if_unknown`, which adds a
+        column `popular`.
         """
-        return self._frame(self.lists(sources, n, **options))
+        rules = self._reported(Rules.of(rules, settings), self.target.end)
+        return self._frame(
+            self.lists(sources, n, rules=rules, popular_if_unknown=popular_if_unknown)
+        )
 
     def lists(
         self,
         sources: object,
         n: int,
         *,
-        where: Where = (),
-        allow: Iterable[object] | None = None,
-        deny: Iterable[object] = (),
+        rules: Rules | None = None,
         popular_if_unknown: bool = False,
+        **settings: Any,
     ) -> dict[str, np.ndarray]:
         """The columns of `recommend`, for callers that cannot spare the time to make a frame."""
-        known, targets = self._ends
-        allowed = eligible(self.training.network, targets.label, where, allow, deny)
-        ids = self.sources.id_array
-        if sources is not None:
-            ids = np.array(list(dict.fromkeys(listed(sources))), dtype=object)
+        require("popular_if_unknown", popular_if_unknown, FLAG, "True or False")
+        (known, targets), n = self._ends, list_length(n)
+        limits = self._constraints(Rules.of(rules, settings), targets.label)
+        ids = self.sources.id_array if sources is None else _distinct("sources", sources)
         queries = self.queries(ids, strict=not popular_if_unknown)
-        compute.require(100 * len(ids) * min(list_length(n), len(targets)), "Holding these lists")
-        columns, scores = self._ranked(queries, n, allowed)
+        compute.require(100 * len(ids) * min(n, len(targets)), "Holding these lists")
+        columns, scores = lists.for_sources(self, queries, ids, n, limits)
         names = np.where(queries.sources >= 0, known.names[queries.sources], ids)
-        marks = {"popular": _unknown(queries)} if popular_if_unknown else {}
+        marks = {"popular": lists.unknown(queries)} if popular_if_unknown else {}
         return list_columns(ids, targets, columns, scores, source_name=names, **marks)
+
+    def recommend_group(
+        self,
+        sources: object,
+        n: int = 10,
+        *,
+        strategy: str = "average",
+        rules: Rules | None = None,
+        **settings: Any,
+    ) -> pd.DataFrame:
+        """One list for several sources together, of targets that none of them has.
+
+        A target's score is the members' `average`, or with `least_misery` their lowest.
+        """
+        check_choice("strategy", str(strategy), lists.STRATEGIES)
+        known, targets = self._ends
+        if not len(ids := _distinct("sources", sources)):
+            raise RequestError("sources must name at least one member of the group.")
+        rules = self._reported(Rules.of(rules, settings), targets.label)
+        queries, limits = self.queries(ids), self._constraints(rules, targets.label)
+        best = lists.for_group(self.scorer, queries, list(ids), list_length(n), strategy, limits)
+        names = np.where(queries.sources >= 0, known.names[queries.sources], ids)
+        return self._frame(list_columns(_joined(ids), targets, *best, source_name=_joined(names)))
+
+    def unknown_ids(self, rules: Rules) -> list[str]:
+        """The ids that the rules name and the model lacks. Lists skip them."""
+        require("rules", rules, Rules, "a hinrec.Rules")
+        return constraints.unknown_ids(rules, self._ends[1], self.knows)
 
     def rank(
         self, sources: np.ndarray, n: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """`recommend` by position: targets and scores, a row per source. -1 is nobody."""
-        if self.profiles:
-            ids = np.where(sources < 0, "", self.sources.id_array[sources])
-            return self._ranked(self.queries(ids, strict=False), n, allowed)
-        return self._ranked(Queries(self.training, sources), n, allowed)
+        ids = np.where(sources < 0, "", self.sources.id_array[sources])
+        queries = self.queries(ids, False) if self.profiles else Queries(self.training, sources)
+        return lists.for_sources(self, queries, ids, n, allowed)
 
     def predict(self, pairs: Pairs) -> pd.DataFrame:
         """Answer every (source, target) pair, at its `time` if a frame has that column.
@@ -156,13 +200,15 @@ class Model:
         queries, targets = self.queries(distinct, strict=False), self._ends[1].find(target_ids)
         answers = self.scorer.predict(queries, rows, targets, times)
         activity = queries.all_edges(self.target.hops[0]).degrees
-        cold = (activity[rows] == 0) | (np.append(self._popularity, 0)[targets] == 0)
+        popularity = np.append(self.training.shared(lists.pair_counts), 0)
+        cold = (activity[rows] == 0) | (popularity[targets] == 0)
         first = {"source": source_ids, "target": target_ids, "prediction": answers["prediction"]}
         return self._frame({**first, "cold": cold, **answers})
 
     def explain(self, source: object, target: object) -> Explanation:
         """The pair's score, split into parts that add up to it."""
-        query, column = self.queries([id_text(source)]), int(self._ends[1].locate([target])[0])
+        query = self.queries([one_id("source", source)])
+        column = int(self._ends[1].locate([one_id("target", target)])[0])
         parts = sorted(self.scorer.explain(query, column), key=lambda part: -part.value)
         training, (row,) = query.in_network()
         return Explanation(
@@ -174,19 +220,37 @@ class Model:
         )
 
     def similar(
-        self, id: object, n: int = 10, *, label: str | None = None, where: Where = ()
+        self,
+        id: object,
+        n: int = 10,
+        *,
+        label: str | None = None,
+        rules: Rules | None = None,
+        **settings: Any,
     ) -> pd.DataFrame:
-        """The `n` nodes most like one target or, given the sources' `label`, one source."""
-        label = self._end(label or self.target.end)
-        if label == self.target.start and self.queries([id_text(id)]).profiles:
-            return self.merged().similar(id, n, label=label, where=where)
+        """The `n` nodes most like one target or a basket of them, by their mean similarity.
+
+        Given the sources' `label`, it compares sources.
+        """
+        label, rules = (
+            self._end(self.target.end if label is None else label),
+            Rules.of(rules, settings),
+        )
+        if not len(ids := _distinct("id", id)):
+            raise RequestError("id must name at least one node.")
+        if label == self.target.start and self.queries(ids).profiles:
+            return self.merged().similar(ids, n, label=label, rules=rules)
+        limits = self._constraints(self._reported(rules, label), label)
+        if limits and limits.personal:
+            raise RequestError("similar has no source: leave out exclude_via and lists by source.")
         nodes = self.training.network.nodes[label]
-        position = nodes.locate([id])
-        alike = self.scorer.similarity(self.training, label, int(position[0]))
-        allowed = eligible(self.training.network, label, where, deny=[id]) & (alike > 0)
-        columns, scores = top(alike[None], list_length(n), allowed=allowed)
-        own, name = nodes.id_array[position], nodes.names[position]
-        return to_frame(list_columns(own, nodes, columns, scores, source_name=name), nodes, nodes)
+        basket = nodes.locate(ids)
+        alike = sum(self.scorer.similarity(self.training, label, p) for p in basket.tolist())
+        allowed = np.asarray(alike) > 0
+        allowed[basket] = False
+        best = lists.from_scores(self.training, alike / len(ids), list_length(n), allowed, limits)
+        own, names = _joined(nodes.id_array[basket]), _joined(nodes.names[basket])
+        return to_frame(list_columns(own, nodes, *best, source_name=names), nodes, nodes)
 
     def add(self, label: str, id: object, profile: Description) -> tuple[Self, list[str]]:
         """A model that knows a new node or more of a known one, and the neighbours it did not know.
@@ -194,7 +258,7 @@ class Model:
         `model.add("User", "zoe", {"Business": {"b1": 5, "b2": 3}, "User": ["ann"]})`
         """
         label = self._end(label)
-        new, unknown = read_profile(self.training, label, id_text(id), profile)
+        new, unknown = read_profile(self.training, label, one_id("id", id), profile)
         if unknown and self.profiles.keys() & set(unknown):
             return self.merged().add(label, id, profile)
         if label == self.target.start:
@@ -251,7 +315,7 @@ class Model:
             profiles = {row: self.profiles[id] for row, id in enumerate(own) if id in self.profiles}
         queries = Queries(self.training, positions, profiles)
         if strict and positions.min(initial=0) < 0:
-            known.locate(ids[row] for row in np.flatnonzero(_unknown(queries)))
+            known.locate(ids[row] for row in np.flatnonzero(lists.unknown(queries)))
         return queries
 
     def summary(self) -> pd.DataFrame:
@@ -260,8 +324,7 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one file, which only its owner can read."""
-        if not isinstance(path, str | PathLike):
-            raise RequestError(f"path must name a file, not {path!r}.")
+        require("path", path, str | PathLike, "a file's name")
         file.save(self, Path(path))
 
     def __repr__(self) -> str:
@@ -282,10 +345,6 @@ class Model:
         nodes = self.training.network.nodes
         return nodes[self.target.start], nodes[self.target.end]
 
-    @property
-    def _popularity(self) -> np.ndarray:
-        return self.training.shared(_pair_counts)
-
     def _with(self, new: list[Profile]) -> Self:
         known, profiles = self._ends[0], dict(self.profiles)
         for profile, position in zip(new, known.find(each.id for each in new), strict=True):
@@ -294,25 +353,14 @@ class Model:
         model = replace(self, profiles=profiles)
         return model.merged() if len(profiles) > MOST_PROFILES else model
 
-    def _ranked(
-        self, queries: Queries, n: int, allowed: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        n, unknown = min(n, self.training.shape[1]), _unknown(queries)
-        columns = np.empty((len(queries), n), dtype=np.int32)
-        scores = np.empty((len(queries), n), dtype=np.float32)
-        if unknown.any():
-            columns[:], scores[:] = top(self._popularity[None], n, allowed=allowed)
-        known = np.flatnonzero(~unknown)
-        blocks = [
-            known[cut] for cut in compute.row_blocks(len(known), 4 * self.training.shape[1], 512)
-        ]
-        parts = (queries[block] for block in blocks)
-        work = [(part.sources, part.profiles, n, allowed) for part in parts]
-        lists = compute.map_blocks(_rank_block, self, work)
-        shown = progress.track(blocks, "Recommending") if len(blocks) > 1 else blocks
-        for block, best in zip(shown, lists, strict=True):
-            columns[block], scores[block] = best
-        return columns, scores
+    def _constraints(self, rules: Rules | None, label: str) -> Constraints | None:
+        return Constraints.of(rules, self.training, label) if rules else None
+
+    def _reported(self, rules: Rules | None, label: str) -> Rules | None:
+        if rules:
+            nodes = self.training.network.nodes[label]
+            constraints.report_unknown(constraints.unknown_ids(rules, nodes, self.knows), nodes)
+        return rules
 
     def _frame(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         return to_frame(columns, *self._ends)
@@ -324,25 +372,10 @@ class Model:
         return label
 
 
-def _unknown(queries: Queries) -> np.ndarray:
-    """Mark the queries about which nothing at all is known."""
-    unknown = queries.sources < 0
-    unknown[list(queries.profiles)] = False
-    return unknown
+def _distinct(argument: str, ids: object) -> np.ndarray:
+    return np.array(list(dict.fromkeys(id_list(argument, ids))), dtype=object)
 
 
-def _pair_counts(training: Training) -> np.ndarray:
-    return pairs(training.network, training.target).sum(axis=0)
-
-
-def _rank_block(
-    model: Model, block: tuple[np.ndarray, Mapping[int, Profile], int, np.ndarray | None]
-) -> tuple[np.ndarray, np.ndarray]:
-    sources, profiles, n, allowed = block
-    queries = Queries(model.training, sources, profiles)
-    if len(queries) <= QUERIES_IN_CACHE:
-        return model.scorer.retrieve(queries, n, allowed)
-    few = compute.row_blocks(len(queries), 0, most=QUERIES_IN_CACHE)
-    found = [model.scorer.retrieve(queries[rows], n, allowed) for rows in few]
-    columns, scores = map(np.concatenate, zip(*found, strict=True))
-    return columns, scores
+def _joined(texts: np.ndarray) -> np.ndarray:
+    """The `source` of a list that is for several."""
+    return np.array([", ".join(texts)], dtype=object)

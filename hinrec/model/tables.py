@@ -1,14 +1,16 @@
 """Ids in and tidy frames out, for the verbs of `Model`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
+from hinrec.api.arguments import refuse
 from hinrec.errors import RequestError
-from hinrec.graph.network import Nodes
+from hinrec.graph.network import Nodes, id_text
 from hinrec.model.filters import listed
+lazy from hinrec.api import frames
 
 MAX_LIST_LENGTH = 10_000
 
@@ -46,16 +48,42 @@ def to_frame(columns: dict[str, np.ndarray], sources: Nodes, targets: Nodes) -> 
     return frame
 
 
-def pair_ids(pairs: Pairs) -> list[np.ndarray]:
+def one_id(argument: str, id: object) -> str:
+    """An id as text."""
+    if not isinstance(id, str) and (id is None or isinstance(id, Iterable)):
+        refuse(argument, "one id", id)
+    return id_text(id)
+
+
+def id_list(argument: str, ids: object) -> list[str]:
+    """One id or many, as text."""
+    if isinstance(ids, np.ndarray):
+        ids = ids.tolist()
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        return [one_id(argument, ids)]
+    given = list(ids)
+    nested = any(not isinstance(id, str) and isinstance(id, Iterable) for id in given)
+    if nested or isinstance(ids, Mapping | pd.DataFrame | bytes):
+        refuse(argument, "an id or a list of ids", ids)
+    return [id_text(id) for id in given]
+
+
+def pair_ids(pairs: object, argument: str = "pairs") -> list[np.ndarray]:
     """The source ids and the target ids, as text."""
-    if not isinstance(pairs, pd.DataFrame):
+    if isinstance(pairs, list) or not frames.is_frame(pairs):
         try:
-            pairs = pd.DataFrame([(a, b) for a, b in pairs], None, ["source", "target"], object)
+            rows = [(a, b) for a, b in (() if isinstance(r, str) else r for r in pairs)]  # type: ignore[attr-defined,misc]
         except TypeError, ValueError:
-            raise RequestError("pairs must be a frame, or a list of (source, target).") from None
-    if not {"source", "target"} <= set(pairs.columns):
-        raise RequestError(f"pairs need the columns source and target, not {list(pairs.columns)}.")
-    return [np.array(listed(pairs[end].tolist()), dtype=object) for end in ("source", "target")]
+            refuse(argument, "a frame, or a list of (source, target)", pairs)
+        ends = [[row[end] for row in rows] for end in (0, 1)]
+    else:
+        frame = frames.to_pandas(pairs, argument)
+        if [list(frame).count(end) for end in ("source", "target")] != [1, 1]:
+            raise RequestError(
+                f"{argument} must have the columns source and target, not {list(frame)}."
+            )
+        ends = [frame[end].tolist() for end in ("source", "target")]
+    return [np.array(id_list(argument, ids), dtype=object) for ids in ends]
 
 
 def list_length(n: object) -> int:

@@ -54,6 +54,52 @@ def test_a_new_user_a_new_item_and_lists_of_ids(model, tmp_path):
     assert set(lists["target"]) == {"m3", "soon"}
 
 
+def test_every_rule_gives_the_list_that_python_gives(model, tmp_path):
+    loaded = hinrec.load_model(model)
+    best = loaded.recommend("u1", 2)["target"].tolist()
+    (tmp_path / "deny.csv").write_text(f"movie_id,user_id\n{best[0]},u1\n{best[1]},u2\ngone,u1\n")
+    rules = hinrec.Rules(
+        where="Genre in Western,Horror or year>=1990",
+        deny={"u1": [best[0]], "u2": [best[1]]},
+        cap={"Genre": 4},
+        diversity=0.3,
+        boost={"Genre=Horror": 3},
+        pin={"m40": 1, "m41": 4},
+        new_share=0.2,
+        new_if="year>=2010",
+    )
+    given = [
+        *("--where", rules.where[0], "--deny", tmp_path / "deny.csv", "--cap", "Genre=4"),
+        *("--diversity", 0.3, "--boost", "Genre=Horror*3", "--pin", "m40", "--pin-at", "4=m41"),
+        *("--new-share", 0.2, "--new-if", "year>=2010", "--for", "u1", "u2"),
+    ]
+    for command, expected in [
+        ([], loaded.recommend(["u1", "u2"], rules=rules)),
+        (["--group", "average"], loaded.recommend_group(["u1", "u2"], rules=rules)),
+    ]:
+        found = table("recommend", model, *given, *command)["target"].tolist()
+        assert found == expected["target"].tolist()
+        assert len(found) >= 10
+        assert best[0] not in found[:10]
+    basket = loaded.similar(["m1", "m2"], cap="Genre=2")["target"].tolist()
+    assert table("similar", model, "m1", "m2", "--cap", "Genre=2")["target"].tolist() == basket
+
+
+def test_predict_passes_times_on(model, tmp_path):
+    pairs = pd.DataFrame({"source": "u1", "target": "m7", "time": [1e9, 1.7e9, None]})
+    expected = hinrec.load_model(model).predict(pairs)["prediction"].tolist()
+    for times in (
+        ["1000000000", "1700000000", ""],
+        ["2001-09-09T01:46:40Z", "2023-11-14 22:13:20", ""],
+    ):
+        pairs.assign(time=times).to_csv(tmp_path / "pairs.csv", index=False)
+        found = table("predict", model, tmp_path / "pairs.csv")["prediction"].tolist()
+        assert found == pytest.approx(expected, abs=1e-4)
+    pairs.assign(time="soon").to_csv(tmp_path / "pairs.csv", index=False)
+    with pytest.raises(hinrec.HinrecError, match="soon"):
+        run("predict", model, tmp_path / "pairs.csv")
+
+
 def test_predict_explain_and_similar(model, tmp_path):
     (tmp_path / "pairs.csv").write_text("Source;Target\nu1;m7\n007;m7\n")
     answers = table("predict", model, tmp_path / "pairs.csv")

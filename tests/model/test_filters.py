@@ -79,7 +79,10 @@ def test_nobody_is_recommended_to_themselves():
     assert listed(model) == ["cy"]
 
 
-PIECES = ["price", "Category", "Business", "Café", "3", "nan", *"=<>!-[]` ", "1e999"]
+PIECES = [
+    *("price", "Category", "Business", "Café", "3", "nan", "1e999", "2020-01-31", "0000-01"),
+    *(" or ", " and ", " in ", " not in ", *'=<>!-[]` ,"\n'),
+]
 
 
 @settings(max_examples=300)
@@ -89,3 +92,55 @@ def test_any_condition_filters_or_is_a_clear_error(where):
         assert set(listed(where=where)) <= set(IDS)
     except RequestError as error:
         assert str(error)
+
+
+SHOP = in_id_order(
+    network_of(
+        {
+            RATED: [("ann", "a")],
+            CATEGORY: [("b", "Dead or Alive"), ("c", "Food, fast"), ("d", "Tea"), ("e", "Tea")],
+        },
+        {
+            "Business": {
+                "b": {"opened": "2019-12-31", "stamp": 1577750400.0, "year": 2019.0},
+                "c": {"opened": "2020-01-31T18:00:00Z", "stamp": 1580493600.0, "year": 2020.0},
+                "d": {"opened": "2020-02-01T00:30:00+01:00", "stamp": 1580513400.0},
+                "e": {"opened": "2021-06-01", "stamp": 1622505600.0},
+            }
+        },
+    )
+)
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ("Category=Tea or year<2020", "bde"),
+        ("year=2019 OR Category=Tea and opened>=2021", "be"),
+        ("Category=Dead or Alive", "b"),
+        ("Category=Dead or Alive or Category in tea", "bde"),
+        ('Category in "Food, fast", Tea', "cde"),
+        ('Category not in Tea,"Dead or Alive"', "c"),
+        ({"Category": ["Tea", "Food, fast"]}, "cde"),
+        ("year in 2019,2020", "bc"),
+        ("id in b,e", "be"),
+        *((f"{key}<=2020-01-31", "bcd") for key in ("opened", "stamp")),
+        *((f"{key}=2020-01-31", "cd") for key in ("opened", "stamp")),
+        *((f"{key}>2020-01", "e") for key in ("opened", "stamp")),
+        *((f"{key}<2020-01-31T19:00", "bc") for key in ("opened", "stamp")),
+    ],
+)
+def test_alternatives_sets_and_dates(where, expected):
+    assert listed(SHOP, where=where) == list(expected)
+
+
+@pytest.mark.parametrize("where", ["year>2020-01-01", "opened>31/01/2020", "opened>2020-13-45"])
+def test_what_is_no_date_is_not_compared_with_one(where):
+    with pytest.raises(RequestError, match="dates like"):
+        listed(SHOP, where=where)
+
+
+def test_a_filter_on_people_says_how_to_keep_their_property():
+    model = in_id_order(network_of({RATED: [("ann", "a"), ("bob", "b")]}), "Business-User")
+    with pytest.raises(NotFoundError, match=r"--keep User\.city"):
+        model.recommend("a", where="city=Leeds")
