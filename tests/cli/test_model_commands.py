@@ -59,18 +59,18 @@ def test_every_rule_gives_the_list_that_python_gives(model, tmp_path):
     best = loaded.recommend("u1", 2)["target"].tolist()
     (tmp_path / "deny.csv").write_text(f"movie_id,user_id\n{best[0]},u1\n{best[1]},u2\ngone,u1\n")
     rules = hinrec.Rules(
-        where="Genre in Western,Horror or year>=1990",
+        where="Genre in Western,Comedy or year>=1990",
         deny={"u1": [best[0]], "u2": [best[1]]},
         cap={"Genre": 4},
         diversity=0.3,
-        boost={"Genre=Horror": 3},
+        boost={"Genre=Comedy": 3},
         pin={"m40": 1, "m41": 4},
         new_share=0.2,
         new_if="year>=2010",
     )
     given = [
         *("--where", rules.where[0], "--deny", tmp_path / "deny.csv", "--cap", "Genre=4"),
-        *("--diversity", 0.3, "--boost", "Genre=Horror*3", "--pin", "m40", "--pin-at", "4=m41"),
+        *("--diversity", 0.3, "--boost", "Genre=Comedy*3", "--pin", "m40", "--pin-at", "4=m41"),
         *("--new-share", 0.2, "--new-if", "year>=2010", "--for", "u1", "u2"),
     ]
     for command, expected in [
@@ -104,9 +104,10 @@ def test_predict_explain_and_similar(model, tmp_path):
     (tmp_path / "pairs.csv").write_text("Source;Target\nu1;m7\n007;m7\n")
     answers = table("predict", model, tmp_path / "pairs.csv")
     assert answers[["source", "cold"]].to_numpy().tolist() == [["u1", False], ["007", True]]
-    run("explain", model, "u1", "m7", "--out", tmp_path / "parts.csv")
+    (best,) = table("recommend", model, "--for", "u1", "-n", 1).itertuples()
+    run("explain", model, "u1", best.target, "--out", tmp_path / "parts.csv")
     total = pd.read_csv(tmp_path / "parts.csv")["value"].sum()
-    assert total == pytest.approx(answers["prediction"][0], abs=1e-4)
+    assert total == pytest.approx(best.score, abs=1e-4)
     assert table("similar", model, "m7", "-n", 2)["rank"].tolist() == [1, 2]
 
 

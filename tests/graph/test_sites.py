@@ -4,14 +4,21 @@ import pytest
 from hinrec.crawl.linking import Accounts
 from hinrec.errors import NotFoundError, RequestError
 from hinrec.graph.accounts import merge_accounts
+from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.schema import Relation
 from hinrec.graph.sites import with_bare_ids
-from hinrec.model.filters import eligible, listed
+from hinrec.model.filters import Filter, listed
+from hinrec.model.training import Training
 from tests.networks import LOCATED, RATED, network_of
 
 SAME = Relation("User", "SAME_AS", "User")
 PRICED = Relation("Business", "PRICED", "Price")
+
+
+def eligible(network, label, condition):
+    target = Metapath((network.schema.hops(label)[0].reversed,))
+    return Filter(Training(network, target), label).meeting(condition)
 
 
 def on_sites(edges, nodes=None):
