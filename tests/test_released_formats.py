@@ -1,6 +1,7 @@
 """What users stored with each format version still opens, whole. Never rewrite these fixtures."""
 
 import json
+from compression import zstd
 from pathlib import Path
 
 import pandas as pd
@@ -60,3 +61,18 @@ def test_the_models(name):
     )
     grown, _ = model.add("User", "zoe", {"Movie": {"m1": 5}})
     assert len(grown.recommend("zoe", 3)) == 3
+
+
+@pytest.mark.parametrize("name", ["hybrid", "hybrid-time", "hybrid-last"])
+def test_a_hybrid_of_format_3_gives_the_lists_that_it_gave(name, tmp_path):
+    """The first is large enough for candidates and beams to matter."""
+    folder = FIXTURES / "v3-large"
+    (tmp_path / "old").write_bytes(zstd.decompress((folder / f"{name}.model.zst").read_bytes()))
+    expected, old = pd.read_csv(folder / f"{name}-lists.csv"), hinrec.load_model(tmp_path / "old")
+    old.save(tmp_path / "new")
+    for model in old, hinrec.load_model(tmp_path / "new"):
+        ids = model.sources.ids
+        lists = pd.concat([model.recommend(ids[::4], 10), model.recommend(ids[1], 230)])
+        assert lists["source"].tolist() == expected["source"].tolist()
+        assert lists["target"].tolist() == expected["target"].tolist()
+        assert lists["score"].tolist() == pytest.approx(expected["score"].tolist(), abs=1e-3)

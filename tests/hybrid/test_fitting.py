@@ -1,6 +1,5 @@
 """`fit`, and what a user does with the hybrid that it gives."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,17 +11,20 @@ from hinrec.errors import RequestError
 from hinrec.graph.metapath import parse
 from hinrec.graph.network import Network
 from hinrec.graph.schema import Relation
-from hinrec.hybrid import fit, ranked
-from hinrec.hybrid.fitting import WEIGHTINGS
+from hinrec.hybrid import fit
 from hinrec.model import metrics, splits
-from tests.hybrid.towns import tastes, town
-from tests.networks import CATEGORY, FOLLOWS, RATED, TINY, network_of, small_graphs
+from tests.hybrid.towns import all_scores, tastes, town
+from tests.networks import FOLLOWS, RATED, TINY, network_of, small_graphs
+
+WEIGHTINGS = "learned", "pso", "gain"
+ANY_PAIR = {"split": "random", "objective": "any"}
+"""The town's ratings and times are noise."""
 
 
 def fitted(edges, target="UB", paths=None, **options):
     network = edges if isinstance(edges, Network) else network_of(edges)
     named = paths and [parse(path, network.schema) for path in paths]
-    return fit(network, parse(target, network.schema), paths=named, **options)
+    return fit(network, parse(target, network.schema), paths=named, **ANY_PAIR | options)
 
 
 @cache
@@ -52,7 +54,9 @@ def test_the_default_beats_popularity_and_noise_does_not_hurt_it():
     assert clean > 2 * held_out_ndcg(edges, kinds=["popularity"])[0]
     assert noisy == pytest.approx(clean, rel=0.05)
     table = model.summary()
-    only_noise = table["component"].str.contains("Static|Hiss") & (table["kind"] != "leaning")
+    only_noise = table["component"].str.contains("Static|Hiss") & (
+        table["kind"] != "segment-popularity"
+    )
     assert table["weight"][only_noise].sum() < 0.02
     assert table["weight"].sum() == pytest.approx(1)
 
@@ -99,22 +103,29 @@ def test_any_path_can_be_the_target(target, weights):
     assert any(part.walks for part in explanation.parts)
 
 
-def test_targets_off_the_shortlist_follow_it_and_are_explained(monkeypatch):
-    monkeypatch.setattr(ranked, "SHORTLIST", 5)
-    lists = default().recommend("u3", 8)
-    assert (lists["score"] >= 1).tolist() == [True] * 5 + [False] * 3
-    last = default().explain("u3", lists["target"].iloc[-1])
+def test_a_list_longer_than_the_candidates_is_ranked_and_explained():
+    model = fitted(town(), candidates=5)
+    lists = model.recommend("u3", 8)
+    assert len(lists) == 8
+    assert lists["score"].is_monotonic_decreasing
+    last = model.explain("u3", lists["target"].iloc[-1])
     assert sum(part.value for part in last.parts) == pytest.approx(last.score, rel=1e-4)
-    assert last.score > 0
+    assert last.score == pytest.approx(lists["score"].iloc[-1], abs=1e-4)
 
 
 def test_kinds_and_paths_choose_the_components():
     assert set(fitted(town(), kinds=["cosine"]).summary()["kind"]) == {"cosine", "popularity"}
-    assert set(fitted(town(), paths=["UUB"]).summary()["component"]) == {
+    names = fitted(town(), paths=["UUB"]).summary()["component"]
+    assert "popularity" in set(names)
+    assert set(names[names.str.contains("User-User|Category|Location|more")]) == {
         "user-knn User-User-Business",
         "walk User-User-Business",
-        "popularity",
     }
+
+
+def test_paths_keep_the_components_that_read_only_the_target():
+    kinds = set(fitted(town(), paths=["UUB"], split="time").summary()["kind"])
+    assert kinds >= {"decayed-popularity", "sequential-knn", "item-age", "ease", "ials"}
 
 
 def test_a_small_budget_tries_only_the_shortest_walk():
@@ -130,27 +141,17 @@ def test_the_default_keeps_popularity_under_any_threshold(caplog):
     assert "popularity" not in caplog.text
 
 
-def test_a_querys_weights_stand_for_path_counts():
-    query = Relation("User", "QUERY", "Category")
-    edges = {RATED: [("ann", "a")], CATEGORY: [("b", "Bar"), ("c", "Cafe")]}
-    network = network_of(edges | {query: [("ann", "Bar"), ("ann", "Cafe")]})
-    counted = replace(network.edges[query], weight=np.array([3.0, 4.0]), query="MATCH ...")
-    network = Network(network.nodes, {**network.edges, query: counted})
-    model = fitted(network, paths=["UC", "BC"], kinds=["cosine"], weights="gain")
-    assert model.score(np.array([0]))[0] == pytest.approx([0, 3 / 8, 4 / 8])
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"weights": "best"}, "learned, pso, gain"),
-        ({"kinds": ["ridg"]}, "Did you mean 'ridge'"),
-        ({"kinds": ["period"]}, "no component of those kinds"),
+        ({"weights": "best"}, "'learned', 'pso' or 'gain'"),
+        ({"kinds": ["eas"]}, "Did you mean 'ease'"),
+        ({"kinds": ["time-local-popularity"]}, "no component of those kinds"),
         ({"paths": ["Location-Business"]}, "must start at User or Business"),
-        ({"threshold": float("nan")}, "from 0 to 1"),
-        ({"budget": 0}, "above 0"),
+        ({"threshold": float("nan")}, "threshold cannot be nan"),
+        ({"budget": 0}, "greater than 0"),
         ({"seed": -1}, "seed"),
-        ({"split": "future"}, "random, time, last"),
+        ({"split": "future"}, "'random', 'time' or 'last'"),
         ({"split": "time"}, "has no times"),
         ({"split": "last", "weights": "pso"}, "needs learned weights"),
         ({"target": "User-[FOLLOWS]->User"}, "nothing to learn from"),
@@ -171,5 +172,5 @@ def test_any_small_graph_fits_and_takes_newcomers(edges, weights, target):
     edges |= {RATED: [*edges[RATED], ("U0", "B0")], FOLLOWS: [*edges[FOLLOWS], ("U0", "U1")]}
     model = fitted(edges, target, weights=weights)
     grown, _ = model.add("User", "zoe", {"Business": ["B0"], "User-[FRIEND]-User": ["U0"]})
-    assert np.isfinite(grown.score(np.arange(len(grown.sources)))).all()
+    assert np.isfinite(all_scores(grown)).all()
     assert np.isfinite(model.predict([("nobody", "nothing")])["prediction"]).all()

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 import hinrec
 from hinrec.graph.metapath import parse
-from hinrec.hybrid import fit, training
+from hinrec.hybrid import fit
 from hinrec.model import metrics, splits
+from tests.hybrid.towns import all_scores
 from tests.networks import RATED, network_of
 
 
@@ -53,16 +54,16 @@ def ndcg(held, **options):
 
 def test_learning_by_time_foresees_the_future_better():
     held = splits.by_time(fashions(), target(fashions()), 0.03)
-    assert ndcg(held, split="time") > 1.5 * ndcg(held)
+    assert ndcg(held, split="time") > 1.5 * ndcg(held, split="random")
 
 
 def test_learning_by_the_last_edge_foresees_the_next_better():
     held = splits.leave_last_out(series(), target(series()))
-    assert ndcg(held, split="last") > 1.3 * ndcg(held)
+    assert ndcg(held, split="last") > 1.3 * ndcg(held, split="random")
 
 
 @pytest.mark.parametrize("split", ["random", "time"])
-def test_a_newcomer_gets_what_is_in_fashion_now(split, tmp_path):
+def test_a_new_user_gets_what_is_in_fashion_now(split, tmp_path):
     fit(fashions(), target(fashions()), split=split).save(tmp_path / "model")
     model, _ = hinrec.load_model(tmp_path / "model").add("User", "zoe", {})
     best = model.recommend("zoe", 3)["target"]
@@ -72,9 +73,9 @@ def test_a_newcomer_gets_what_is_in_fashion_now(split, tmp_path):
     assert sum(part.value for part in explanation.parts) == pytest.approx(explanation.score, 1e-4)
 
 
-def test_what_serves_newcomers_is_not_crowded_out(monkeypatch):
-    monkeypatch.setattr(training, "MOST_RETRIEVERS", 3)
-    assert "recent" in set(fit(fashions(), target(fashions())).summary()["kind"])
+def test_what_serves_new_users_is_not_crowded_out():
+    model = fit(fashions(), target(fashions()), split="random", selection={"retrievers": 3})
+    assert "decayed-popularity" in set(model.summary()["kind"])
 
 
 @settings(max_examples=12)
@@ -83,7 +84,7 @@ def test_what_serves_newcomers_is_not_crowded_out(monkeypatch):
         st.tuples(st.sampled_from("abcd"), st.sampled_from("wxyz")),
         st.none() | st.integers(-2, 3),
     ),
-    st.sampled_from(["random", "time", "last"]),
+    st.sampled_from(["auto", "random", "time", "last"]),
     st.sampled_from(["UB", "BU", "UBU"]),
 )
 def test_any_times_give_a_model(times, split, path):
@@ -91,4 +92,4 @@ def test_any_times_give_a_model(times, split, path):
     network = network_of({RATED: [(*pair, 3, time) for pair, time in times.items()]})
     model = fit(network, parse(path, network.schema), split=split)
     grown, _ = model.add("User", "zoe", {"Business": ["w"]})
-    assert np.isfinite(grown.score(np.arange(len(grown.sources)))).all()
+    assert np.isfinite(all_scores(grown)).all()

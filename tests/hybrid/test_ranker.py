@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from hinrec.hybrid.mixture import Evidence
+from hinrec.hybrid.config import RankerConfig
+from hinrec.hybrid.mixture import Likelihoods
 from hinrec.hybrid.ranker import Lists, Ranker, gradient, train
 
 
@@ -17,8 +18,12 @@ def some_ranker(random):
 def lists_won_by(merit, count, random):
     features = random.normal(size=(count, 20, 3)).astype(np.float32)
     context = random.normal(size=(count, 2)).astype(np.float32)
-    credit = np.eye(20, dtype=np.float32)[merit(features, context).argmax(axis=1)]
-    return Lists(features, context, credit, np.zeros_like(credit))
+    gains = np.eye(20, dtype=np.float32)[merit(features, context).argmax(axis=1)]
+    return Lists(features, context, gains, np.zeros_like(gains))
+
+
+def trained(lists):
+    return train(lists, RankerConfig(), 0, np.ones(3, bool), np.zeros(len(lists.gains), bool))[0]
 
 
 def test_the_gradient_is_that_of_the_softmax_loss():
@@ -27,7 +32,7 @@ def test_the_gradient_is_that_of_the_softmax_loss():
 
     def loss(ranker):
         logs = log_softmax(ranker.scores(lists.features, lists.context), axis=1)
-        return -(logs * lists.credit).sum() / 4
+        return -(logs * lists.gains).sum() / 4
 
     for name, slope in vars(gradient(ranker, lists, np.arange(4))).items():
         nudge = random.normal(size=slope.shape) * 1e-7
@@ -48,20 +53,20 @@ def test_the_ranker_learns_a_weight_that_depends_on_the_source():
         return features[..., 1] * np.sign(context[:, :1])
 
     random = np.random.default_rng(0)
-    ranker, fresh = train(lists_won_by(merit, 1500, random), 0), lists_won_by(merit, 200, random)
+    ranker, fresh = trained(lists_won_by(merit, 1500, random)), lists_won_by(merit, 200, random)
     chosen = ranker.scores(fresh.features, fresh.context).argmax(axis=1)
-    assert (chosen == fresh.credit.argmax(axis=1)).mean() > 0.6
+    assert (chosen == fresh.gains.argmax(axis=1)).mean() > 0.6
 
 
 def test_with_few_lists_the_ranker_keeps_the_mixtures_order():
     lists = lists_won_by(lambda x, c: x[..., 1], 5, np.random.default_rng(0))
-    assert (train(lists, 0).scores(lists.features, lists.context) == lists.features[..., 0]).all()
+    assert (trained(lists).scores(lists.features, lists.context) == lists.features[..., 0]).all()
 
 
 def test_the_mixture_finds_the_true_weights_of_each_band():
     bands = np.repeat([0, 3], 4000)
     first = np.random.default_rng(0).random(8000) < np.where(bands == 0, 0.8, 0.3)
     chances = np.column_stack([first, ~first]) * 64.0
-    evidence = Evidence(chances, np.ones((8000, 2)), np.ones(8000), bands)
-    assert evidence.weights()[[0, 3], 0] == pytest.approx([0.8, 0.3], abs=0.03)
-    assert evidence.bits() == pytest.approx(6 - 0.993, abs=0.02)
+    found = Likelihoods(chances, np.ones((8000, 2)), np.ones(8000), bands)
+    assert found.weights(6)[[0, 3], 0] == pytest.approx([0.8, 0.3], abs=0.03)
+    assert found.bits() == pytest.approx(6 - 0.993, abs=0.02)

@@ -9,21 +9,29 @@ from functools import cache
 import numpy as np
 import pytest
 
-from hinrec.components.base import Task
 from hinrec.errors import RequestError
 from hinrec.graph.metapath import parse
-from hinrec.hybrid import fit, weighted
-from hinrec.hybrid.fitting import propose
+from hinrec.hybrid import HybridConfig, blend, fit
+from hinrec.hybrid.proposals import propose
 from hinrec.hybrid.swarm import Trial, swarm_weights
-from hinrec.model import metrics, splits
-from tests.hybrid.towns import town
+from hinrec.hybrid.weighted import WeightedHybrid
+from hinrec.model import metrics
+from hinrec.model.queries import Queries
+from hinrec.model.validation import HeldOut
+from hinrec.scorers.component import Search
+from tests.hybrid.towns import all_scores, town
 from tests.networks import LOCATED, RATED, TINY, network_of
 
 
 def fitted(edges, paths=None, **options):
     network = network_of(edges)
     named = paths and [parse(path, network.schema) for path in paths]
-    return fit(network, parse("UB", network.schema), paths=named, **{"weights": "gain"} | options)
+    return fit(
+        network,
+        parse("UB", network.schema),
+        paths=named,
+        **{"weights": "gain", "objective": "any"} | options,
+    )
 
 
 @cache
@@ -63,34 +71,34 @@ def test_weights_are_equal_when_every_gain_is_zero():
 
 def test_a_score_is_the_weighted_sum_of_scaled_components():
     model = by_gain()
-    sources, unseen = np.arange(len(model.sources)), model.history.toarray() == 0
+    queries, unseen = Queries.everyone(model.training), model.history.toarray() == 0
     expected = np.zeros(unseen.shape)
-    scores = model.panel.at(model.panel.vectors(sources), np.indices(unseen.shape, np.int32)[1])
-    for weight, raw in zip(model.weights, scores.swapaxes(0, 1), strict=True):
+    for weight, component in zip(model.scorer.weights, model.scorer.components, strict=True):
+        raw = component.score(queries)
         peaks = (raw * unseen).max(axis=1, keepdims=True)
         expected += weight * raw / (peaks + peaks[~unseen.all(axis=1)].mean())
-    assert model.score(sources) == pytest.approx(expected, abs=1e-5)
+    assert all_scores(model) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_threshold_drops_components_before_they_are_built(monkeypatch):
-    table, built, build = by_gain().summary(), [], weighted.build
-    monkeypatch.setattr(weighted, "build", lambda *given: built.append(given[1]) or build(*given))
+    table, built, build = by_gain().summary(), [], blend.fitted
+    monkeypatch.setattr(blend, "fitted", lambda *given: built.append(given[1]) or build(*given))
     kept = fitted(town(), threshold=0.2).summary()["component"].tolist()
     assert kept == table[table["relative_gain"] >= 0.2]["component"].tolist()
-    assert [len(components) for components in built] == [len(kept)] != [len(table)]
+    assert {len(components) for components in built} == {len(kept)} != {len(table)}
     with pytest.raises(RequestError, match="No component reaches"):
         fitted(town(), threshold=1)
 
 
 def test_the_swarm_improves_the_true_recall_on_its_held_out_pairs():
-    network, target = by_gain().network, by_gain().target
-    split = splits.at_random(network, target)
-    task = Task(split.train, target)
-    equal = weighted.build(task, propose(task))
-    trial = Trial.of(equal, split)
+    held_out = HeldOut.of(by_gain().training)
+    training, sources, truth = held_out.training, held_out.sources, held_out.truth
+    components = blend.fitted(training, propose(Search(training)))
+    equal = WeightedHybrid().with_components(training, components)
+    trial = Trial.of(equal, sources, truth, HybridConfig())
     weights = swarm_weights(trial)
-    sources, truth = metrics.relevant(split.sources, split.targets, len(equal.targets))
-    found = metrics.hits(replace(equal, weights=weights).rank(sources, 10)[0], truth)
+    lists, _ = replace(equal, weights=weights).retrieve(Queries(training, sources), 10)
+    found = metrics.hits(lists, truth)
     assert trial.recall(weights) == pytest.approx(metrics.recall(found, truth, 10).mean())
     assert trial.recall(weights) > trial.recall(equal.weights)
     only = swarm_weights(trial, kept=np.arange(len(weights)) == 2)
@@ -100,11 +108,12 @@ def test_the_swarm_improves_the_true_recall_on_its_held_out_pairs():
 def test_the_swarm_leaves_no_trace(tmp_path):
     script = """
 import logging, numpy as np
+from hinrec.hybrid.config import SwarmConfig
 from hinrec.hybrid.swarm import Trial, swarm_weights
 root, handler = logging.getLogger(), logging.NullHandler()
 root.addHandler(handler)
 np.random.seed(5)
-swarm_weights(Trial(np.ones((2, 3, 4), np.float32), np.ones((3, 4))))
+swarm_weights(Trial(np.ones((2, 3, 4), np.float32), np.ones((3, 4)), SwarmConfig()))
 assert (root.handlers, root.level) == ([handler], logging.WARNING)
 assert np.random.random() == np.random.RandomState(5).random()
 """

@@ -32,5 +32,10 @@ def town(users=120, businesses=80, seed=0):
     }
 
 
+def all_scores(model):
+    """Sources × targets, for the sources that were added since the fit too."""
+    return model.scorer.score(model.queries(model.sources.id_array))
+
+
 def tastes(ids):
     return np.array([int(id[1:]) % TASTES for id in ids])

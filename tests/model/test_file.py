@@ -1,5 +1,6 @@
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -68,7 +69,7 @@ def test_a_pickle_inside_is_not_run(saved, tmp_path):
 def test_a_failed_save_keeps_the_old_file(tmp_path):
     MODEL.save(tmp_path / "model")
     with pytest.raises(ModelFileError):
-        Fixed(MODEL.network, MODEL.target, {1, 2}).save(tmp_path / "model")
+        replace(MODEL, scorer=Fixed({1, 2})).save(tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert file.load(tmp_path / "model").recommend().equals(MODEL.recommend())
 
