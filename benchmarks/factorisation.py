@@ -102,18 +102,24 @@ def ratings_only(
 
 
 def _timed(way: Callable[[], np.ndarray], split: Split, repeats: int) -> dict[str, float]:
-    seconds = []
+    seconds, cpu = [], []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.process_time()
         predictions = way()
         seconds.append(time.perf_counter() - start)
-    return {"seconds": median(seconds), "RMSE": rmse(predictions, split.ratings)}
+        cpu.append(time.process_time() - used)
+    return {
+        "seconds": median(seconds),
+        "CPU": median(cpu),
+        "RMSE": rmse(predictions, split.ratings),
+    }
 
 
 def _table(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
     """With each side's time over ours."""
     table = pd.DataFrame(rows).T
-    return table.assign(ratio=table["seconds"] / table.loc["hinrec", "seconds"])
+    ratios = table[["seconds", "CPU"]] / table.loc["hinrec", ["seconds", "CPU"]]
+    return table.join(ratios.set_axis(["ratio", "CPU ratio"], axis=1))
 
 
 def main() -> None:

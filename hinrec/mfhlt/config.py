@@ -36,8 +36,10 @@ class FeatureConfig(Config):
     """Shrinks the profile of a topic that few nodes have. It affects matches, not scores."""
     quantiles: Annotated[tuple[Fraction, ...], MinLen(2)] = (0, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 1)
     """Where a number has its knots: closer in the tails, where effects bend most."""
+    vocabulary: Count = 20_000
+    """The commonest words kept of free text. Rarer ones meet too few ratings to be learned."""
     components: Size = 24
-    """The principal components kept of vectors and texts. Neighbourhoods use all dimensions."""
+    """The principal components kept of an embedding. Its neighbourhood uses all dimensions."""
 
 
 class LeakageConfig(Config):
@@ -190,7 +192,7 @@ class ResidualConfig(Config):
     max_words: Count = 64
     """A node is compared by its rarest words, which bounds the search."""
     max_dense_candidates: Count = 5000
-    """Neighbours by factors or by content are among the most rated items, which have residuals."""
+    """Neighbours by factors are among the most rated items, whose factors are certain."""
     search_work: Positive = 1e9
     """The additions that an exact search may take, about a second's worth. Past it, it prunes."""
     user_days: tuple[Annotated[float, Gt(0)], ...] = (0.005, 1.0, 100.0)
@@ -228,8 +230,8 @@ class ChoiceConfig(Config):
     """Fewer sources are taken where they would have more scores than this between them."""
     min_sources: Count = 30
     """With fewer, lists go by rating alone."""
-    min_z: Positive = 3.0
-    """The standard errors by which held-out choices must be predictable. Real ones pass easily."""
+    min_z: Positive = 2.0
+    """The standard errors by which held-out choices must be predictable, lest noise enter lists."""
     cutoff: Count = 20
     """The length of the lists that are validated."""
 
@@ -247,6 +249,8 @@ class MfhltConfig(Config):
     """Gauss-Newton step sizes for a new node. Whole steps can swing between the scale's ends."""
     moment_nodes: Count = 20_000
     """A sample of so many gives each feature's mean and variance, to about 1%."""
+    content_ratings: Positive = 5.0
+    """In `similar`, text and vectors count for as much as the factors of so many ratings."""
     interval_z: Positive = 1.645
     """Half the width of `low` to `high` in standard deviations, which holds nine ratings in ten."""
     features: FeatureConfig = FeatureConfig()

@@ -107,8 +107,14 @@ class MfhltScorer(Scorer):
         return influence.history_effects(self.fitted, query, targets)
 
     def similarity(self, training: Training, label: str, position: int) -> np.ndarray:
+        """The correlation of predicted ratings and, the fewer the ratings, the content's cosine."""
         side = int(label == training.target.end) ^ self._side
-        return tables.similarities(self.fitted, side, position)
+        by_factors = tables.similarities(self.fitted, side, position)
+        if not (by_content := training.content(label).cosines(position)).any():
+            return by_factors
+        node, prior = self.fitted.nodes(side, np.array([position])), self.config.content_ratings
+        share = prior / (prior + rated_edges(node, self.fitted.path_from(side)).degrees[0])
+        return (1 - share) * by_factors + share * by_content
 
     def update(self, change: Change) -> Self:
         return self.having(change.after, update.updated(self.fitted, change))

@@ -89,7 +89,7 @@ class Content:
         if part != WORDS:
             vectors = _unit(np.asarray(given, np.float32))
             return _unit(vectors - self._centres[part] * vectors.any(axis=1, keepdims=True))
-        counts = self._counts if given is self.texts else WordCounts.of(given, self._counts)
+        counts = self.counts if given is self.texts else WordCounts.of(given, self.counts)
         weights = counts.rows(given)[:, : len(self._idf)]
         weights.data = (1 + np.log(weights.data)) * self._idf[weights.indices]
         return scaled(weights, inverse(neighbours.lengths([weights])))
@@ -138,19 +138,19 @@ class Content:
         return [word for _, word in sorted(weights)[:most]]
 
     @cached_property
-    def _counts(self) -> WordCounts:
+    def counts(self) -> WordCounts:
         counts = WordCounts.of(self.texts, self._known.get(WordCounts))  # type: ignore[arg-type]
         self._known[WordCounts] = counts
         return counts
 
     @cached_property
     def _words(self) -> np.ndarray:
-        return np.array(list(self._counts.vocabulary), dtype=object)
+        return np.array(list(self.counts.vocabulary), dtype=object)
 
     @cached_property
     def _idf(self) -> np.ndarray:
         """log((n + 1) / documents with the word), and 0 for a word that none has."""
-        counts = self._counts.rows(self.texts)  # type: ignore[arg-type]
+        counts = self.counts.rows(self.texts)  # type: ignore[arg-type]
         holders = np.bincount(counts.indices, minlength=counts.shape[1])
         documents = np.count_nonzero(np.diff(counts.indptr))
         return (holders > 0) * np.log((documents + 1) / np.maximum(holders, 1))

@@ -14,6 +14,7 @@ from hinrec.graph.network import Network
 from hinrec.graph.projection import project
 from hinrec.memo import cached_property
 from hinrec.mfhlt.config import MfhltConfig
+from hinrec.mfhlt.data.content import TextFeature, VectorFeature
 from hinrec.mfhlt.data.features import (
     CategoryFeature,
     Feature,
@@ -46,6 +47,7 @@ class Discovery:
         properties = (each for label in self._labels for each in self._properties(label))
         others = (*properties, *self._history(self.network)) if (names := list(names)) else ()
         known = {each.name: each for each in others}
+        known |= {f"{each.label}.{key}": each for each in known.values() for key in each.keys}
         found: dict[str, Feature] = {}
         for each in names:
             if isinstance(each, str) and each in known:
@@ -87,6 +89,11 @@ class Discovery:
             if isinstance(feature, RelationFeature):
                 relation = feature.path.hops[0].relation
                 edges[relation] = edges[relation].keep(np.zeros(len(edges[relation]), bool))
+            elif isinstance(feature, VectorFeature):
+                vectors = {
+                    k: v for k, v in nodes[feature.label].vectors.items() if k != feature.key
+                }
+                nodes[feature.label] = replace(nodes[feature.label], vectors=vectors)
             else:
                 own, blank = nodes[feature.label], dict.fromkeys(feature.keys, np.nan)
                 nodes[own.label] = replace(own, properties=own.properties.assign(**blank))
@@ -139,6 +146,9 @@ class Discovery:
             elif key not in ("name", *nodes.texts) and column.nunique() > 1:
                 levels = tuple(sorted(column.dropna().unique()))
                 yield CategoryFeature(f"{label}.{key}", label, "category", key, levels)
+        config = self.config.features
+        yield from filter(None, [TextFeature.of(nodes, config)])
+        yield from filter(None, (VectorFeature.of(nodes, key, config) for key in nodes.vectors))
 
     def _number(self, name: str, label: str, measure: Measure, of: str | Metapath) -> list[Feature]:
         """The feature with knots at its quantiles, or nothing if it does not vary."""
@@ -175,4 +185,7 @@ class Discovery:
             values = feature.values(nodes)
         elif feature.kind == "category":
             values = named_numbers(words, feature.words(self.network))
-        return any(own.tracked_by(values, config) or own.known_to(words, config) for own in means)
+        return any(
+            own.tracked_by(values, config) or own.known_to(words, config, feature.kind == "vector")
+            for own in means
+        )

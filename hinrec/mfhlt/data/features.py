@@ -19,8 +19,8 @@ from hinrec.model.training import Training
 type Kind = Literal["words", "category", "number", "vector"]
 type Measure = Literal["property", "degree", "time"]
 
-_FEW_QUERIES = 512
-"""The walks from so many nodes need no estimate of their memory, which reads the whole graph."""
+FEW_QUERIES = 512
+"""So many nodes are read by themselves, with no step whose cost grows with the graph."""
 
 
 def stored_nodes(network: Network, label: str, rows: np.ndarray | None = None) -> Queries:
@@ -85,7 +85,7 @@ class RelationFeature(Feature):
         counts = counts.matrix()
         if len(self.path) > 1:
             walks = Projection((counts, *queries.training.shared(_later_hops, self.path)))
-            counts = walks.rows(slice(None)) if len(queries) <= _FEW_QUERIES else walks.matrix()
+            counts = walks.rows(slice(None)) if len(queries) <= FEW_QUERIES else walks.matrix()
         counts = counts[:, : self.size] if counts.shape[1] > self.size else counts
         amounts = np.nan_to_num(counts.data, posinf=1).clip(0, 1e15).astype(np.float32)
         counts = csr_array((amounts, counts.indices.copy(), counts.indptr.copy()), counts.shape)
@@ -115,7 +115,7 @@ class CategoryFeature(Feature):
         return {self.key}
 
     def read(self, queries: Queries) -> csr_array:
-        places = pd.Index(self.levels).get_indexer(_property(queries, self.key))
+        places = pd.Index(self.levels).get_indexer(property_values(queries, self.key))
         known, shape = np.flatnonzero(places >= 0), (len(queries), len(self.levels))
         return csr_array((np.ones(len(known), np.float32), (known, places[known])), shape)
 
@@ -140,7 +140,7 @@ class NumberFeature(Feature):
     def values(self, queries: Queries) -> np.ndarray:
         """One per query, NaN where it has none."""
         if isinstance(self.of, str):
-            return pd.to_numeric(_property(queries, self.of), errors="coerce").astype(float)
+            return pd.to_numeric(property_values(queries, self.of), errors="coerce").astype(float)
         edges = queries.all_edges(self.of.hops[0])
         if self.measure == "degree":
             return edges.degrees.astype(float)
@@ -197,7 +197,7 @@ def _later_hops(training: Training, path: Metapath) -> tuple[csr_array, ...]:
     return project(training.network, Metapath(path.hops[1:]), weighted=True).factors
 
 
-def _property(queries: Queries, key: str) -> np.ndarray:
+def property_values(queries: Queries, key: str) -> np.ndarray:
     """Each query's value: the one that arrived with it, or else the stored one, or else None."""
     column = queries.training.network.nodes[queries.training.target.start].properties.get(key)
     values, known = np.full(len(queries), None), queries.sources >= 0

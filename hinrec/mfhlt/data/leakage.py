@@ -48,15 +48,17 @@ class MeanRatings:
         variances = within * (1 - rated @ shared / np.maximum(counts, 1))
         return cls(means, counts, variances, int(freedom), float(ratings.data.std()))
 
-    def known_to(self, words: csr_array, config: LeakageConfig) -> bool:
-        """Whether a feature, as nodes × words, tells the means better than their noise allows."""
+    def known_to(self, words: csr_array, config: LeakageConfig, linear: bool) -> bool:
+        """Whether a feature, as nodes × words, tells the means better than their noise allows.
+
+        Unless it is `linear`, what counts is which words a node has, and their shares.
+        """
         commonest = np.argsort(-np.bincount(words.indices, minlength=words.shape[1]), kind="stable")
         design = words[:, commonest[: config.words]]
         described = np.diff(design.indptr) > 0
-        if np.diff(design.indptr).max(initial=0) > 1 and np.ptp(design.data):
-            design = hstack([design.sign(), stochastic(design)], format="csr")
-        else:
-            design = design.sign()
+        if not linear:
+            weighted = np.diff(design.indptr).max(initial=0) > 1 and np.ptp(design.data) > 0
+            design = hstack([design.sign(), stochastic(design)]) if weighted else design.sign()
         design = hstack([design, np.ones((len(described), 1))], format="csr", dtype=float)
         groups = (
             np.flatnonzero(among & (self.counts > 0) & (self.counts <= most))

@@ -55,7 +55,10 @@ def feature_named(
 
 
 def titles(model: Factorisation, own: Topics, topics: np.ndarray) -> np.ndarray:
-    """Each topic's likeliest words as one text or, for a topic of raters, their typical items."""
+    """Each topic's likeliest words as one text. One of raters or of vectors gets typical items."""
+    if own.feature.kind == "vector" and own.feature.label != model.sides[0].label:
+        names = model.network.nodes[own.feature.label].names[model.shared(_furthest, own)[topics]]
+        return np.array([f"like {name}" for name in names], dtype=object)
     path = own.feature.path if isinstance(own.feature, RelationFeature) else None
     if path and own.phi is not None and any(site.path == path.reversed for site in model.sites):
         typical = own.theta.T[topics] ** 2 * np.diff(model.network[path.hops[0]].matrix.indptr)
@@ -90,6 +93,10 @@ def word_shares(own: Topics, counts: csr_array, theta: Matrix, topics: np.ndarra
     else:
         shares.data *= own.phi[words, topics[rows]] / (dots(theta, own.phi, rows, words) + 1e-30)
     return shares
+
+
+def _furthest(model: Factorisation, own: Topics) -> np.ndarray:
+    return theta_of(model, own).argmax(axis=0)
 
 
 def checked_text(argument: str, value: object) -> str:

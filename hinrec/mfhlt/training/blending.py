@@ -37,9 +37,8 @@ def choice_model(
     found = zip(*compute.map_blocks(_validate_block, shared, blocks), strict=True)
     lifts, alone, blended = (np.concatenate(each, axis=-1) for each in found)
     share, weight = np.unravel_index(blended.mean(axis=-1).argmax(), blended.shape[:2])
-    if not clearly_positive(lifts[share], config.min_z) or clearly_positive(
-        alone - blended[share, weight]
-    ):
+    predictable = any(clearly_positive(each, config.min_z) for each in lifts)
+    if not predictable or clearly_positive(alone - blended[share, weight]):
         return None
     fitted = ChoiceModel.fit(final, config, config.walk_shares[share])
     return replace(fitted, weight=site.spread * config.weights[weight])

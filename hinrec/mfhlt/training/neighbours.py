@@ -14,12 +14,14 @@ from hinrec.linalg import kernels
 from hinrec.linalg.matrices import inverse, pruned, scaled
 from hinrec.linalg.neighbours import nearest_by_degree
 from hinrec.mfhlt.config import ResidualConfig
+from hinrec.mfhlt.data.content import TextFeature, VectorFeature
 from hinrec.mfhlt.data.features import RelationFeature
 from hinrec.mfhlt.model.factorisation import Factorisation
 from hinrec.mfhlt.model.neighbourhood import Neighbourhood, TimeNeighbourhood
 from hinrec.mfhlt.model.prediction import Pairs
 from hinrec.mfhlt.training.problem import Problem
 from hinrec.mfhlt.training.validation import Validation
+from hinrec.model.content import Content
 
 type Key = tuple[str, int]
 """A neighbourhood's name and side."""
@@ -99,13 +101,21 @@ def shrunk_weights[K: Hashable](
 
 
 def _searches(problem: Problem, model: Factorisation) -> Iterator[tuple[Key, Search]]:
-    """Items are compared by their factors and by each relation, users by history and by links."""
+    """Items are compared by factors, content and each relation, and users by history and links."""
     site, config = problem.sites[0].path, problem.config.residuals
     users = problem.ratings.counts[:, 0]
     items = np.diff(problem.ratings.by_item[0].indptr)
     factors = model.sides[1].vectors[:, :-1]
-    yield ("factors", 1), partial(_by_vectors, factors, config.factor_power, config, items)
+    yield ("factors", 1), partial(_by_factors, factors, config, items)
     for feature, corpus in problem.corpora.items():
+        if isinstance(feature, VectorFeature) and feature.label == site.end:
+            content = problem.training.content(feature.label)
+            yield (feature.name, 1), partial(_by_embedding, content, feature.key, config)
+        if isinstance(feature, TextFeature) and feature.label == site.end:
+            yield (
+                (feature.name, 1),
+                partial(_by_words, corpus.counts, config.max_words, config, items),
+            )
         if not isinstance(feature, RelationFeature):
             continue
         if feature.label == site.end:
@@ -135,20 +145,25 @@ def _by_links(
     return pruned(scaled(counts[nodes].sign(), columns=degrees), config.max_links).sign()
 
 
-def _by_vectors(
+def _by_embedding(
+    content: Content, key: str, config: ResidualConfig, nodes: np.ndarray
+) -> csr_array:
+    return content.nearest(key, config.neighbours)[nodes].power(config.cosine_power)
+
+
+def _by_factors(
     vectors: np.ndarray,
-    power: float,
     config: ResidualConfig,
     degrees: np.ndarray,
     nodes: np.ndarray,
 ) -> csr_array:
-    """The cosine of centred vectors."""
+    """The cosine of centred factors."""
     centred = vectors - vectors.mean(axis=0)
     units = (centred * inverse(np.linalg.norm(centred, axis=1, keepdims=True))).astype(np.float32)
     head = np.sort(np.argsort(-degrees, kind="stable")[: config.max_dense_candidates])
     blocks = [nodes[block] for block in compute.row_blocks(len(nodes), 4 * len(head), most=256)]
     found = compute.map_blocks(_nearest_vectors, (units, head, config.neighbours), blocks)
-    return vstack(list(found), format="csr").power(power)
+    return vstack(list(found), format="csr").power(config.factor_power)
 
 
 def _nearest_vectors(shared: tuple[np.ndarray, np.ndarray, int], nodes: np.ndarray) -> csr_array:
