@@ -34,6 +34,8 @@ class RatingTerm:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
+    """Nodes × words, with the pseudo-counts of θ and of φ."""
+
     counts: csr_array
     alpha: float
     beta: float

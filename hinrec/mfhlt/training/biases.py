@@ -33,11 +33,7 @@ class Biases:
             users = (user_totals - rated @ (on_site * items[:, None])) / user_counts
         return cls(users, items, damping)
 
-    def of(
-        self,
-        users: np.ndarray,
-        items: np.ndarray,
-    ) -> np.ndarray:
+    def of(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         """On the target's site."""
         return self.users[users, 0] + self.items[items]
 

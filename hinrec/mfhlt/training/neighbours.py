@@ -152,10 +152,7 @@ def _by_embedding(
 
 
 def _by_factors(
-    vectors: np.ndarray,
-    config: ResidualConfig,
-    degrees: np.ndarray,
-    nodes: np.ndarray,
+    vectors: np.ndarray, config: ResidualConfig, degrees: np.ndarray, nodes: np.ndarray
 ) -> csr_array:
     """The cosine of centred factors."""
     centred = vectors - vectors.mean(axis=0)
