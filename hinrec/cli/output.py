@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-import pandas as pd
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+lazy import pandas as pd
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
-from hinrec import export, progress
+lazy from hinrec import export, progress
 
 MOST_ROWS_IN_A_TABLE = 500
 

@@ -94,7 +94,7 @@ def delete_pairs(hop: Hop, part: str) -> str:
 
 
 def remove_shares(hop: Hop) -> str:
-    """Subtract the shares of each row's `other_ids` from its node's edge weights, as masking does."""
+    """Subtract the shares of each row's `other_ids` from its node's edges, as masking does."""
     return f"""
         {_EACH_ROW} CALL (a) {{ MATCH {pattern(hop)} RETURN r }}
         WITH r, [i IN range(0, size(coalesce(r.by, [])) - 1) WHERE r.by[i] IN row.other_ids] AS lost
