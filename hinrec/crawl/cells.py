@@ -1,4 +1,4 @@
-"""What the text of a cell means: an id, several ids, or a flag."""
+"""Parsing the text of cells: ids, lists of ids, and flags."""
 
 import ast
 import json
@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 TEXTS = pa.list_(pa.string())
-LONGEST_ID = 1000
+MAX_ID_LENGTH = 1000
 """In characters: Neo4j cannot index much more."""
 
-EXACT = 2**53
+MAX_EXACT = 2**53
 """From here on, a float cannot hold every whole number."""
 
 POINT_ZERO = r"(?:^|:)\d+\.0$"
@@ -63,20 +63,20 @@ def each(cells: pa.Array, parse: Callable[[str], object], kind: pa.DataType) -> 
 
 
 def ids(cells: pa.Array) -> Parsed:
-    """Ids stay as they are written, but for whole numbers that a program saved as floats."""
-    odd = pc.greater(pc.utf8_length(cells), LONGEST_ID)
+    """Ids as they are written, except that `1.0000000e+000` gives `1`."""
+    odd = pc.greater(pc.utf8_length(cells), MAX_ID_LENGTH)
     if pc.any(pc.match_substring(cells, "+")).as_py():
         odd = pc.or_(odd, pc.match_substring_regex(cells, _FLOAT_ID))
     return each(cells, _id, pa.string()) if pc.any(odd).as_py() else (cells, {})
 
 
 def _id(cell: str) -> str:
-    if len(cell) > LONGEST_ID:
-        raise Unreadable(f"is longer than the limit of {LONGEST_ID:,} characters for an id")
+    if len(cell) > MAX_ID_LENGTH:
+        raise Unreadable(f"is longer than the limit of {MAX_ID_LENGTH:,} characters for an id")
     if not re.match(_FLOAT_ID, cell):
         return cell
     number = Decimal(cell)
-    if int(number.as_tuple().exponent) > 0 or number >= EXACT:
+    if int(number.as_tuple().exponent) > 0 or number >= MAX_EXACT:
         raise Unreadable("is an id that lost its last digits when it was saved as a number")
     return str(int(number)) if number == int(number) else cell
 
@@ -117,7 +117,7 @@ def _listed(cell: str) -> list[str] | None:
 
 
 def python_literal(text: str) -> object:
-    """What Python's `repr` wrote. Nothing is run."""
+    """Parse a value that Python's `repr` wrote, without running any code."""
     if len(text) > 500_000:
         raise ValueError("too long for a syntax tree")
     try:
@@ -136,7 +136,7 @@ def _leaves(value: object) -> list[str]:
 
 
 def encodable(text: str) -> str:
-    """Crawlers cut emoji in half, and UTF-8 cannot hold the half that is left."""
+    """Replace lone surrogates, which crawlers leave when they cut an emoji in half."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
 
 

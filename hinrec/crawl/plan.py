@@ -16,17 +16,8 @@ from hinrec.crawl.cells import ids
 from hinrec.crawl.formats.columnar import Frame
 from hinrec.crawl.formats.opening import File, find, listing
 from hinrec.crawl.layouts import recognise
-from hinrec.crawl.manifest import (
-    MANIFEST,
-    MOST_CHARACTERS,
-    Format,
-    IdMap,
-    Manifest,
-    Table,
-    locate,
-    parse,
-    validate,
-)
+from hinrec.crawl.manifest import MANIFEST, Format, IdMap, Manifest, Table
+from hinrec.crawl.parsing import MAX_CHARACTERS, locate, parse, validate
 from hinrec.crawl.vectors import open_matrix
 from hinrec.errors import CrawlError, suggestion
 from hinrec.memo import cached_property, memoised
@@ -38,6 +29,8 @@ type Source = str | PathLike[str] | Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Plan:
+    """A manifest, with the folder or the frames that it reads."""
+
     manifest: Manifest
     folder: Path
     name: str
@@ -140,7 +133,7 @@ def _of_path(path: Path) -> Plan:
         return _of_files(path)
     try:
         with file.open(encoding="utf-8-sig") as opened:
-            text = opened.read(MOST_CHARACTERS + 1)
+            text = opened.read(MAX_CHARACTERS + 1)
     except UnicodeError:
         raise CrawlError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     name = file.resolve().parent.name if file.name == MANIFEST else file.stem

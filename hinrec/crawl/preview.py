@@ -1,6 +1,6 @@
 """A quick look at the graph that a manifest gives: counts, and an example of each relation."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from hinrec.crawl.crawl import read_plan
 from hinrec.crawl.drafting.sampling import sample
+from hinrec.crawl.formats.columnar import Frame
 from hinrec.crawl.formats.opening import File
-from hinrec.crawl.manifest import NodeEntry
 from hinrec.crawl.plan import Plan, plan_for
 from hinrec.graph.tables import EdgeTable, NodeTable
 
 WHOLE_BYTES = 12 << 20
-"""A crawl of up to this size on disk is read whole. Of a larger one, samples are."""
+"""A crawl of up to this size is read whole. Of a larger one, samples are."""
 SAMPLE_BYTES = 3 << 20
 """For all the samples together."""
 
@@ -33,20 +33,35 @@ def _sampled(plan: Plan) -> Plan:
     """The plan, with a frame of sampled rows in place of each large file."""
     entries = {entry.file: entry for entry in plan.manifest.entries}
     files = {name: [f for f in plan.files(name) if isinstance(f, File)] for name in entries}
-    sizes = {name: sum(file.size for file in files[name]) for name in entries}
+    sizes = {name: sum(map(_unpacked_size, files[name])) for name in entries}
     if sum(sizes.values()) <= WHOLE_BYTES:
         return plan
     size = max(SAMPLE_BYTES // len(entries), 128 << 10)
     frames = {}
     for name, entry in entries.items():
-        if sizes[name] > size and not (isinstance(entry, NodeEntry) and entry.records):
+        sections = {each.records for each in plan.manifest.entries if each.file == name}
+        if sizes[name] > size and len(sections) == 1:
             batches, _ = sample(files[name][0], plan.format(entry), size)
             tables = [
                 pa.table([each.at(n) for n in range(len(each.names))], names=list(each.names))
                 for each in batches
             ]
             frames[name] = pd.concat([table.to_pandas() for table in tables], ignore_index=True)
-    return replace(plan, frames=frames)
+    return _SampledPlan(plan.manifest, plan.folder, plan.name, plan.origin, plan.text, frames)
+
+
+class _SampledPlan(Plan):
+    """Its messages say that their line numbers are those of a sample."""
+
+    def files(self, pattern: str) -> Sequence[File | Frame]:
+        if pattern in self.frames:
+            return [Frame(f"a sample of {pattern}", self.frames[pattern])]
+        return super().files(pattern)
+
+
+def _unpacked_size(file: File) -> int:
+    """An estimate: tables compress to about a quarter."""
+    return file.size * (4 if file.member or file.decompressor else 1)
 
 
 def _first(table: NodeTable | EdgeTable) -> dict:

@@ -10,11 +10,11 @@ import pandas as pd
 from hinrec.crawl.formats.batch import Fault
 
 COLUMNS = ["file", "line", "reason", "text"]
-LONGEST_TEXT = 1000
+MAX_TEXT = 1000
 
 
 class Rejects:
-    """They go to a scratch file as they come, since there may be millions."""
+    """Rejected rows, kept in a scratch file, since there may be millions."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -24,11 +24,11 @@ class Rejects:
     def add(self, file: str, faults: list[Fault]) -> None:
         with self._path.open("a", encoding="ascii") as out:
             for line, reason, text in faults:
-                print(json.dumps([file, line, reason, text[:LONGEST_TEXT]]), file=out)
+                print(json.dumps([file, line, reason, text[:MAX_TEXT]]), file=out)
         self.count += len(faults)
 
     def frames(self, rows: int = 50_000) -> Iterator[pd.DataFrame]:
-        """At least one frame."""
+        """The rows, in at least one frame."""
         with self._path.open(encoding="ascii") as lines:
             for _ in range(0, max(self.count, 1), rows):
                 yield pd.DataFrame(map(json.loads, islice(lines, rows)), columns=COLUMNS)

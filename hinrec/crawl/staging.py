@@ -134,7 +134,7 @@ class Staging:
             pair = f"least({pair}), greatest({pair})"
         query = self._database.sql(f"SELECT * EXCLUDE (place) FROM ({rows}) ORDER BY {pair}, place")
         parts = _whole_pairs(query.to_arrow_reader(ROWS_PER_MERGE))
-        merged = (merge_rows(part, relation.undirected) for part in parts)
+        merged: Iterator[pa.Table] = (merge_rows(part, relation.undirected) for part in parts)
         if authors:
             merged = map(_with_weights, merged)
         if not events:

@@ -1,7 +1,7 @@
 """Reading a single table file, such as a list of pairs, with the readers that crawls use."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -69,7 +69,7 @@ def read_table(
 
 def match_columns(
     header: Iterable[str], wanted: Sequence[str], labels: Sequence[str] = ()
-) -> Mapping[str, str]:
+) -> dict[str, str]:
     """For each of the `wanted` columns that a table has, its name in the table's `header`.
 
     A column is found by its own name, in any letter case. Failing that, `source` and `target` are

@@ -1,4 +1,4 @@
-"""The tastes planted in the generated sample, and the words that give each one away."""
+"""The tastes planted in the generated sample, and the words that belong to each."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ class Taste:
     """For the titles of movies."""
     tags: str
     role: str
-    """Actors are called by it: `Silver Astronaut`."""
+    """The surname of its actors: `Silver Astronaut`."""
     venue: str
     dishes: str
     """The words of comments."""

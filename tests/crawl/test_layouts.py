@@ -8,7 +8,7 @@ import pytest
 
 from hinrec.crawl import layouts
 from hinrec.crawl.drafting.draft import write_draft
-from hinrec.crawl.manifest import validate
+from hinrec.crawl.parsing import validate
 from hinrec.crawl.sample import write_sample
 from tests.crawl.crawls import read, write, zipped
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hinrec.crawl.manifest import EdgeEntry, End, Manifest, NodeEntry, parse, validate
+from hinrec.crawl.manifest import EdgeEntry, End, Manifest, NodeEntry
+from hinrec.crawl.parsing import parse, validate
 from hinrec.errors import CrawlError
 
 GOOD = """\

@@ -23,6 +23,8 @@ class Entries:
 
     shape: Shape
     matching: Matching
+    kinds: dict[tuple[str, str], str]
+    """The kind of each property of each label, shared by all tables."""
     nodes: list[Keys] = field(default_factory=list)
     edges: list[Keys] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
@@ -91,6 +93,8 @@ class Entries:
             column = columns.pop(0)
             if group := self._describe_by(owner, column, columns):
                 own = f"{column.name}_" if column.name in ("id", "name") else column.name
+                if self.kinds.setdefault((end["label"], own), group) != group:
+                    own = f"{own}_{group}"
                 nodes.setdefault(group, {})[own] = column.name
                 kept.append(column)
         for group, names in nodes.items():

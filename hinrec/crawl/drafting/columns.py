@@ -136,7 +136,11 @@ class Column:
         if pc.match_substring_regex(self.values, _INTEGER).false_count:
             return None
         numbers = self.values.cast(pa.float64()).to_numpy()
-        return numbers if (numbers % 1 == 0).all() and np.abs(numbers).max() < cells.EXACT else None
+        return (
+            numbers
+            if (numbers % 1 == 0).all() and np.abs(numbers).max() < cells.MAX_EXACT
+            else None
+        )
 
     @cached_property
     def numbers(self) -> np.ndarray | None:

@@ -20,12 +20,13 @@ from hinrec.crawl.drafting.sampling import Table, read_table
 from hinrec.crawl.drafting.shapes import Shape, shape_of
 from hinrec.crawl.formats.opening import File, listing
 from hinrec.crawl.layouts import recognise
-from hinrec.crawl.manifest import MANIFEST, VERSION, Keys, validate
+from hinrec.crawl.manifest import MANIFEST, VERSION, Keys
+from hinrec.crawl.parsing import validate
 from hinrec.errors import CrawlError, suggestion
 
-SAMPLE_BYTES = 24 << 20
+SAMPLE_BYTES = 16 << 20
 """What is profiled of all large files together. It keeps drafting to seconds at any size."""
-FILE_SAMPLE_BYTES = (512 << 10, 8 << 20)
+FILE_SAMPLE_BYTES = (512 << 10, 4 << 20)
 """The least and the most of one file."""
 
 _INTRODUCTION = f"""\
@@ -163,7 +164,8 @@ def _add_tables(drafted: Draft, tables: list[Table]) -> None:
             if not end.header and name not in ("rating", "weight", "time", "where"):
                 repeat = end is shape.ends[-1] and labels.count(name) > 1
                 _rename(shape, end.name, f"other_{name}" if repeat else name)
-    found = [Entries(shape, matching) for shape in parts]
+    kinds: dict[tuple[str, str], str] = {}
+    found = [Entries(shape, matching, kinds) for shape in parts]
     for entries in found:
         if entries.shape.is_pairs:
             add_relation(entries)

@@ -104,7 +104,7 @@ def _split_by_type(shape: Shape, evidence: Evidence) -> list[Shape]:
         return [shape]
     if shape.ends[1].integers is not None or len(shape.table.columns) > 3:
         return [shape]
-    parts = []
+    parts: list[Shape] = []
     for code, value in sorted(enumerate(column.values.to_pylist()), key=lambda each: each[1]):
         table = shape.table.subset(np.flatnonzero(column.codes == code))
         own = dict(zip(shape.table.columns, table.columns, strict=True))

@@ -5,6 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinrec.crawl import naming
@@ -125,8 +127,12 @@ def containment(one: Column, other: Column) -> float:
     """The share of the smaller column's distinct values that the larger one has too."""
     small, large = sorted((one, other), key=lambda column: column.distinct)
     if small.integers is not None and large.integers is not None:
-        return float(np.isin(small.integers, large.integers).mean())
+        return _shared(small.integers, large.integers) / small.distinct
     return pc.is_in(large.values, small.values).true_count / max(1, small.distinct)
+
+
+def _shared(values: np.ndarray, among: np.ndarray) -> int:
+    return pc.is_in(pa.array(values), pa.array(among)).true_count
 
 
 def range_overlap(one: np.ndarray, other: np.ndarray) -> float:
@@ -173,11 +179,11 @@ def reciprocity(source: Column, target: Column) -> tuple[bool, bool]:
         return False, True
     both = (source.codes >= 0) & (target.codes >= 0)
     ends = np.r_[source.integers[source.codes[both]], target.integers[target.codes[both]]]
-    ids, codes = np.unique(ends, return_inverse=True)
+    codes, ids = pd.factorize(ends)
     starts, stops = codes.reshape(2, -1)
     loops, pairs = starts == stops, starts * len(ids) + stops
     out, into = (np.bincount(each, minlength=len(ids)) for each in (starts, stops))
     expected_loops = float(out @ into) / max(1, len(starts))
-    mutual = np.isin(stops[~loops] * len(ids) + starts[~loops], pairs).sum()
+    mutual = _shared(stops[~loops] * len(ids) + starts[~loops], pairs)
     few_loops = loops.sum() <= expected_loops / 4
     return few_loops and mutual > 2 * expected_loops**2 + 8, few_loops

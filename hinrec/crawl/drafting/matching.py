@@ -35,6 +35,7 @@ class Matching:
         self._main, self._evidence = main, evidence
         self._shapes = {column: shape for shape in shapes for column in _id_columns(shape)}
         self._tables = {c: shape for shape in shapes for c in shape.table.columns} | self._shapes
+        self._tables |= {c.listed_values: s for s in shapes for c in s.others if c.separator}
         self._ends = [end for shape in shapes for end in shape.ends]
         self._groups, self._joined = DisjointSet(self._shapes), DisjointSet(shapes)
         self._labels: dict[Column, str] = {}
@@ -49,9 +50,9 @@ class Matching:
         for shape in shapes:
             if shape.is_pairs and reciprocity(*shape.ends)[0]:
                 self._merge(*shape.ends)
-        for one, other in pairwise(shapes):  # numbered heads of one file of triples
-            if one.table.name == other.table.name and one.ends[0].integers is not None:
-                self._merge(one.ends[0], other.ends[0])
+        for part, following in pairwise(shapes):  # the numbered heads of one file of triples
+            if part.table.name == following.table.name and part.ends[0].integers is not None:
+                self._merge(part.ends[0], following.ends[0])
         for score, one, other in scored:
             if score >= CERTAIN:
                 self._match_certain(one, other)

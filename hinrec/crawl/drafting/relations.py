@@ -92,10 +92,13 @@ def _values(
             elif column.numbers is None:
                 doubts.append((f"{column.name} is left out, as its cells are no numbers.", "type"))
     times = [*_named(columns, "time"), *(column for column in columns if column.is_time)]
+    times = [column for column in times if column not in found.values()]
     numeric = [c for c in columns if c.numbers is not None and c.distinct > 1 and not c.is_time]
     if times and entries.readable(times[0], as_time=True):
         found["time"] = times[0]
-    elif order := next((c for c in numeric if _counts_events(source, c)), None):
+    elif order := next(
+        (c for c in numeric if c not in found.values() and _counts_events(source, c)), None
+    ):
         found["time"], keys["date_format"] = order, "unix"
     unnamed = [c for c in numeric if c.role in (None, "label") and not c.named_id]
     unnamed = [c for c in unnamed if c.count > len(c.cells) / 2 or c.is_scale]

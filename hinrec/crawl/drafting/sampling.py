@@ -68,7 +68,7 @@ def sample(file: File, format: Format, size: int) -> tuple[list[Batch], float]:
             if sum(len(each.faults) for each in batches) < 0.01 * sum(map(len, batches)):
                 return batches, part.share
     is_json = formats.READERS.get(file.plain_name.suffix) is records.read
-    wanted = 2 + size // (records.CHARACTERS_AT_ONCE if is_json else BLOCK)
+    wanted = 2 + size // (records.CHARACTERS_PER_BATCH if is_json else BLOCK)
     with closing(formats.read(file, format)) as reader:
         batches = list(islice(reader, wanted))
     return batches, 1.0 if len(batches) < wanted else min(0.5, size / file.size)
@@ -98,7 +98,8 @@ def excerpt(file: File, size: int) -> File:
 
 def read_table(name: str, files: Sequence[File], saved: Keys, size: int) -> Table:
     """Profile some files of one format. `saved` has what is known of it, `columns` included."""
-    saved, doubts = dict(saved), []
+    saved = dict(saved)
+    doubts: list[str] = []
     if formats.is_delimited(files[0]):
         text = "".join(islice(excerpt(files[0], size).blocks(Format(**saved).encoding), 16))
         saved |= {"escape": "\\"} if _escapes_quotes(text) else {}
@@ -117,7 +118,7 @@ def read_table(name: str, files: Sequence[File], saved: Keys, size: int) -> Tabl
     if "columns" not in saved and not keyed and _is_data(names, columns):
         has_header, saved["columns"] = False, [f"column{n + 1}" for n in range(len(names))]
         names, columns = read()
-        while columns[1:] and len(columns) == len(names) and not columns[-1].count:
+        while len(columns) == len(names) > 1 and not (columns[-1].count or columns[-1].missing):
             names, columns = names[:-1], columns[:-1]  # separators that only end the rows
     if not columns or not len(columns[0].cells):
         raise CrawlError(f"{name} has no rows.")

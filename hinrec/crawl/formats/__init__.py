@@ -51,7 +51,7 @@ def is_delimited(file: File) -> bool:
     return file.plain_name.suffix not in (*READERS, *UNSUPPORTED, ".zip")
 
 
-def peek(file: File, format: Format, wanted: Sequence[str] = ()) -> Batch:
+def peek(file: File | Frame, format: Format, wanted: Sequence[str] = ()) -> Batch:
     """The first rows."""
     with closing(read(file, format, wanted)) as batches:
         return next(batches)

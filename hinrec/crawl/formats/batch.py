@@ -13,7 +13,7 @@ from hinrec.errors import CrawlError, suggestion
 from hinrec.memo import cached_property
 
 ROWS = 50_000
-MOST_COLUMNS = 20_000
+MAX_COLUMNS = 20_000
 
 type Fault = tuple[int, str, str]
 """A rejected row's line, reason and text."""

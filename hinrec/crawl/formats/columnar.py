@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 lazy from pyarrow.parquet import ParquetFile
 
-from hinrec.crawl.cells import EXACT
+from hinrec.crawl.cells import MAX_EXACT
 from hinrec.crawl.formats.batch import ROWS, Batch, normalise_name
-from hinrec.crawl.formats.opening import LONGEST_LINE, File, too_long
+from hinrec.crawl.formats.opening import MAX_LINE, File, too_long
 from hinrec.crawl.formats.values import text
 from hinrec.crawl.manifest import Format
 from hinrec.errors import CrawlError
@@ -105,16 +105,16 @@ def _text(column: Column) -> pa.Array:
     if not pa.types.is_floating(column.type):
         return column.cast(pa.string())
     column = pc.if_else(pc.is_nan(column), pa.scalar(None, column.type), column)
-    whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), float(EXACT)))
+    whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), float(MAX_EXACT)))
     return pc.if_else(whole, column.cast(pa.int64(), False).cast("string"), column.cast("string"))
 
 
 def _check_sizes(file: File, part: pa.RecordBatch, start: int, wanted: Sequence[str]) -> None:
-    """Parquet stores a repeated text once, so a small file can stand for a vast one."""
+    """Parquet stores a repeated text once, so a small file can unpack to a huge table."""
     for name, column in zip(part.schema.names, part.columns, strict=True):
         used = not wanted or normalise_name(name) in map(normalise_name, wanted)
         if used and pa.types.is_dictionary(column.type) and column.null_count < len(column):
             sizes = pc.binary_length(column.dictionary).take(column.indices).fill_null(0).to_numpy()
-            if sizes.max() > LONGEST_LINE:
+            if sizes.max() > MAX_LINE:
                 raise too_long(file.name, start + 1 + int(sizes.argmax()))
             file.check_unpacked_size(int(sizes.sum()))

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from hinrec.crawl.formats import grid
 from hinrec.crawl.formats.batch import Batch
-from hinrec.crawl.formats.opening import LONGEST_LINE, File, too_long
+from hinrec.crawl.formats.opening import MAX_LINE, File, too_long
 from hinrec.crawl.manifest import Format
 from hinrec.errors import CrawlError
 
 SEPARATORS = ("\t", "::", ";", ",", "|", " ")
 """Of two that fit alike, the earlier is taken. A blank stands for any run of blanks and tabs."""
 
-csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_LINE))
+csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
 
 
 def read(file: File, format: Format, wanted: Sequence[str]) -> Iterator[Batch]:
@@ -42,7 +42,7 @@ def split_lines(file: File, format: Format, wanted: Sequence[str] = ()) -> Gener
 
 def _separator(lines: list[str], format: Format, wanted: Sequence[str]) -> str:
     """The one that yields the wanted names, or else rows of one width."""
-    head = [line[:20_000] for line in lines if line.strip()][: grid.HEAD] or [""]
+    head = [line[:20_000] for line in islice(filter(str.strip, lines), grid.HEAD)] or [""]
     inner = [line.strip() for line in head]  # tabs that only end the lines separate nothing
     columns = format.columns
     if format.adjacency:
@@ -117,7 +117,7 @@ def _quoted(
             if end == len(block):
                 return
             size = len(block[end]) + (size if end > start else 0) + 1
-            if size > LONGEST_LINE:
+            if size > MAX_LINE:
                 raise too_long(file, first + start)
             end += 1
             yield block[end - 1]

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hinrec.crawl.formats.batch import MOST_COLUMNS, Batch, normalise_name, trim
+from hinrec.crawl.formats.batch import MAX_COLUMNS, Batch, normalise_name, trim
 from hinrec.errors import CrawlError
 from hinrec.progress import note
 
@@ -17,8 +17,8 @@ HEAD = 50
 """The header is among this many rows."""
 ROW = pa.list_(pa.string())
 
-Grid = tuple[np.ndarray, pa.ListArray]
-"""Some rows' lines and cells."""
+type Grid = tuple[np.ndarray, pa.ListArray]
+"""The line numbers and the cells of some rows."""
 
 
 def batches(
@@ -37,8 +37,8 @@ def batches(
     if not len(rows):
         raise CrawlError(f"{file} is empty.")
     if not columns:
-        if pc.max(pc.list_value_length(rows[:HEAD])).as_py() > MOST_COLUMNS:
-            raise CrawlError(f"{file} has more than the limit of {MOST_COLUMNS:,} columns.")
+        if pc.max(pc.list_value_length(rows[:HEAD])).as_py() > MAX_COLUMNS:
+            raise CrawlError(f"{file} has more than the limit of {MAX_COLUMNS:,} columns.")
         head = rows[:HEAD].to_pylist()
         at = header_row(head, wanted)
         columns = [name.strip() for name in head[at]]
@@ -50,7 +50,7 @@ def batches(
 
 
 def header_row(rows: list[list[str]], wanted: Sequence[str]) -> int:
-    """The first row with most of the wanted names. A title has few cells, and is passed over."""
+    """The first row with most of the wanted names. A title has few cells, and is skipped."""
     named = [matches(row, wanted) for row in rows]
     if max(named):
         return named.index(max(named))
@@ -80,7 +80,7 @@ def _filled(rows: pa.ListArray) -> np.ndarray:
 def _batch(
     file: str, lines: np.ndarray, rows: pa.ListArray, names: list[str], ragged: bool
 ) -> Batch:
-    """Empty cells past the last column do no harm, and a repeat of the header is no row."""
+    """Empty cells past the last column are ignored, as are repeats of the header."""
     width = len(names)
     counts = pc.list_value_length(rows).to_numpy()
     fits = (counts >= max(n for n, name in enumerate(names, 1) if name)) | ragged
@@ -90,14 +90,14 @@ def _batch(
         (line, f"it has {len(row)} cells, not {width}", " | ".join(row))
         for line, row in zip(lines[~fits].tolist(), rows.filter(~fits).to_pylist(), strict=True)
     ]
-    kept = fits & ~_headers(rows, names)
+    kept = fits & ~_repeated_headers(rows, names)
     if not kept.all():
         lines, rows = lines[kept], rows.filter(kept)
     return Batch(file, lines, names, partial(_column, rows), faults)
 
 
-def _headers(rows: pa.ListArray, names: list[str]) -> np.ndarray:
-    if len(names) == 1:  # one cell is too little to pass over a difference in case
+def _repeated_headers(rows: pa.ListArray, names: list[str]) -> np.ndarray:
+    if len(names) == 1:  # with one column, `ID` under `id` may be a real id
         return pc.equal(_column(rows, 0), names[0]).fill_null(False).to_numpy(zero_copy_only=False)
     same = (
         pc.equal(pc.utf8_lower(trim(_column(rows, n))), name.lower()).fill_null(False)

@@ -21,7 +21,7 @@ import webencodings
 
 from hinrec.errors import CrawlError
 
-LONGEST_LINE = 4_000_000
+MAX_LINE = 4_000_000
 """In characters. It holds for a row of several lines and for a JSON record too."""
 MAX_RATIO = 200
 """A compressed file may unpack to this many times its size. Real tables stay far below."""
@@ -135,7 +135,7 @@ class File:
         rest, line = "", 1
         for block, following in pairwise(chain(self.blocks(encoding), [None])):
             lines = f"{rest}{block}".split("\n")
-            if len(lines[0]) > LONGEST_LINE:
+            if len(lines[0]) > MAX_LINE:
                 raise too_long(self.name, line)
             rest = lines.pop() if following is not None or not lines[-1] else ""
             line += len(lines)
@@ -164,7 +164,7 @@ class File:
 
 def too_long(file: str, line: int) -> CrawlError:
     return CrawlError(
-        f"{file}, line {line}: the row is longer than the limit of {LONGEST_LINE:,} characters."
+        f"{file}, line {line}: the row is longer than the limit of {MAX_LINE:,} characters."
     )
 
 

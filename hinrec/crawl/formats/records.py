@@ -10,15 +10,15 @@ import pyarrow as pa
 
 from hinrec.crawl.cells import python_literal
 from hinrec.crawl.formats.batch import ROWS, Batch, Fault, normalise_name
-from hinrec.crawl.formats.opening import LONGEST_LINE, File, too_long
+from hinrec.crawl.formats.opening import MAX_LINE, File, too_long
 from hinrec.crawl.formats.values import text
 from hinrec.crawl.manifest import Format
 from hinrec.errors import CrawlError
 
-DEEPEST = 50
-CHARACTERS_AT_ONCE = 4_000_000
+MAX_DEPTH = 50
+CHARACTERS_PER_BATCH = 4_000_000
 
-Record = tuple[int, str, object]
+type Record = tuple[int, str, object]
 """Its line, its text and its value."""
 
 _DECODER = json.JSONDecoder(parse_int=str, strict=False)
@@ -30,7 +30,7 @@ def read(file: File, format: Format, wanted: Sequence[str]) -> Iterator[Batch]:
     head = next(file.blocks(format.encoding), "").lstrip()
     if not head:
         raise CrawlError(f"{file.name} is empty.")
-    key = format.records or _wrapper(head, wanted)
+    key = format.records or _records_key(head, wanted)
     first = head.partition("\n")[0].rstrip(", \t")
     by_line = file.plain_name.suffix != ".json" or (first[0], first[-1]) == ("{", "}")
     if by_line and not key and first[0] != "[":
@@ -40,7 +40,7 @@ def read(file: File, format: Format, wanted: Sequence[str]) -> Iterator[Batch]:
     yield from _batches(file.name, records)
 
 
-def _wrapper(head: str, wanted: Sequence[str]) -> str | None:
+def _records_key(head: str, wanted: Sequence[str]) -> str | None:
     """The key of the records, if the file is one object around a list of them."""
     wrapped = _WRAPPED.match(head[:10_000])
     if not wrapped or wrapped[0].count("{") - wrapped[0].count("}") != 2:
@@ -50,7 +50,7 @@ def _wrapper(head: str, wanted: Sequence[str]) -> str | None:
     except ValueError, RecursionError:
         return None if re.search(r"}\s*\n\{", head) else wrapped[1]
     itself = wanted and {normalise_name(name) for name in wanted} <= set(
-        map(normalise_name, _flat(outer))
+        map(normalise_name, _flattened(outer))
     )
     return None if itself or head[end:].strip() else wrapped[1]
 
@@ -69,17 +69,17 @@ def _lines(file: File, encoding: str) -> Iterator[Record]:
 
 
 class _Document:
-    """Walks through JSON of any size, decoding one record at a time."""
+    """A streaming reader for a JSON document of any size, which decodes one record at a time."""
 
     def __init__(self, file: File, encoding: str) -> None:
         self._name, self._blocks = file.name, file.blocks(encoding)
         self._text, self._at, self._line = "", 0, 1
 
     def records(self, path: list[str]) -> Iterator[Record]:
-        while self._next():
-            yield from self._under(path)
+        while self._peek():
+            yield from self._records_at(path)
 
-    def _under(self, path: list[str]) -> Iterator[Record]:
+    def _records_at(self, path: list[str]) -> Iterator[Record]:
         if path:
             found = False
             for _ in self._items("{", "}"):
@@ -87,28 +87,28 @@ class _Document:
                 self._expect(":")
                 if key == path[0]:
                     found = True
-                    yield from self._under(path[1:])
+                    yield from self._records_at(path[1:])
                 else:
                     self._value()
             if not found:
                 raise CrawlError(f"{self._name}, line {self._line}: there is no key {path[0]!r}.")
-        elif self._next() == "[":
+        elif self._peek() == "[":
             for _ in self._items("[", "]"):
                 yield self._value()
         else:
             yield self._value()
 
     def _items(self, opening: str, closing: str) -> Iterator[None]:
-        """Pause before each item between the brackets."""
+        """Yield once before each item between the brackets, for the caller to read it."""
         self._expect(opening)
-        while self._next() != closing:
+        while self._peek() != closing:
             yield
-            if self._next() != closing:
+            if self._peek() != closing:
                 self._expect(",")
         self._expect(closing)
 
     def _value(self) -> Record:
-        self._next()
+        self._peek()
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
@@ -126,11 +126,11 @@ class _Document:
                     return record
 
     def _expect(self, mark: str) -> None:
-        if self._next() != mark:
+        if self._peek() != mark:
             raise self._invalid(f"Expecting {mark!r}")
         self._at += 1
 
-    def _next(self) -> str:
+    def _peek(self) -> str:
         """The next character that is not blank, or nothing at the end."""
         while not (found := _NOT_BLANK.search(self._text, self._at)):
             self._move(len(self._text))
@@ -144,7 +144,7 @@ class _Document:
         self._at = to
 
     def _extend(self) -> bool:
-        if len(self._text) - self._at > LONGEST_LINE:
+        if len(self._text) - self._at > MAX_LINE:
             raise too_long(self._name, self._line)
         if more := next(self._blocks, ""):
             self._text, self._at = self._text[self._at :] + more, 0
@@ -159,14 +159,14 @@ def _batches(file: str, records: Iterable[Record]) -> Iterator[Batch]:
     faults: list[Fault] = []
     size = 0
     for line, source, value in records:
-        if source.count("{") + source.count("[") > DEEPEST and _deeper(value, DEEPEST):
+        if source.count("{") + source.count("[") > MAX_DEPTH and _deeper(value, MAX_DEPTH):
             raise _too_deep(file, line)
         if isinstance(value, dict):
-            rows.append((line, _flat(value)))
+            rows.append((line, _flattened(value)))
         else:
             faults.append((line, "it is not a whole JSON object", source))
         size += len(source)
-        if size > CHARACTERS_AT_ONCE or len(rows) + len(faults) == ROWS:
+        if size > CHARACTERS_PER_BATCH or len(rows) + len(faults) == ROWS:
             yield _batch(file, rows, faults)
             rows, faults, size = [], [], 0
     yield _batch(file, rows, faults)
@@ -185,13 +185,13 @@ def _batch(file: str, rows: list[tuple[int, dict]], faults: list[Fault]) -> Batc
     return Batch(file, lines, names, cells, faults, keyed=True, typed=typed)
 
 
-def _flat(record: dict, prefix: str = "") -> dict[str, object]:
+def _flattened(record: dict, prefix: str = "") -> dict[str, object]:
     flat: dict[str, object] = {}
     for key, value in record.items():
         name = f"{prefix}{text(key)}"
         flat[name] = value
         if isinstance(value, dict):
-            flat |= _flat(value, f"{name[:200]}.")
+            flat |= _flattened(value, f"{name[:200]}.")
     return flat
 
 
@@ -203,4 +203,4 @@ def _deeper(value: object, levels: int) -> bool:
 
 
 def _too_deep(file: str, line: int) -> CrawlError:
-    return CrawlError(f"{file}, line {line}: it nests deeper than the limit of {DEEPEST} levels.")
+    return CrawlError(f"{file}, line {line}: it nests deeper than the limit of {MAX_DEPTH} levels.")

@@ -19,8 +19,8 @@ from hinrec.crawl.formats.values import text
 from hinrec.crawl.manifest import Format
 from hinrec.errors import CrawlError, suggestion
 
-CELLS_AT_ONCE = 20 * ROWS
-MOST_ROWS = 1 << 20
+CELLS_PER_BATCH = 20 * ROWS
+MAX_ROWS = 1 << 20
 """As in Excel."""
 
 _DAMAGE = (KeyError, ValueError, TypeError, IndexError, SyntaxError)
@@ -71,12 +71,12 @@ def _grids(file: str, sheet: Any, fractions: set[int]) -> Iterator[grid.Grid]:
     rows: list[list[str]] = []
     first, size = 1, 0
     for line, row in enumerate(sheet.values, 1):
-        if line > MOST_ROWS:
-            raise CrawlError(f"{file} has more than the limit of {MOST_ROWS:,} rows in a sheet.")
+        if line > MAX_ROWS:
+            raise CrawlError(f"{file} has more than the limit of {MAX_ROWS:,} rows in a sheet.")
         fractions.update(n for n, cell in enumerate(row) if isinstance(cell, float) and cell % 1)
         rows.append(_cells(row))
         size += len(row) + sum(map(len, rows[-1])) // 8
-        if size > CELLS_AT_ONCE:
+        if size > CELLS_PER_BATCH:
             yield np.arange(first, line + 1), pa.array(rows, grid.ROW)
             rows, first, size = [], line + 1, 0
     yield np.arange(first, first + len(rows)), pa.array(rows, grid.ROW)

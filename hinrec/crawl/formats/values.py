@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from hinrec.crawl.cells import EXACT, encodable
+from hinrec.crawl.cells import MAX_EXACT, encodable
 
 
 def text(value: object) -> str | None:
@@ -20,7 +20,7 @@ def text(value: object) -> str | None:
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value)) if abs(float(value)) < EXACT else f"{value:.15e}"
+        return str(int(value)) if abs(float(value)) < MAX_EXACT else f"{value:.15e}"
     return value.isoformat() if isinstance(value, date) else str(value)
 
 

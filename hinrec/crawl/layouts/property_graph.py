@@ -95,7 +95,7 @@ class _Export:
             yield pd.Series(number, index=ids)
         for value in numbers:
             base, label = _entry(table, value), table.kind(value) or ""
-            entry = base | {"label": label}
+            entry: Keys = base | {"label": label}
             entry["id"] = self._column(entry, "id", table.ids[0].columns, self._joiner)
             for each in (p for p in table.properties if p.name in filled[value]):
                 name = f"{each.name}_" if each.name in ("id", "name") else each.name
@@ -133,7 +133,7 @@ class _Export:
             for pair in {
                 tuple(n * m for n, m in zip(p, mixed, strict=True)): p for p in labels
             }.values():
-                entry = _entry(table, value) | {"type": table.kind(value)}
+                entry: Keys = _entry(table, value) | {"type": table.kind(value)}
                 for side, key in enumerate(("from", "to")):
                     node, columns = self.keys["nodes"][pair[side]], table.ids[side].columns
                     column = self._column(entry, key, columns, self._joiner)

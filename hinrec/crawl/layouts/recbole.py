@@ -89,10 +89,10 @@ def _edges(table: _AtomicFile) -> Keys:
             entry.setdefault(role, column)
     if "rating" in entry and type == "INTERACTED":
         entry["type"] = "RATED"
-    elif column := table.fields("float", "token").get("label"):
-        values = table.head[column].drop_null().unique().to_pylist()
+    elif label := table.fields("float", "token").get("label"):
+        values = table.head[label].drop_null().unique().to_pylist()
         positive = "1.0" if any(value.endswith(".0") for value in values) else "1"
-        entry["where"] = {column: positive}  # 0 marks an item that was shown and not taken
+        entry["where"] = {label: positive}  # 0 marks an item that was shown and not taken
     return entry
 
 
