@@ -193,6 +193,17 @@ def test_descriptions_embeddings_and_flags(tmp_path):
     assert 'flags = ["x", "y", "z"]' in text
 
 
+def test_one_id_full_of_separators_makes_no_column_of_lists(tmp_path):
+    crawl = drafted(tmp_path, {"a.csv": RATED + "k1," + "x;" * 20 + ",3\n"})
+    assert relations(crawl) == {"Kunde-[RATED]->Ware": len(RATINGS) + 1}
+
+
+def test_ratings_of_nothing_are_in_doubt(tmp_path):
+    rows = [(user, rating / 2) for user, _, rating in RATINGS]
+    ((_, doubt),) = draft(write(tmp_path, {"a.csv": table("kunde note", rows)})).doubts
+    assert "no other column has ids" in doubt
+
+
 def test_a_rating_off_the_scale_is_rejected(tmp_path):
     crawl = drafted(tmp_path, {"a.csv": RATED + "k1,w99,999\n"})
     assert [reason for _, reason in crawl.rejected] == ["note is outside the scale of 1 to 5"]

@@ -224,7 +224,11 @@ class Column:
         texts = [" ".join(text[:2000].split()) for text in self.examples.to_pylist()]
         for separator in "|", " / ", ";", "、", ",", "，", " ":
             parts = [part.strip() for text in texts for part in text.split(separator)]
-            if len(parts) <= 1.1 * len(texts) or np.mean([len(part) for part in parts]) >= 30:
+            lists = sum(separator in text for text in texts)
+            if (
+                lists <= max(0.1 * len(texts), len(texts) > 5)
+                or np.mean([len(part) for part in parts]) >= 30
+            ):
                 continue
             if separator == " ":
                 return all(re.fullmatch(r"[^\W\d]*\d+", part) for part in parts) and separator

@@ -72,7 +72,10 @@ def shape_of(table: Table, tables: list[Table], evidence: Evidence) -> Shape | N
         joins = (by_user and rated) or (key is not ids[0] and not ids[0].is_unique)
     if joins and len(ids) >= 2:
         return _pairs(table, ids, users, referenced, evidence.file_nouns)
-    return Shape(table, [key or ids[0]]) if ids else None
+    if key or not ids:
+        return Shape(table, [key]) if key else None
+    doubt = f"The ids of {ids[0].name} repeat, but no other column has ids for them to join."
+    return Shape(table, ids[:1], doubts=[(doubt, "id")] * (len(table.columns) > 1))
 
 
 def _has_ratings(columns: list[Column]) -> bool:
