@@ -18,7 +18,8 @@ def lazy_group(modules: dict[str, str]) -> type[TyperGroup]:
 
     class LazyGroup(TyperGroup):
         def __init__(self, **settings: Any) -> None:
-            super().__init__(**settings | {"commands": dict.fromkeys(modules)})
+            settings["commands"] = dict.fromkeys(modules)  # just the names
+            super().__init__(**settings)
 
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             return _built(cmd_name, modules[cmd_name]) if cmd_name in modules else None
@@ -53,7 +54,9 @@ def _arguments_last(words: list[str], parameters: list[Any]) -> list[str]:
         if each.param_type_name == "option" and not each.is_flag
         for flag in each.opts
     }
-    options, arguments, rest = [], [], iter(words)
+    options: list[str] = []
+    arguments: list[str] = []
+    rest = iter(words)
     for word in rest:
         if word == "--":
             arguments += rest

@@ -86,7 +86,8 @@ def _has_repeats(table: EdgeTable) -> bool:
 def _add_tables(importer: Importer, dataset: Dataset, entry: ledger.Entry) -> None:
     """Nodes are numbered label after label, and then comes the ledger entry."""
     ids: dict[str, list[pa.Array]] = {table.label: [] for table in dataset.nodes}
-    firsts, count = {}, 0
+    firsts: dict[str, int] = {}
+    count = 0
 
     def owned(rows: Rows) -> Iterator[pa.Table]:
         for batches in batched(rows.batches(), BATCHES_AT_ONCE, strict=False):
