@@ -19,7 +19,11 @@ class FoldsConfig(Config):
     """Some sources are cut down to these lengths, where the data has few such cold-start users."""
     short_share: Share = 0.02
     """The share of a fold's sources that should have each of those lengths."""
-    sources: Count = 12_000
+    new_item_share: Annotated[float, Ge(0), Le(0.5)] = 0.04
+    """The share of the described targets that lose all their edges, to stand in for new ones."""
+    shared_fit_share: Share = 0.1
+    """Folds of last events share one fit of the components while they differ by no more edges."""
+    sources: Count = 20_000
     """The most sources whose candidates the ranker learns from. It bounds the fit's time."""
 
 
@@ -62,6 +66,8 @@ class RankerConfig(Config):
     """Draws the hidden layer to 0 in the same way."""
     caution: Positive = 60.0
     """Multiplies both penalties where no path clearly beats popularity."""
+    min_dislike_weight: Positive = 0.05
+    """Likeness to a dislike always lowers a score, by at least this per standard deviation."""
     min_lists: Count = 20
     """With fewer, the mixture's order is kept."""
 
@@ -99,6 +105,8 @@ class HybridConfig(Config):
     """Picks the held-out edges."""
     candidates: Count = 200
     """How many targets the mixture retrieves for the ranker."""
+    new_candidates: Annotated[int, Ge(0)] = 24
+    """How many more are targets that nobody has yet, which the mixture would seldom retrieve."""
     activity_bands: tuple[int, ...] = (1, 2, 8, 24, 64)
     """The history lengths at which the mixture's weights change."""
     components: ComponentsConfig = ComponentsConfig()

@@ -9,14 +9,13 @@ from hinrec import compute, progress
 from hinrec.graph.metapath import Metapath
 from hinrec.hybrid import retrieval
 from hinrec.hybrid.config import HybridConfig
-from hinrec.hybrid.folds import Fold
+from hinrec.hybrid.folds import Fold, QuerySource
 from hinrec.hybrid.ranker import Lists, Ranker
 from hinrec.hybrid.retrieval import Retriever
 from hinrec.hybrid.selection import Selection
 from hinrec.linalg.ranking import top
 from hinrec.model import validation
 from hinrec.model.metrics import hits
-from hinrec.model.queries import Queries
 from hinrec.model.report import FitReport
 
 
@@ -70,15 +69,17 @@ def examples_of(
 ) -> Examples:
     """It empties `folds`, so that each one's components are freed once they have been used."""
     blocks: list[Block] = []
+    fitted_on = None
     share = round(config.folds.sources * config.budget) // len(folds)
     for _ in progress.track(range(len(folds)), "Scoring held-out pairs"):
         fold = folds.pop()
-        components = [fold.fitted(each) for each in selection.components]
-        retriever = Retriever(fold.held_out.training, components, selection.mixture, config)
+        if fold.fitted_on is not fitted_on:
+            fitted_on, components = fold.fitted_on, [fold.fitted(c) for c in selection.components]
+            retriever = Retriever(fitted_on, components, selection.mixture, config)
         seen, tested = fold.held_out[:share].halves()
         work = [(*block, False) for block in seen.blocks() or [(seen.sources, seen.truth)]]
         work += [(*block, True) for block in tested.blocks()]
-        blocks += compute.map_blocks(_block, (retriever, context), work)
+        blocks += compute.map_blocks(_block, (retriever, fold.source, context), work)
     lists = Lists.joined([block.lists for block in blocks])
     sizes = np.concatenate([block.sizes for block in blocks])
     typical = sizes.sum(axis=0) / np.float32(max(len(sizes), 1))
@@ -91,23 +92,27 @@ def examples_of(
 
 
 def _block(
-    shared: tuple[Retriever, tuple[tuple[Metapath, ...], bool]],
+    shared: tuple[Retriever, QuerySource, tuple[tuple[Metapath, ...], bool]],
     work: tuple[np.ndarray, csr_array, bool],
 ) -> Block:
-    (retriever, context_settings), (sources, truth, tested) = shared, work
-    queries = Queries(retriever.training, sources)
-    found = retriever.retrieve(queries)
+    (retriever, source, context_settings), (sources, truth, tested) = shared, work
+    queries = source.queries(sources)
+    found = retriever.retrieve(queries, source.observable)
     scores, context = (
         retriever.scores(found, found.candidates),
         retrieval.context(queries, *context_settings),
     )
-    held = hits(found.candidates, truth) & (scores[..., 0] > 0)
+    held = hits(found.candidates, truth)
     rows = np.flatnonzero(held.any(axis=1))
     discounts = 1 / np.log2(np.arange(validation.CUTOFF) + 2)
     ideal = np.cumsum(discounts)[np.diff(truth.indptr)[rows].clip(max=validation.CUTOFF) - 1]
     random = np.random.default_rng([retriever.training.seed, *sources])
     size = retriever.config.ranker.sampled_candidates
-    places, offsets = _sample(scores[rows, :, 0], held[rows], size, random)
+    mixed = scores[rows, :, 0]
+    chances = (mixed + 0.2 * mixed.mean(axis=1, keepdims=True) + 1e-20) * (
+        found.candidates[rows] >= 0
+    )
+    places, offsets = _sample(chances, held[rows], size, random)
     lists = Lists(
         scores[rows[:, None], places],
         context[rows],

@@ -1,11 +1,12 @@
 """The held-out edges that the default hybrid learns from."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hinrec import progress
 from hinrec.errors import RequestError
+from hinrec.graph.network import Network
 from hinrec.hybrid.config import FoldsConfig
 from hinrec.model import splits
 from hinrec.model.queries import Queries
@@ -13,21 +14,38 @@ from hinrec.model.scorer import Scorer
 from hinrec.model.splits import Split
 from hinrec.model.training import Training
 from hinrec.model.validation import HeldOut
+from hinrec.scorers.neighbourhood.new_items import described, is_new
 from hinrec.scorers.temporal import clock
 
 SPLITS = ("random", "time", "last")
 
 
 @dataclass(frozen=True, eq=False)
+class QuerySource:
+    """Where a fold's queries come from."""
+
+    training: Training
+    observable: np.ndarray | None
+    """Marks the targets that could be hits. One that is new in the whole network never is."""
+    later: bool = False
+    """Whether the queries have events that the fold's components were not fitted on."""
+
+    def queries(self, sources: np.ndarray) -> Queries:
+        return Queries(
+            self.training, sources, hidden=np.full(len(sources), -1) if self.later else None
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Fold:
     held_out: HeldOut
     split: str
-    _fitted: dict[Scorer, Scorer] = field(default_factory=dict)
+    source: QuerySource
+    fitted_on: Training
+    """The training data of this fold, or of an earlier one whose components it shares."""
 
     def fitted(self, scorer: Scorer) -> Scorer:
-        if scorer not in self._fitted:
-            self._fitted[scorer] = scorer.fit(self.held_out.training)
-        return self._fitted[scorer]
+        return self.fitted_on.once(scorer, lambda: scorer.fit(self.fitted_on))
 
 
 def splits_for(training: Training, split: str) -> tuple[str, ...]:
@@ -60,33 +78,57 @@ def _at_random(training: Training, config: FoldsConfig) -> list[Fold]:
     if arrivals := _arrivals(training, config):
         past = replace(training, network=arrivals.train)
         held = splits.partitions(past.network, target, parts, training.seed) == 0
-        folds.append(_fold(past, "random", config, parts, held, arrivals))
+        folds.append(_fold(training, past, "random", config, parts, held, arrivals))
     partition = splits.partitions(training.network, target, parts, training.seed)
     turns = range(min(wanted - len(folds), parts))
-    return folds + [_fold(training, "random", config, part, partition == part) for part in turns]
+    return folds + [
+        _fold(training, training, "random", config, part, partition == part) for part in turns
+    ]
 
 
 def _in_order(training: Training, kind: str, config: FoldsConfig) -> list[Fold]:
     """Each fold holds out the latest of what the one before it kept."""
-    folds: list[Fold] = []
-    target, pairs = training.target, 0
-    while len(folds) < config.max_ordered and pairs < config.pairs:
-        times = training.network[target.hops[0]].time
-        if times is None or np.isnan(times).all():
+    target, edges = training.target, len(training.network[training.target.hops[0]])
+    cuts: list[Split] = []
+    network, pairs = training.network, 0
+    while pairs < config.pairs:
+        times = network[target.hops[0]].time
+        shared = kind == "last" and pairs < config.shared_fit_share * edges
+        if (
+            times is None
+            or np.isnan(times).all()
+            or len(cuts) >= config.max_ordered * (1 + 3 * shared)
+        ):
             break
         if kind == "time":
-            later = splits.by_time(
-                training.network, target, config.latest_share, training.repeats, True
-            )
+            later = splits.by_time(network, target, config.latest_share, training.repeats, True)
         else:
-            later = splits.leave_last_out(training.network, target, training.repeats, True)
-        training = replace(training, network=later.train)
-        if not len(later.sources) or not training.history.nnz:
+            later = splits.leave_last_out(network, target, training.repeats, True)
+        if not len(later.sources) or not replace(training, network=later.train).history.nnz:
             break
-        nothing = np.zeros(len(training.network[target.hops[0]]), dtype=bool)
-        folds.append(_fold(training, kind, config, len(folds), nothing, later))
-        pairs += folds[-1].held_out.truth.nnz
+        cuts.append(later)
+        network, pairs = later.train, pairs + len(later.sources)
+    folds: list[Fold] = []
+    for number, later in reversed(list(enumerate(cuts))):
+        past, base = replace(training, network=later.train), folds[-1].fitted_on if folds else None
+        if kind == "last" and base and _nearly_same(base, past, config.shared_fit_share):
+            held_out = HeldOut.from_splits(past, [later])
+            source = QuerySource(held_out.training, _observable(training), later=True)
+            folds.append(Fold(held_out, kind, source, base))
+        else:
+            nothing = np.zeros(len(later.train[target.hops[0]]), dtype=bool)
+            folds.append(_fold(training, past, kind, config, number, nothing, later))
     return folds
+
+
+def _nearly_same(earlier: Training, later: Training, share: float) -> bool:
+    same_nodes = earlier.network.schema.labels == later.network.schema.labels
+    return same_nodes and earlier.history.nnz >= (1 - share) * later.history.nnz
+
+
+def _observable(whole: Training) -> np.ndarray | None:
+    new = whole.shared(is_new)
+    return ~new if new.any() else None
 
 
 def _arrivals(training: Training, config: FoldsConfig) -> Split | None:
@@ -103,13 +145,40 @@ def _arrivals(training: Training, config: FoldsConfig) -> Split | None:
 
 
 def _fold(
-    whole: Training, kind: str, config: FoldsConfig, number: int, held: np.ndarray, *later: Split
+    whole: Training,
+    past: Training,
+    kind: str,
+    config: FoldsConfig,
+    number: int,
+    held: np.ndarray,
+    *later: Split,
 ) -> Fold:
-    """Hold out the `held` edges, beside any `later` pairs that the network already lacks."""
+    """Hold out the `held` edges of `past`, beside any `later` pairs that it already lacks."""
     random = np.random.default_rng([whole.seed, number])
-    held = held | _cold_start_edges(whole, kind, config, random)
-    split = splits.hold_out(whole.network, whole.target, held, keep_undated=True)
-    return Fold(HeldOut.from_splits(whole, [split, *later]), kind)
+    held = held | _cold_start_edges(past, kind, config, random)
+    split = splits.hold_out(past.network, past.target, held, keep_undated=True)
+    split = replace(
+        split, train=_with_new_items(replace(past, network=split.train), config, random)
+    )
+    held_out = HeldOut.from_splits(past, [split, *later])
+    return Fold(
+        held_out, kind, QuerySource(held_out.training, _observable(whole)), held_out.training
+    )
+
+
+def _with_new_items(
+    training: Training, config: FoldsConfig, random: np.random.Generator
+) -> Network:
+    """The network in which some described targets have lost all their edges from sources.
+
+    Only their pairs that were held out anyway are hits, so the ranker learns their true rate.
+    """
+    network, target = training.network, training.target
+    chosen = described(training) & (random.random(training.shape[1]) < config.new_item_share)
+    if len(target) > 1 or not chosen.any():
+        return network
+    lost = chosen[network[target.hops[0]].targets]
+    return splits.hold_out(network, target, lost).train
 
 
 def _cold_start_edges(

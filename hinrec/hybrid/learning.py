@@ -45,9 +45,9 @@ def learn(
             hidden_penalty=settings.hidden_penalty * settings.caution,
         )
     with progress.task("Learning to rank"):
-        used = np.tile(_ranked_on(selection), 2)
+        signs = np.tile(_feature_signs(selection), 2)
         learned, tested = ranker.train(
-            examples.lists, settings, training.seed, used, examples.tested
+            examples.lists, settings, training.seed, signs, examples.tested
         )
     others = 0, len(selection.components) - len(selection.task_gains)
     return {
@@ -75,11 +75,14 @@ def _choices(training: Training, splits: Any) -> dict[str, str]:
     return choices | {"repeats": "recommended"} if training.repeats else choices
 
 
-def _ranked_on(selection: Selection) -> list[bool]:
-    """Whether the ranker may use the mixture's score, and each component's."""
-    paths = map(blend.paths_of, selection.components)
-    relations = ({hop.relation for hop in own[0].hops} if len(own) == 1 else set() for own in paths)
-    return [True, *(own <= selection.useful for own in relations)]
+def _feature_signs(selection: Selection) -> list[int]:
+    """For the mixture's score and each component's: 1, 0 to ignore it, or -1 if it counts against."""
+    signs = [1]
+    for component in selection.components:
+        paths = blend.paths_of(component)
+        used = len(paths) != 1 or all(hop.relation in selection.useful for hop in paths[0].hops)
+        signs.append(used * (-1 if getattr(component, "counts_against", False) else 1))
+    return signs
 
 
 def _influence(learned: Ranker, lists: Lists, mixed: np.ndarray) -> np.ndarray:

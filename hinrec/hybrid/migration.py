@@ -25,7 +25,9 @@ _WALK = configs.WalkConfig(beam=200, max_edges=2000, popularity_prior=0.3)
 _TIME = configs.TimeConfig(activity_discount=0.5, walk=_WALK)
 _STATISTIC = configs.StatisticConfig(damping=4, min_age=0.02)
 _FACTORS = configs.FactorisationConfig(side_weight=0.5, confidence=4.0)
-_HYBRID = HybridConfig(objective="any", candidates=200, activity_bands=(1, 2, 8, 24, 64))
+_HYBRID = HybridConfig(
+    objective="any", candidates=200, new_candidates=0, activity_bands=(1, 2, 8, 24, 64)
+)
 
 
 def _segments(tempering: float = 0.0) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class RankedHybrid(Blend):
     task_gains: np.ndarray = learned()
     """The bits that each component saves on a held-out pair beside popularity, if it retrieves."""
     ranks_all: bool = learned(True)
-    """False in files of formats 1 to 3: there, unfiltered lists rank only the candidates."""
+    """False in formats 1 to 3, whose unfiltered lists rank only the candidates."""
 
     def fit(self, training: Training) -> Self:
         return replace(self, **learning.learn(training, self.config, self.paths, self.scorers))
@@ -56,8 +56,8 @@ class RankedHybrid(Blend):
         )
         candidates, size = found.candidates, self.config.candidates
         if filtered or k > size:
-            candidates, _ = top(
-                found.probabilities, max(k, size), queries.seen, allowed, ordered=False
+            candidates = self.retriever.candidates(
+                queries, found.probabilities, max(k, size), allowed
             )
         scores = self._scores(found, candidates, self.ranks_all or filtered)
         places, scores = top(scores, k, allowed=candidates >= 0)

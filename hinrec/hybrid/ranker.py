@@ -67,10 +67,11 @@ class Ranker:
 
 
 def train(
-    lists: Lists, config: RankerConfig, seed: int, used: np.ndarray, unseen: np.ndarray
+    lists: Lists, config: RankerConfig, seed: int, signs: np.ndarray, unseen: np.ndarray
 ) -> tuple[Ranker, Ranker]:
-    """The mean of several runs on the `used` features, and the first run alone.
+    """The mean of several runs, and the first run alone.
 
+    A feature's sign is 1 if it is free, 0 if it is not used, and -1 if it may only lower a score.
     The first run leaves out the lists that `unseen` marks, so that it can be tested on them.
     """
     size, facts = lists.features.shape[2], lists.context.shape[1]
@@ -79,12 +80,12 @@ def train(
         plain = replace(_start(size, facts, 0, np.random.default_rng(seed)), linear=prior)
         return plain, plain
     features, centre, spread = _standardised(lists.features)
-    features *= used
+    features *= signs != 0
     context, context_centre, context_spread = _standardised(lists.context)
     gains = lists.gains / lists.gains.sum(axis=1).mean()
 
     def averaged(runs: list[Ranker]) -> Ranker:
-        hidden = np.hstack([run.hidden for run in runs]) * (used / spread)[:, None]
+        hidden = np.hstack([run.hidden for run in runs]) * ((signs > 0) / spread)[:, None]
         contextual = np.hstack([run.contextual for run in runs]) / context_spread[:, None]
         return Ranker(
             np.mean([run.linear for run in runs], axis=0) / spread,
@@ -94,7 +95,7 @@ def train(
             np.hstack([run.output for run in runs]) / len(runs),
         )
 
-    shared = Lists(features, context, gains, lists.offsets), prior * spread, config
+    shared = Lists(features, context, gains, lists.offsets), prior * spread, signs < 0, config
     work = [((seed, run), np.flatnonzero(~unseen | (run > 0))) for run in range(config.runs)]
     runs = list(compute.map_blocks(_run, shared, work))
     return averaged(runs), averaged(runs[:1])
@@ -119,10 +120,11 @@ def gradient(ranker: Ranker, lists: Lists, rows: np.ndarray) -> Ranker:
 
 
 def _run(
-    shared: tuple[Lists, np.ndarray, RankerConfig], work: tuple[tuple[int, int], np.ndarray]
+    shared: tuple[Lists, np.ndarray, np.ndarray, RankerConfig],
+    work: tuple[tuple[int, int], np.ndarray],
 ) -> Ranker:
     """Adam, at a rate that falls to 0."""
-    (lists, prior, config), (seeds, rows) = shared, work
+    (lists, prior, against, config), (seeds, rows) = shared, work
     random, count = np.random.default_rng(seeds), len(rows)
     ranker = _start(len(prior), lists.context.shape[1], config.hidden, random)
     ranker.linear[:] = prior
@@ -141,6 +143,8 @@ def _run(
             square += 0.01 * (slope**2 - square)
             own -= rate * mean / (np.sqrt(square) + 1e-8)
             own[np.abs(own) < 1e-12] = 0  # subnormal floats would slow every product
+        ranker.hidden[against] = 0
+        ranker.linear[against] = np.minimum(ranker.linear[against], -config.min_dislike_weight)
     return ranker
 
 

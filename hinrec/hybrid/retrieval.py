@@ -13,6 +13,7 @@ from hinrec.linalg.ranking import top
 from hinrec.model.queries import Queries
 from hinrec.model.scorer import Scorer
 from hinrec.model.training import Training
+from hinrec.scorers.neighbourhood.new_items import NewItemCosine, described, is_new
 from hinrec.scorers.stack import Encoded, Stack
 from hinrec.scorers.temporal import clock
 
@@ -40,15 +41,36 @@ class Retriever:
     ) -> None:
         self.training, self.mixture, self.config = training, mixture, config
         self.stack = Stack(components, training.shape[1], mixture.shape[1])
+        for_new = [each for each in components if isinstance(each, NewItemCosine)]
+        self.for_new = Stack(for_new, training.shape[1])
+        self.new = is_new(training) & described(training) & bool(config.new_candidates)
 
-    def retrieve(self, queries: Queries) -> Retrieved:
+    def retrieve(self, queries: Queries, allowed: np.ndarray | None = None) -> Retrieved:
         encoded = self.stack.encode(queries)
         totals = self.stack.totals(encoded)
         weights = self.mixture[bands(queries, self.config)] * (totals > 0)
         scales = (weights * inverse(totals * weights.sum(axis=1)[:, None])).astype(np.float32)
         probabilities = self.stack.mixed(encoded, scales)
-        candidates, _ = top(probabilities, self.config.candidates, queries.seen, ordered=False)
+        candidates = self.candidates(queries, probabilities, self.config.candidates, allowed)
         return Retrieved(encoded, scales, probabilities, candidates)
+
+    def candidates(
+        self, queries: Queries, probabilities: np.ndarray, count: int, allowed: np.ndarray | None
+    ) -> np.ndarray:
+        """The likeliest unseen targets and some new ones, in order of position. -1 is none."""
+        if not self.new.any():
+            return top(probabilities, count, queries.seen, allowed, ordered=False)[0]
+        allowed = np.ones(len(self.new), bool) if allowed is None else allowed
+        old, _ = top(probabilities, count, queries.seen, allowed & ~self.new, ordered=False)
+        shortfall = count - (old >= 0).sum(axis=1)
+        ones = np.ones((len(queries), self.for_new.size), np.float32)
+        likeness = self.for_new.mixed(self.for_new.encode(queries), ones)
+        likeness += probabilities
+        quota = self.config.new_candidates + shortfall
+        new, _ = top(likeness, int(quota.max(initial=0)), queries.seen, allowed & self.new)
+        new[np.arange(new.shape[1]) >= quota[:, None]] = -1
+        both = np.sort(np.hstack([old, new]).view(np.uint32), axis=1).view(np.int32)
+        return both[:, : min(count + self.config.new_candidates, len(self.new))]
 
     def scores(self, found: Retrieved, candidates: np.ndarray) -> np.ndarray:
         """Queries × candidates × the mixture's score and then each component's."""

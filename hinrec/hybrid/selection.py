@@ -9,9 +9,8 @@ from scipy.sparse import csr_array
 from hinrec import compute, progress
 from hinrec.graph.schema import Relation
 from hinrec.hybrid.config import HybridConfig, SelectionConfig
-from hinrec.hybrid.folds import Fold
+from hinrec.hybrid.folds import Fold, QuerySource
 from hinrec.hybrid.mixture import Likelihoods
-from hinrec.model.queries import Queries
 from hinrec.model.scorer import Scorer
 from hinrec.model.training import Training
 from hinrec.scorers.component import Component
@@ -60,19 +59,21 @@ def select(
 
 def _likelihoods(folds: list[Fold], retrievers: list[Scorer], config: HybridConfig) -> Likelihoods:
     found = [Likelihoods.empty(len(retrievers))]
+    fitted_on = None
     for fold in progress.track(folds, "Choosing metapaths"):
-        training = fold.held_out.training
-        stack = Stack([fold.fitted(each) for each in retrievers], training.shape[1])
+        if fold.fitted_on is not fitted_on:
+            fitted_on = fold.fitted_on
+            stack = Stack([fold.fitted(each) for each in retrievers], fitted_on.shape[1])
         blocks = fold.held_out[: config.selection.sources // len(folds)].blocks()
-        found += compute.map_blocks(_likelihoods_block, (stack, training, config), blocks)
+        found += compute.map_blocks(_likelihoods_block, (stack, fold.source, config), blocks)
     return Likelihoods.joined(found)
 
 
 def _likelihoods_block(
-    shared: tuple[Stack, Training, HybridConfig], block: tuple[np.ndarray, csr_array]
+    shared: tuple[Stack, QuerySource, HybridConfig], block: tuple[np.ndarray, csr_array]
 ) -> Likelihoods:
-    (stack, training, config), (sources, truth) = shared, block
-    return Likelihoods.of(stack, Queries(training, sources), truth, config)
+    (stack, source, config), (sources, truth) = shared, block
+    return Likelihoods.of(stack, source.queries(sources), truth, config)
 
 
 def _useful_relations(

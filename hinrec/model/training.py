@@ -126,6 +126,10 @@ class Training:
         """`build(self, *arguments)`, computed once for all the scorers that ask for it."""
         return memoised(self._shared, (build, *arguments), lambda: build(self, *arguments))
 
+    def once[T](self, key: Hashable, build: Callable[[], T]) -> T:
+        """`build()`, computed once for all the scorers that ask with this key."""
+        return memoised(self._shared, key, build)
+
     def _sides(self, label: str) -> list[Metapath]:
         own = self.target, self.target.reversed
         return [step for step in self.steps(label) if step not in own]

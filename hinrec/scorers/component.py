@@ -43,6 +43,8 @@ class Component(LinearScorer):
     kind: ClassVar[str]
     retrieves: ClassVar[bool] = True
     """Whether its scores are never negative, and cheap enough to compute for all targets."""
+    counts_against: ClassVar[bool] = False
+    """Whether a higher score must always lower the hybrid's."""
 
     @classmethod
     @abstractmethod

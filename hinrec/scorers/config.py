@@ -66,14 +66,45 @@ class WalkConfig(Config):
 
 
 class EaseConfig(Config):
-    max_items: Count = 3000
-    """Fitting inverts a matrix of this size, which takes about a second."""
+    exact_items: Count = 4000
+    """Up to so many targets one matrix is inverted, which takes a second or two."""
+    block: Count = 400
+    """Past them, the targets regressed together. Larger blocks cost more and gain little."""
+    surroundings: Count = 800
+    """The further targets that a block is regressed on."""
+    max_items: Count = 100_000
+    """Only the most popular take part. It bounds the fit's time."""
     min_popularity: Count = 3
     """Coefficients of rarer targets are mostly noise."""
-    coefficients: Count = 600
+    exact_coefficients: Count = 400
     """The largest coefficients kept per target. More change the lists very little."""
-    penalty: Positive = 30
+    coefficients: Count = 100
+    """The same in blocks, where the data is sparser."""
+    penalty: Positive = 35
     """λ, as a multiple of the root of the mean popularity, so that it follows the data's size."""
+    popularity_power: Share = 0.45
+    """A target's λ grows with this power of its popularity."""
+    activity_discount: Share = 0.7
+    """As for popularity. A very active source says little about which targets go together."""
+
+
+class SequenceConfig(Config):
+    transition_reach: Positive = 1.5
+    """A later event counts as a transition with the weight exp(-distance / reach)."""
+    transitions: Count = 100
+    """The strongest kept per target."""
+    transition_memories: tuple[Positive, ...] = (0.15, 3)
+    """The latest event alone, and the latest few."""
+    ridge_memories: tuple[Positive, ...] = (1.5, 8)
+    """A short and a long memory."""
+    max_items: Count = 3000
+    """The regression solves a system of this size, over the most popular targets."""
+    min_popularity: Count = 3
+    """Coefficients of rarer targets are mostly noise."""
+    coefficients: Count = 400
+    """The largest kept per target."""
+    penalty: Positive = 30
+    """λ, as a multiple of the root of a target's popularity."""
 
 
 class FactorisationConfig(Config):
@@ -119,3 +150,4 @@ class ComponentsConfig(Config):
     ease: EaseConfig = EaseConfig()
     factorisation: FactorisationConfig = FactorisationConfig()
     time: TimeConfig = TimeConfig()
+    sequence: SequenceConfig = SequenceConfig()

@@ -5,18 +5,23 @@ from hinrec.scorers.linear.ease import Ease
 from hinrec.scorers.linear.factorisation import Ials, Svd
 from hinrec.scorers.neighbourhood.content import ContentKnn
 from hinrec.scorers.neighbourhood.cosine import Cosine
+from hinrec.scorers.neighbourhood.dislikes import Dislikes
 from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, UserKnn
+from hinrec.scorers.neighbourhood.new_items import NewItem, NewItemCosine
 from hinrec.scorers.neighbourhood.walk import RandomWalk
 from hinrec.scorers.popularity.plain import Popularity
 from hinrec.scorers.popularity.segment import SegmentPopularity
 from hinrec.scorers.popularity.statistics import Degree, MeanRating, MeanUserActivity
+from hinrec.scorers.temporal.own_events import OwnEvents
 from hinrec.scorers.temporal.popularity import DecayedPopularity, ItemAge, TimeLocalPopularity
 from hinrec.scorers.temporal.sequential import CoOccurrence, SequentialKnn
+from hinrec.scorers.temporal.transitions import SequentialRidge, Transitions
 
 PAPER: tuple[type[Component], ...] = (UserKnn, ItemKnn, Cosine, Popularity)
 _FURTHER: tuple[type[Component], ...] = (
     *(RandomWalk, ItemToItem, ContentKnn, SegmentPopularity),
     *(TimeLocalPopularity, CoOccurrence, DecayedPopularity, SequentialKnn),
+    *(Transitions, SequentialRidge, OwnEvents, Dislikes, NewItemCosine, NewItem),
     *(Ease, Ials, Svd, Degree, MeanRating, MeanUserActivity, ItemAge),
 )
 KINDS = {each.kind: each for each in PAPER + _FURTHER}

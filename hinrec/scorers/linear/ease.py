@@ -1,16 +1,17 @@
-"""Item-to-item ridge regression."""
+"""Item-to-item ridge regression, for a catalogue of any size."""
 
 from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
-lazy from scipy.linalg import inv
+from scipy.sparse import csr_array, vstack
+lazy from scipy.linalg import cho_factor, cho_solve, inv
 
 from hinrec import compute
 from hinrec.linalg import kernels
 from hinrec.linalg.kernels import Rows
 from hinrec.linalg.matrices import half_precision, scaled
+from hinrec.linalg.partition import overlapping_blocks
 from hinrec.model.change import Change
 from hinrec.model.queries import Queries
 from hinrec.model.scorer import learned
@@ -47,7 +48,8 @@ class ItemRegression(Component):
 class Ease(ItemRegression):
     """B minimises |X - XB|² + λ|B|² with a zero diagonal (EASE; Steck, 2019, equation 8).
 
-    Very active sources count for less, and popular targets are penalised more.
+    Very active sources count for less, and popular targets are penalised more. A large catalogue is
+    cut into blocks of related targets, and each block is regressed on its own surroundings.
     """
 
     config: EaseConfig = EaseConfig()
@@ -60,31 +62,59 @@ class Ease(ItemRegression):
 
     def learn(self) -> dict[str, Any]:
         training, config = self.training, self.config
-        shape = (training.shape[1],) * 2
         head = np.argsort(-training.popularity, kind="stable")[: config.max_items]
         head = np.sort(head[training.popularity[head] >= config.min_popularity])
         if len(head) < 2:
-            return {"coefficients": csr_array(shape, dtype=np.float32)}
-        compute.require(24 * len(head) ** 2, "The ease component")
-        weights = (training.activity + 1.0) ** -0.5
-        weights *= training.history.nnz / (weights @ training.activity)
-        dense = coefficients(scaled(training.history[:, head], np.sqrt(weights)), config.penalty)
-        rows, columns = kernels.largest(np.abs(dense), config.coefficients).matrix().tocoo().coords
-        places = head[rows].astype(np.int32), head[columns].astype(np.int32)
-        return {"coefficients": csr_array((half_precision(dense[rows, columns]), places), shape)}
+            return {"coefficients": csr_array((training.shape[1],) * 2, dtype=np.float32)}
+        weights = training.source_weights(config.activity_discount)
+        profiles = scaled(training.history[:, head], np.sqrt(weights)).T.tocsr()
+        if len(head) <= config.exact_items:
+            blocks, kept = [(np.arange(len(head)), len(head))], config.exact_coefficients
+        else:
+            blocks = overlapping_blocks(profiles, config.block, config.surroundings, training.seed)
+            kept = config.coefficients
+        compute.require(24 * len(blocks[0][0]) ** 2, "The ease component")
+        shared = profiles, penalties(profiles.power(2).sum(axis=1), config), kept
+        found = vstack(list(compute.map_blocks(_block_coefficients, shared, blocks)), format="csr")
+        regressed = np.concatenate([members[:size] for members, size in blocks])
+        return {"coefficients": spread(found.T, head, head[regressed], training.shape[1])}
 
 
-def penalties(squares: np.ndarray, penalty: float) -> np.ndarray:
-    """Each column's λ, from its sum of squares."""
-    shape = (squares + 5) ** 0.4
-    return penalty * np.sqrt(squares.mean()) * shape / shape.mean()
+def penalties(squares: np.ndarray, config: EaseConfig) -> np.ndarray:
+    """Each target's λ, from its sum of squares."""
+    shape = (squares + 5) ** config.popularity_power
+    return config.penalty * np.sqrt(squares.mean()) * shape / shape.mean()
 
 
-def coefficients(history: csr_array, penalty: float) -> np.ndarray:
-    """B = I - P / diag(P), for P = (XᵀX + Λ)⁻¹."""
-    gram = (history.T @ history).toarray()
-    gram[np.diag_indices_from(gram)] += penalties(gram.diagonal(), penalty)
-    found = np.ascontiguousarray(inv(gram, overwrite_a=True, check_finite=False, assume_a="pos"))
-    found /= -found.diagonal()
-    np.fill_diagonal(found, 0)
-    return found
+def largest_in_size(dense: np.ndarray, most: int) -> csr_array:
+    """The `most` entries of each row that are furthest from 0."""
+    kept = kernels.largest(np.abs(dense, order="C"), most).matrix()
+    kept.data = half_precision(dense[kept.tocoo().coords])
+    return kept
+
+
+def spread(matrix: csr_array, rows: np.ndarray, columns: np.ndarray, size: int) -> csr_array:
+    """A matrix over some targets, as one over all of them."""
+    entries = matrix.tocoo()
+    places = rows[entries.row].astype(np.int32), columns[entries.col].astype(np.int32)
+    return csr_array((entries.data, places), (size, size))
+
+
+def _block_coefficients(
+    shared: tuple[csr_array, np.ndarray, int], block: tuple[np.ndarray, int]
+) -> csr_array:
+    """A row of coefficients for each of the first `size` members: -P / diag(P), P = (XᵀX + Λ)⁻¹."""
+    (profiles, penalty, kept), (members, size) = shared, block
+    own = profiles[members]
+    gram = np.diag(penalty[members].astype(np.float32))
+    kernels.add_product(Rows.of(own), Rows.of(own.T.tocsr()), np.ones(len(gram), np.float32), gram)
+    if size == len(members):
+        inverse = inv(gram.T, overwrite_a=True, check_finite=False, assume_a="pos")
+    else:
+        factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
+        first = np.eye(len(gram), size, dtype=np.float32, order="F")
+        inverse = cho_solve(factor, first, overwrite_b=True, check_finite=False)
+    inverse /= -inverse.diagonal().copy()
+    np.fill_diagonal(inverse, 0)
+    found = largest_in_size(inverse.T, kept)
+    return csr_array((found.data, members[found.indices], found.indptr), (size, profiles.shape[0]))

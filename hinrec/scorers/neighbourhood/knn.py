@@ -1,7 +1,7 @@
 """User and item kNN by the cosine of metapath profiles (WHyLDR, section 2)."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -44,14 +44,22 @@ class Knn(Component):
         return self.training.factors(self.paths[0])
 
     def learn(self) -> dict[str, Any]:
-        return {"neighbours": self.nearest()}
+        return {"neighbours": self.training.once(self.search_key, self.nearest)}
 
     def relearn(self, change: Change) -> dict[str, Any]:
+        return {"neighbours": change.once(self.search_key, lambda: self.refreshed(change))}
+
+    @property
+    def search_key(self) -> Hashable:
+        """Components with the same key share one matrix of neighbours."""
+        return type(self), self.paths, self.config
+
+    def refreshed(self, change: Change) -> csr_array:
         label = self.paths[0].start
         neighbours, stale = change.matrix(label, label, self.neighbours), self.stale(change)
         if len(stale):
             neighbours = with_rows(neighbours, stale, self.nearest(stale))
-        return {"neighbours": neighbours}
+        return neighbours
 
     def stale(self, change: Change) -> np.ndarray:
         """The nodes whose profiles have changed enough to be searched for again."""
@@ -189,13 +197,17 @@ class ItemToItem(ItemKnn):
     def along(cls, search: Search, paths: Sequence[Metapath]) -> Iterable[Self]:
         return ()
 
-    def relearn(self, change: Change) -> dict[str, Any]:
+    @property
+    def search_key(self) -> Hashable:
+        return ItemToItem, self.paths[0], self.config
+
+    def refreshed(self, change: Change) -> csr_array:
         """A new target also becomes a neighbour of its own neighbours, so that it is reached."""
-        found = super().relearn(change)["neighbours"]
+        found = super().refreshed(change)
         if len(new := change.added(self.training.target.end)):
             only_new = with_rows(csr_array(found.shape, dtype=np.float32), new, found[new])
             found = found.maximum(only_new.T.tocsr())
-        return {"neighbours": found}
+        return found
 
     def weights(self) -> SparseProduct:
         return SparseProduct([self.neighbours])

@@ -1,20 +1,18 @@
 """Item kNN from what sources chose in close succession."""
 
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Hashable, Iterable
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from hinrec.graph.metapath import Metapath
 from hinrec.linalg.kernels import Rows
-from hinrec.model.change import Change
 from hinrec.model.queries import Queries
 from hinrec.model.training import Training
 from hinrec.scorers import citations
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Search
-from hinrec.scorers.config import KnnConfig
 from hinrec.scorers.neighbourhood.knn import ItemToItem
 from hinrec.scorers.temporal import clock
 
@@ -36,12 +34,9 @@ class CoOccurrence(ItemToItem):
             training
         )
 
-    def learn(self) -> dict[str, Any]:
-        return self.training.shared(_shared_neighbours, self.config, self.window)
-
-    def relearn(self, change: Change) -> dict[str, Any]:
-        key = CoOccurrence, self.config, self.window
-        return change.once(key, lambda: ItemToItem.relearn(self, change))
+    @property
+    def search_key(self) -> Hashable:
+        return CoOccurrence, self.window, self.config
 
     def profiles(self) -> tuple[csr_array, ...]:
         """Targets × runs of `window` edges of one source, which overlap by half."""
@@ -59,7 +54,10 @@ class CoOccurrence(ItemToItem):
 
 
 class SequentialKnn(CoOccurrence):
-    """Co-occurrence in which a target of the history counts for exp(-later events / memory)."""
+    """Co-occurrence in which a target of the history counts for exp(-later events / memory).
+
+    With a second path, the history is that of another action, such as views.
+    """
 
     memory: float = 2
 
@@ -67,10 +65,15 @@ class SequentialKnn(CoOccurrence):
 
     @classmethod
     def variants(cls, search: Search) -> Iterable[Self]:
+        training, memories = search.training, search.config.time.memories
+        actions = [
+            s for s in action_steps(training) if training.network[s.hops[0]].time is not None
+        ]
+        histories = [((), memory) for memory in memories] + [((s,), min(memories)) for s in actions]
         return [
-            cls(each.paths, each.config, each.window, memory)
+            cls(each.paths + action, each.config, each.window, memory)
             for each in CoOccurrence.variants(search)
-            for memory in search.config.time.memories
+            for action, memory in histories
         ]
 
     @classmethod
@@ -82,12 +85,19 @@ class SequentialKnn(CoOccurrence):
         return f"{super().name}, last {self.memory:g}"
 
     def encode(self, queries: Queries) -> Rows:
-        return decayed(queries, self.training.target, self.memory)
+        step = self.paths[1] if len(self.paths) > 1 else self.training.target
+        return decayed(queries, step, self.memory)
 
     def cite(self, pair: Pair) -> Citation:
         strengths = pair.column(self.neighbours) * self.encode(pair.query).matrix().toarray()[0]
         sentence, walks = citations.through_history(pair, self.link, strengths)
         return sentence and f"Of late, {sentence}, who chose both", walks
+
+
+def action_steps(training: Training) -> list[Metapath]:
+    """The other relations from the sources straight to the targets, such as views and carts."""
+    target = training.target
+    return [step for step in training.source_sides if step.end == target.end != target.start]
 
 
 def decayed(queries: Queries, step: Metapath, memory: float) -> Rows:
@@ -114,7 +124,3 @@ def _in_order(training: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     sources, targets, times = clock.dated(training)
     order = np.lexsort((np.random.default_rng(0).random(len(times)), times, sources))
     return sources, targets[order], np.arange(len(order)) - np.searchsorted(sources, sources)
-
-
-def _shared_neighbours(training: Training, config: KnnConfig, window: int) -> dict[str, Any]:
-    return ItemToItem.learn(CoOccurrence((training.target.reversed,), config, window).on(training))
