@@ -105,19 +105,15 @@ def prune_rows(matrix: Rows, most: int) -> Rows:
 
 
 @njit(nogil=True, cache=True)
-def add_product(left: Rows, right: Rows, scales: np.ndarray, out: np.ndarray) -> None:
-    """Add `left @ right` to `out`, each row times its scale. Rows past its end wrap round."""
-    _check(left.width == len(right.starts) - 1 and right.width == out.shape[1])
-    _check(len(scales) < len(left.starts))
-    for first in range(len(out)):
-        sums = out[first]
-        for row in range(first, len(scales), len(out)):
-            if not scales[row]:
-                continue
-            for entry in range(left.starts[row], left.starts[row + 1]):
-                middle, value = left.columns[entry], left.values[entry] * scales[row]
-                for other in range(right.starts[middle], right.starts[middle + 1]):
-                    sums[right.columns[other]] += value * right.values[other]
+def add_product(left: Rows, right: Rows, out: np.ndarray) -> None:
+    """Add `left @ right` to the dense `out`."""
+    _check(left.width == len(right.starts) - 1 and out.shape == (len(left.starts) - 1, right.width))
+    for row in range(len(out)):
+        sums = out[row]
+        for entry in range(left.starts[row], left.starts[row + 1]):
+            middle, value = left.columns[entry], left.values[entry]
+            for other in range(right.starts[middle], right.starts[middle + 1]):
+                sums[right.columns[other]] += value * right.values[other]
 
 
 @njit(nogil=True, cache=True)

@@ -165,7 +165,7 @@ def _block_lengths(shared: tuple[csr_array, list[Rows]], rows: np.ndarray) -> np
     for factor in middle:
         vectors = kernels.product(vectors, factor, factor.width)
     profiles = np.zeros((len(rows), last.width), np.float32)
-    kernels.add_product(vectors, last, np.ones(len(rows), np.float32), profiles)
+    kernels.add_product(vectors, last, profiles)
     return np.sqrt(np.vecdot(profiles, profiles))
 
 

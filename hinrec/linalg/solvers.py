@@ -11,7 +11,7 @@ from hinrec.linalg.kernels import Rows
 class LeastSquares:
     """For each row, the x that minimises Σ_j (1 + extra_j) (p_j - x·y_j)² + penalty |x|².
 
-    The y_j are the rows of `other`, and p_j is 1 at the entries of `extra` and 0 elsewhere (Hu, Koren
+    The y_j are the rows of `other`, and p_j is 1 at the entries of `extra` and else 0 (Hu, Koren
     and Volinsky, 2008). On the principal axes of `other` the sum over all j is diagonal, so that
     each step of conjugate gradients visits the row's entries only.
     """

@@ -99,8 +99,8 @@ class SequenceConfig(Config):
     """A short and a long memory."""
     max_items: Count = 3000
     """The regression solves a system of this size, over the most popular targets."""
-    min_popularity: Count = 3
-    """Coefficients of rarer targets are mostly noise."""
+    min_popularity: Count = 20
+    """Rarer targets have too few transitions to regress on."""
     coefficients: Count = 400
     """The largest kept per target."""
     penalty: Positive = 30

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.jit import njit
-from hinrec.linalg.kernels import ALL, Rows, add_product, product, prune_rows
+from hinrec.linalg.kernels import ALL, Rows
 from hinrec.model.queries import Queries
 from hinrec.model.scorer import Scorer, checked_scores
+from hinrec.scorers import stack_kernels as kernels
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Stack:
         """Queries × retrievers: the scores, summed over all targets."""
         dense, sparse = self._dense, self._sparse
         totals = encoded.dense[:, : len(dense.owners)] @ dense.sums
-        _fill_totals(encoded.sparse, sparse.row_sums, sparse.retrievers, totals)
+        kernels.fill_totals(encoded.sparse, sparse.row_sums, sparse.retrievers, totals)
         for place, scores in encoded.others.items():
             totals[:, place] = scores.clip(min=0).sum(axis=1)
         return totals
@@ -89,7 +89,9 @@ class Stack:
         dense, sparse = self._dense, self._sparse
         scaled = encoded.dense[:, : len(dense.owners)] * scales[:, dense.owners]
         mixed = np.dot(scaled, dense.by_factor)
-        add_product(encoded.sparse, sparse.stack, scales.T[sparse.retrievers].ravel(), mixed)
+        kernels.add_products(
+            encoded.sparse, sparse.factors, scales.T[sparse.retrievers].ravel(), mixed
+        )
         for place, scores in encoded.others.items():
             mixed += scales[:, place, None] * scores.clip(min=0)
         return mixed
@@ -99,9 +101,12 @@ class Stack:
         if len(candidates) != len(encoded.dense) or candidates.max(initial=-1) >= self.targets:
             raise ValueError("the candidates do not fit the queries and the targets")
         dense, sparse, wanted = self._dense, self._sparse, np.maximum(candidates, 0, dtype=np.int32)
+        unsigned = wanted.view(np.uint32)
         scores = np.empty((len(wanted), self.size, wanted.shape[1]), np.float32)
-        _fill_products(encoded.sparse, sparse.stack, wanted, sparse.places, scores)
-        _fill_dense_dots(encoded.dense, dense.targets, dense.bounds, wanted, dense.places, scores)
+        kernels.fill_products(encoded.sparse, sparse.factors, unsigned, sparse.places, scores)
+        kernels.fill_dense_dots(
+            encoded.dense, dense.targets, dense.bounds, wanted, dense.places, scores
+        )
         for place, scorer in self._others.items():
             if place in encoded.others:
                 scores[:, place] = np.take_along_axis(encoded.others[place], wanted, axis=1)
@@ -133,8 +138,12 @@ class _Sparse:
         self.places = np.array(list(parts), np.int64)
         self.retrievers = self.places[self.places < retrievers]
         self.stack = Rows.stacked(factors, targets)
-        self.row_sums = _row_sums(self.stack)
+        self.row_sums = kernels.row_sums(self.stack)
         self.bounds = np.cumsum([0, *(factor.shape[0] for factor in factors)])
+        last = [any(factor is each.factors[-1] for each in products) for factor in factors]
+        self.factors = kernels.Factors.of(
+            self.stack, np.repeat(last, np.diff(self.bounds)).astype(bool)
+        )
         self.beams = np.array([each.beam for each in products], np.int64)
         self.widths = [each.factors[0].shape[0] for each in products]
 
@@ -145,7 +154,7 @@ class _Sparse:
         starts = np.array([each.starts for each in rows], np.uint32).reshape(-1, len(queries) + 1)
         columns = np.concatenate([self.stack.columns[:0], *(each.columns for each in rows)])
         values = np.concatenate([self.stack.values[:0], *(each.values for each in rows)])
-        return _up_to_last_factor(
+        return kernels.up_to_last_factor(
             starts, columns, values, self.stack, self.bounds, self.routes, self.beams
         )
 
@@ -176,97 +185,3 @@ class _Dense:
 def _side_by_side(height: int, blocks: list[np.ndarray]) -> np.ndarray:
     joined = np.concatenate([np.empty((height, 0)), *blocks], axis=1, dtype=np.float32)
     return np.ascontiguousarray(joined)
-
-
-@njit(nogil=True, cache=True)
-def _up_to_last_factor(
-    indptrs: np.ndarray,
-    first_columns: np.ndarray,
-    first_values: np.ndarray,
-    stack: Rows,
-    bounds: np.ndarray,
-    routes: np.ndarray,
-    beams: np.ndarray,
-) -> Rows:
-    """Multiply each product's encoded queries by all its factors but the last."""
-    count, size, done = indptrs.shape[1] - 1, 0, 0
-    ends = []
-    for number in range(len(routes)):
-        factor, own = routes[number, 0], slice(done, done + indptrs[number, -1])
-        width, done = bounds[factor + 1] - bounds[factor], own.stop
-        vectors = Rows(indptrs[number], first_columns[own], first_values[own], width)
-        if beams[number] < ALL:
-            vectors = prune_rows(vectors, beams[number])
-        for onward in routes[number, 1:]:
-            if onward >= 0:
-                rows = stack.starts[bounds[factor] : bounds[factor + 1] + 1]
-                step = Rows(rows, stack.columns, stack.values, bounds[onward + 1] - bounds[onward])
-                vectors, factor = product(vectors, step, beams[number]), onward
-        ends.append((vectors, bounds[factor]))
-        size += len(vectors.columns)
-    starts = np.zeros(len(routes) * count + 1, np.uint32)
-    columns, values = np.empty(size, np.uint32), np.empty(size, np.float32)
-    for number, (vectors, first) in enumerate(ends):
-        before = starts[number * count]
-        for row in range(count):
-            starts[number * count + row + 1] = before + vectors.starts[row + 1]
-        for entry in range(len(vectors.columns)):
-            columns[before + entry] = first + vectors.columns[entry]
-            values[before + entry] = vectors.values[entry]
-    return Rows(starts, columns, values, len(stack.starts) - 1)
-
-
-@njit(nogil=True, cache=True)
-def _row_sums(matrix: Rows) -> np.ndarray:
-    sums = np.empty(len(matrix.starts) - 1, np.float32)
-    for row in range(len(sums)):
-        total = 0.0
-        for entry in range(matrix.starts[row], matrix.starts[row + 1]):
-            total += matrix.values[entry]
-        sums[row] = total
-    return sums
-
-
-@njit(nogil=True, cache=True)
-def _fill_totals(left: Rows, row_sums: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(places) * len(out)):
-        total = np.float32(0)
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            total += left.values[entry] * row_sums[left.columns[entry]]
-        out[row % len(out), places[row // len(out)]] = total
-
-
-@njit(nogil=True, cache=True)
-def _fill_products(
-    left: Rows, right: Rows, wanted: np.ndarray, places: np.ndarray, out: np.ndarray
-) -> None:
-    sums = np.zeros(right.width, np.float32)
-    for row in range(len(places) * len(out)):
-        source, place = row % len(out), places[row // len(out)]
-        for column in wanted[source]:
-            sums[column] = 0  # the other columns hold leftovers that are never read
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            middle, value = left.columns[entry], left.values[entry]
-            for other in range(right.starts[middle], right.starts[middle + 1]):
-                sums[right.columns[other]] += value * right.values[other]
-        for spot in range(wanted.shape[1]):
-            out[source, place, spot] = sums[wanted[source, spot]]
-
-
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
-def _fill_dense_dots(
-    left: np.ndarray,
-    right: np.ndarray,
-    bounds: np.ndarray,
-    wanted: np.ndarray,
-    places: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    for source in range(len(out)):
-        for spot in range(wanted.shape[1]):
-            own, other = left[source], right[wanted[source, spot]]
-            for scorer in range(len(places)):
-                total = np.float32(0)
-                for factor in range(np.uint64(bounds[scorer]), np.uint64(bounds[scorer + 1])):
-                    total += own[factor] * other[factor]
-                out[source, places[scorer], spot] = total

@@ -107,7 +107,7 @@ def _block_coefficients(
     (profiles, penalty, kept), (members, size) = shared, block
     own = profiles[members]
     gram = np.diag(penalty[members].astype(np.float32))
-    kernels.add_product(Rows.of(own), Rows.of(own.T.tocsr()), np.ones(len(gram), np.float32), gram)
+    kernels.add_product(Rows.of(own), Rows.of(own.T.tocsr()), gram)
     if size == len(members):
         inverse = inv(gram.T, overwrite_a=True, check_finite=False, assume_a="pos")
     else:
