@@ -1,0 +1,81 @@
+"""What a running shop needs of the default hybrid: carts, repeats, dislikes and new items."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hinrec
+from hinrec import hybrid
+from hinrec.graph.metapath import parse
+from hinrec.model import splits
+from tests.hybrid import shops
+from tests.networks import CATEGORY, RATED, network_of
+
+BOUGHT = "User-[BOUGHT]->Item"
+
+
+@pytest.mark.parametrize("split", [None, "random"])
+def test_carts_raise_recall(split):
+    past, last = shops.last_purchase_held_out(shops.purchases())
+    alone = hinrec.fit_hybrid(shops.crawl(past[past["type"] == "BOUGHT"]), BOUGHT, split=split)
+    with_carts = hinrec.fit_hybrid(shops.crawl(past), BOUGHT, split=split)
+    assert shops.recall(with_carts, last) > shops.recall(alone, last) + 0.3
+
+
+def test_repeats_are_recommended_only_where_people_buy_again():
+    past, last = shops.last_purchase_held_out(shops.purchases(repeat=0.6).query("type == 'BOUGHT'"))
+    model = hinrec.fit_hybrid(shops.crawl(past), BOUGHT)
+    assert model.report.choices["repeats"] == "recommended"
+    never = hinrec.fit_hybrid(shops.crawl(past), BOUGHT, repeats=False)
+    assert shops.recall(model, last) > shops.recall(never, last) + 0.3
+    once = hinrec.fit_hybrid(shops.crawl(shops.purchases(users=60)), BOUGHT)
+    assert "repeats" not in once.report.choices
+
+
+def test_a_held_out_purchase_keeps_the_cart_before_it_and_loses_the_one_after():
+    rows = [("ann", "a", "BOUGHT", 1), ("ann", "b", "CARTED", 2), ("ann", "b", "BOUGHT", 3)]
+    rows += [("ann", "b", "CARTED", 4), ("ann", "c", "CARTED", 5), ("ann", "b", "BOUGHT", 2.5)]
+    events = pd.DataFrame(rows, columns=["user", "item", "type", "time"])
+    network = hinrec.connect(shops.crawl(events.assign(time=events["time"] + 1e9))).network()
+    bought, carted = (parse(f"User-[{t}]->Item", network.schema) for t in ("BOUGHT", "CARTED"))
+    train = splits.leave_last_out(network, bought).train
+    assert (train[carted.hops[0]].time - 1e9).tolist() == [2]
+    assert (train[bought.hops[0]].time - 1e9).tolist() == [1]
+    again = splits.leave_last_out(network, bought, repeats=True).train
+    assert (again[bought.hops[0]].time - 1e9).tolist() == [1, 2.5]
+
+
+@pytest.fixture(scope="module")
+def rated():
+    """Everyone keeps to two of ten categories, and is as likely to hate one as to love it."""
+    random = np.random.default_rng(0)
+    ratings = [
+        (f"u{user}", f"b{item}", float(stars))
+        for user in range(400)
+        for category, stars in zip(
+            random.permutation(10)[:2], (5, random.choice([1, 5])), strict=True
+        )
+        for item in random.permutation(40)[:8] * 10 + category
+    ]
+    categories = [(f"b{item}", f"c{item % 10}") for item in range(440)]
+    network = network_of({RATED: ratings, CATEGORY: categories})
+    return network, parse("User-Business", network.schema)
+
+
+def in_category(model, stars):
+    grown, _ = model.add("User", "zoe", {"Business": {f"b{10 * k}": stars for k in range(6)}})
+    return sum(int(id[1:]) % 10 == 0 for id in grown.recommend("zoe")["target"])
+
+
+def test_a_low_rating_is_evidence_against(rated):
+    liked, every = hybrid.fit(*rated), hybrid.fit(*rated, objective="any")
+    assert in_category(liked, 5) >= 8
+    assert in_category(liked, 1) == 0
+    assert in_category(every, 1) >= 8
+
+
+def test_a_new_item_reaches_unfiltered_lists_of_those_whom_it_fits(rated):
+    model = hybrid.fit(*rated)
+    fan, _ = model.add("User", "zoe", {"Business": {f"b{10 * k + 3}": 5 for k in range(8)}})
+    new = {int(id[1:]) for id in fan.recommend("zoe", 40)["target"]} & set(range(400, 440))
+    assert new == {403, 413, 423, 433}
