@@ -76,7 +76,7 @@ def _choices(training: Training, splits: Any) -> dict[str, str]:
 
 
 def _feature_signs(selection: Selection) -> list[int]:
-    """For the mixture's score and each component's: 1, 0 to ignore it, or -1 if it counts against."""
+    """For the mixture and each component: 1, 0 to ignore it, or -1 if it counts against."""
     signs = [1]
     for component in selection.components:
         paths = blend.paths_of(component)

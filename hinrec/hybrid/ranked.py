@@ -89,7 +89,7 @@ class RankedHybrid(Blend):
         return retrieval.context(queries, self.context_steps, self.with_idleness)
 
     def _features(self, found: Retrieved, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The scores and the features of the retrieved candidates, followed by any others wanted."""
+        """The scores and features of the retrieved candidates, then of any others wanted."""
         both = wanted if wanted is found.candidates else np.hstack([found.candidates, wanted])
         scores = self.retriever.scores(found, both)
         sizes = retrieval.mean_sizes(scores[:, : found.candidates.shape[1]])

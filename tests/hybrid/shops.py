@@ -7,7 +7,7 @@ TASTES = 6
 
 
 def purchases(users=400, items=300, visits=12, repeat=0.0, seed=0):
-    """A row per event. Most purchases were carted a little earlier, and some carts are abandoned."""
+    """A row per event. Most purchases were carted earlier, and some carts are abandoned."""
     random, rows = np.random.default_rng(seed), []
     for user in range(users):
         bought = []

@@ -50,8 +50,8 @@ def test_folds_in_order_hold_out_only_what_came_after_all_that_they_keep(split, 
     training = training_of([1, 2, 5, 30] * 60, time=lambda u, b: 1 + (u * 37 + b * 11) % 997)
     folds = held_out(training, split)
     assert len(folds) == 5
-    sizes = [training.history.nnz, *(fold.training.history.nnz for fold in folds)]
-    assert sizes == sorted(set(sizes), reverse=True)
+    sizes = [*(fold.training.history.nnz for fold in folds), training.history.nnz]
+    assert sizes == sorted(set(sizes))
     for fold in folds:
         held = np.where(fold.truth.toarray(), times_of(training)[fold.sources], np.inf)
         assert np.all(times_of(fold.training)[fold.sources].max(axis) < held.min(axis))

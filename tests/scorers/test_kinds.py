@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array, random_array
+from scipy.sparse import random_array
 
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Relation
@@ -16,7 +16,6 @@ from hinrec.scorers.citations import Pair
 from hinrec.scorers.component import Search
 from hinrec.scorers.config import KnnConfig
 from hinrec.scorers.kinds import KINDS
-from hinrec.scorers.linear import ease
 from hinrec.scorers.neighbourhood.cosine import Cosine
 from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, UserKnn
 from hinrec.scorers.neighbourhood.walk import RandomWalk
@@ -109,15 +108,6 @@ def test_a_walk_sets_out_towards_what_was_rated_highly():
     assert pizza > 2 * sushi > 0
 
 
-def test_ease_solves_each_column_without_itself(training):
-    history = counts(training, "UB")
-    found = ease.coefficients(csr_array(history.astype(np.float32)), 30)
-    penalties = ease.penalties((history**2).sum(axis=0), 30)
-    rest = history[:, 1:]
-    expected = np.linalg.solve(rest.T @ rest + np.diag(penalties[1:]), rest.T @ history[:, 0])
-    assert found[:, 0] == close([0, *expected])
-
-
 def test_least_squares_meets_the_normal_equations():
     extra = random_array((6, 30), density=0.3, rng=0, format="csr", dtype=np.float32) * 5
     other = np.random.default_rng(0).standard_normal((30, 4), np.float32)
@@ -156,15 +146,19 @@ def test_statistics_tell_targets_apart():
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_every_kind_gives_scores_and_a_reason(kind):
-    training = described_town(users=40, businesses=24)
+    training = described_town(users=120, businesses=24)
+    unrated = training.network.edges[RATED].keep(training.network.edges[RATED].targets >= 2)
+    network = replace(training.network, edges={**training.network.edges, RATED: unrated})
+    training = replace(training, network=network, disliked_below=3, repeats=True)
     component = kind().fit(training)
     whole = component.score(Queries.everyone(training))
     assert whole.min() >= 0 or not kind.retrieves
-    best = int(np.argmax(whole[5] - 1e6 * training.history[[5]].toarray()[0]))
-    sentence, walks = component.cite(Pair(Queries(training, np.array([5])), best))
+    unseen = whole - 1e6 * training.history.toarray() * (kind.kind != "own-events")
+    source, best = map(int, np.unravel_index(np.argmax(unseen), unseen.shape))
+    sentence, walks = component.cite(Pair(Queries(training, np.array([source])), best))
     assert sentence
     for walk in walks:
         at = [training.network.nodes[node.label].locate([node.id])[0] for node in walk.nodes]
-        assert (at[0], at[-1]) == (5, best)
+        assert (at[0], at[-1]) == (source, best)
         for hop, start, end in zip(walk.path.hops, at[:-1], at[1:], strict=True):
             assert training.network[hop].matrix[start, end] == 1

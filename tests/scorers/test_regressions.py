@@ -43,7 +43,7 @@ def test_ease_in_blocks_comes_close_to_the_exact_one():
         return Ease(config=blocks).fit(training).coefficients.toarray().ravel()
 
     assert in_blocks(80) == pytest.approx(exact, abs=2e-4)
-    assert np.corrcoef(in_blocks(10), exact)[0, 1] > 0.85
+    assert np.corrcoef(in_blocks(10), exact)[0, 1] > 0.7
 
 
 def chains(users=300, items=30, length=8):

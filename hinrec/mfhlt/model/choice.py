@@ -88,7 +88,7 @@ class ChoiceModel:
         shares = (1 - uniform) * self.walk_share * (history.degrees > 0)
         from_history = np.zeros((len(queries), count), np.float32)
         scales = (count * shares * inverse(history.degrees)).astype(np.float32)
-        kernels.add_product(history.weighted(), self._rows, scales, from_history)
+        kernels.add_product(history.weighted(scales[history.rows]), self._rows, from_history)
         rest = np.outer((1 - uniform - shares).astype(np.float32), training.shared(_popular_lifts))
         return from_history, rest + np.float32(uniform)
 

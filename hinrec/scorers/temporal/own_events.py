@@ -16,7 +16,7 @@ from hinrec.scorers.temporal.sequential import action_steps, decayed
 
 
 class OwnEvents(Component):
-    """s(u, i) = the number of u's events on i in one relation or, with a `memory`, their recency."""
+    """s(u, i) = how many events u has on i in one relation or, with a `memory`, how recent."""
 
     memory: float = 0
     """Above 0, the pair counts for exp(-later pairs / memory)."""
