@@ -169,7 +169,7 @@ def _all_edges(queries: Queries, hop: Hop) -> EdgeRows:
         for link in profile.links
         if link.hop == hop
     ]
-    found = _overlaid(found, links) if links else found
+    found = _overlaid(found, links, edges.repeats, entries) if links else found
     if queries.hidden is not None and (hop,) == queries.training.target.hops:
         return found.keep(found.indices != queries.hidden[found.rows])
     return found
@@ -185,7 +185,10 @@ def _values(edges: Edges) -> dict[str, np.ndarray]:
     return {**edges.values, "count": 1.0 + np.bincount(edges.repeats.entries, minlength=len(edges))}
 
 
-def _overlaid(stored: EdgeRows, links: list[tuple[int, Link]]) -> EdgeRows:
+def _overlaid(
+    stored: EdgeRows, links: list[tuple[int, Link]], repeats: Repeats | None, entries: np.ndarray
+) -> EdgeRows:
+    """`stored` are these `entries` of a relation whose earlier events are `repeats`."""
     new = {
         "start": np.array([row for row, _ in links]),
         "end": np.array([link.neighbour for _, link in links]),
@@ -199,8 +202,11 @@ def _overlaid(stored: EdgeRows, links: list[tuple[int, Link]]) -> EdgeRows:
     if len(pairs) == len(rows):
         values = {name: np.append(old, new[name])[order] for name, old in stored.values.items()}
         return EdgeRows.of(rows[order], columns[order], stored.shape, **values)
-    earlier = np.repeat(np.arange(len(stored.rows)), stored.counts.astype(int) - 1)
-    repeats = Repeats.of(earlier, -1e12 - np.arange(len(earlier)))  # only their number matters
+    if repeats:
+        earlier = np.repeat(np.arange(len(entries)), stored.counts.astype(int) - 1)
+        within = np.arange(len(earlier)) - np.searchsorted(earlier, earlier)
+        places = np.searchsorted(repeats.entries, entries[earlier]) + within
+        repeats = Repeats.of(earlier, repeats.times[places])
     before = Edges(stored.matrix, stored.rating, stored.weight, stored.time, repeats=repeats)
     edges = with_pairs(before, pd.DataFrame(new))
     return EdgeRows.of(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hinrec import compute
 from hinrec.errors import RequestError
+from hinrec.graph.network import Network, Nodes
 from hinrec.linalg.matrices import inverse, scaled
 from hinrec.linalg.ranking import top
 from hinrec.model.change import Change
@@ -165,14 +166,18 @@ def checked_scores(scorer: Scorer, queries: Queries) -> np.ndarray:
     return scores
 
 
-def rebound[T](value: T, training: Training) -> T:
-    """A scorer in which `training` stands for the equivalent one that it was fitted on."""
+def rebound(value: Any, training: Training) -> Any:
+    """A scorer in which `training` and its nodes stand for the equivalent ones it was fitted on."""
     match value:
         case Training():
-            return training  # type: ignore[return-value]
-        case Scorer():
+            return training
+        case Nodes() if value.label in (nodes := training.network.nodes):
+            return nodes[value.label] if nodes[value.label].ids.equals(value.ids) else value
+        case Scorer() | Network():
             names = (each.name for each in fields(value) if each.init)
             return replace(value, **{n: rebound(getattr(value, n), training) for n in names})
-        case tuple() if type(value) is tuple:
-            return tuple(rebound(each, training) for each in value)  # type: ignore[return-value]
+        case tuple() | list() if type(value) in (tuple, list):
+            return type(value)(rebound(each, training) for each in value)
+        case dict():
+            return {key: rebound(each, training) for key, each in value.items()}
     return value
