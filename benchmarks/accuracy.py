@@ -21,6 +21,7 @@ from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.model.base import Model
 from hinrec.model.metrics import rmse
+from hinrec.model.queries import Queries
 from hinrec.model.splits import Split
 
 Row = tuple[str, float, float, float]
@@ -68,9 +69,9 @@ def ratings(split: Split, target: Metapath, groups: set[str]) -> Iterator[Row]:
             yield row("myFM with other sites", predictions)
     for name, fit in _ours(mfhlt.fit, split.train, target, groups, MFHLT_ABLATIONS):
         model = fit()
-        yield row(name, model.score_pairs(*pairs))
-        if name == "hinrec" and "ablations" in groups:
-            yield row("without circles", replace(model, circles=()).score_pairs(*pairs))
+        yield row(
+            name, model.scorer.predict(Queries.everyone(model.training), *pairs)["prediction"]
+        )
 
 
 def _without(*kinds: str) -> dict:
@@ -85,6 +86,7 @@ HYBRID_ABLATIONS: dict[str, dict] = {
     "without walks": _without("walk"),
 }
 MFHLT_ABLATIONS: dict[str, dict] = {
+    "without neighbourhood residuals": {"config": {"residuals": {"min_z": 1e9}}},
     "the paper's model and settings": {"preset": "paper"},
     "the paper's model, validated": {"preset": "tuned"},
     "without any feature or history": {"features": []},

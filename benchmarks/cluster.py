@@ -27,7 +27,7 @@ def jobs(crawl: Path, target: str) -> dict[str, Callable[[], np.ndarray]]:
         "100 neighbours of each source": lambda: nearest([history], 100).data,
         "recommend to everyone": lambda: model.recommend()["score"].to_numpy(),
         "fit hybrid": lambda: hybrid.fit(network, path).score(some),
-        "fit mfhlt": lambda: mfhlt.fit(network, path).score(some),
+        "fit mfhlt": lambda: mfhlt.fit(network, path).rank(some, 10)[1],
     }
 
 

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from hinrec.errors import RequestError
 from hinrec.graph.metapath import parse
 from hinrec.mfhlt import baselines
 from tests.mfhlt.worlds import all_ratings, error, fit, held_out, two_sites
@@ -66,6 +67,12 @@ def test_nodes_are_added_deleted_and_renumbered(model):
         assert lifts[0] > lifts[1] + 0.3
     explanation = later.explain("a", "a")
     assert sum(part.value for part in explanation.parts) == pytest.approx(explanation.score)
+
+
+def test_an_update_to_a_graph_without_users_is_refused():
+    network = fitted("default").network
+    with pytest.raises(RequestError, match="has no User any more"):
+        fitted("default").on(network.keep_nodes("User", np.zeros(80, bool)))
 
 
 def test_an_update_gains_most_of_what_a_refit_does():

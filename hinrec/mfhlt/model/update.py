@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hinrec.errors import RequestError
 from hinrec.linalg.matrices import half_precision
 from hinrec.mfhlt.model.factorisation import Factorisation
 from hinrec.mfhlt.model.fold_in import describe, fold_in
@@ -18,6 +19,11 @@ from hinrec.model.change import Change
 
 def updated(model: Factorisation, change: Change) -> Factorisation:
     labels = [side.label for side in model.sides]
+    for label in labels[:2]:
+        if not len(change.after.network.nodes[label]):
+            raise RequestError(
+                f"The graph has no {label} any more. Check that it is the right one."
+            )
     neighbourhoods = tuple(
         replace(
             each,
