@@ -146,7 +146,7 @@ def test_statistics_tell_targets_apart():
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_every_kind_gives_scores_and_a_reason(kind):
-    training = described_town(users=120, businesses=24)
+    training = described_town(users=400, businesses=24)
     unrated = training.network.edges[RATED].keep(training.network.edges[RATED].targets >= 2)
     network = replace(training.network, edges={**training.network.edges, RATED: unrated})
     training = replace(training, network=network, disliked_below=3, repeats=True)
