@@ -22,11 +22,11 @@ def jobs(crawl: Path, target: str) -> dict[str, Callable[[], np.ndarray]]:
     """Each job ends in numbers that show its answer."""
     network, (path,) = hinrec.connect(crawl).resolve([target])
     model = hybrid.fit(network, path)
-    history, some = model.history, np.arange(min(len(model.sources), 48))
+    history, some = model.history, model.sources.ids[:48].tolist()
     return {
         "100 neighbours of each source": lambda: nearest([history], 100).data,
         "recommend to everyone": lambda: model.recommend()["score"].to_numpy(),
-        "fit hybrid": lambda: hybrid.fit(network, path).score(some),
+        "fit hybrid": lambda: hybrid.fit(network, path).recommend(some)["score"].to_numpy(),
         "fit mfhlt": lambda: mfhlt.fit(network, path).rank(some, 10)[1],
     }
 

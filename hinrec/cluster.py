@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 from uuid import uuid4
@@ -21,14 +20,13 @@ SECONDS_WITHOUT_WORKERS = 60
 """How long a block waits on a cluster with no workers, which may just be restarting them."""
 
 
-@dataclass
 class Cluster:
     """A client of the Dask scheduler at `address`."""
 
-    client: distributed.Client
-    address: str
-    _last_sent: tuple[Any, distributed.Future] | None = None
-    """What the last step shared, and the future that holds it on the cluster."""
+    def __init__(self, client: distributed.Client, address: str) -> None:
+        self.client, self.address = client, address
+        self._last_sent: tuple[Any, distributed.Future] | None = None
+        """What the last step shared, and the future that holds it on the cluster."""
 
     def map(self, run: Callable, function: Callable, shared: Any, blocks: list) -> Iterator[Any]:
         """Yield `run(function, shared, block)` for each block, in order."""

@@ -39,6 +39,14 @@ def test_every_command_has_an_example():
     assert [each.name for each in leaves if "Example:" not in each.help] == []
 
 
+def test_every_command_can_parse_its_options():
+    """Typer checks an option's type only when the command runs."""
+    commands = [get_command(app).get_command(None, name) for name in COMMANDS]
+    for command in commands:
+        for leaf in getattr(command, "commands", {0: command}).values():
+            assert leaf.make_context(leaf.name, [], resilient_parsing=True).params is not None
+
+
 def test_a_misspelt_command_or_option_gets_a_suggestion():
     assert "Did you mean 'recommend'" in run("recomend").stderr
     assert "--where" in run("recommend", "model", "--for", "ann", "--wher", "x").stderr
@@ -68,6 +76,15 @@ def test_ids_may_begin_with_a_dash(dashed_model):
     assert len(run("similar", dashed_model, "--Zz", "-n", 3).stdout.splitlines()) == 4
     walks = run("path", "User-Item", "--for", "u1", "-hK9", "--graph", dashed_model.parent)
     assert "-hK9" in walks.stdout
+
+
+def test_a_question_imports_no_library_that_it_does_not_need(dashed_model):
+    script = f"""if True:
+        import sys
+        from hinrec.cli.main import app
+        app(["recommend", {str(dashed_model)!r}, "--for", "u1"], standalone_mode=False)
+        print({{"dask", "neo4j", "duckdb", "fastapi", "matplotlib"}} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", script]).splitlines()[-1] == b"set()"
 
 
 def test_compiling_is_announced_and_cached_code_is_not(tmp_path):
