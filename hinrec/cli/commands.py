@@ -12,8 +12,8 @@ from typer.main import get_command
 def lazy_group(modules: dict[str, str]) -> type[TyperGroup]:
     """A group that imports a command's module only when that command is needed.
 
-    `modules` gives each command's module in `hinrec.cli`. The command is the function of its name
-    there or, for a group of subcommands, the module's `app`.
+    `modules` gives each command's module in `hinrec.cli`. The command is that module's `app`, a
+    group of subcommands, or else its function of the same name.
     """
 
     class LazyGroup(TyperGroup):
@@ -36,10 +36,10 @@ def lazy_group(modules: dict[str, str]) -> type[TyperGroup]:
 def _built(name: str, module_name: str) -> Any:
     module = import_module(f"hinrec.cli.{module_name}")
     parent = Typer(add_completion=False, rich_markup_mode=None, callback=lambda: None)
-    if function := getattr(module, name.replace("-", "_"), None):
-        parent.command(name)(function)
-    else:
+    if hasattr(module, "app"):
         parent.add_typer(module.app, name=name)
+    else:
+        parent.command(name)(getattr(module, name.replace("-", "_")))
     return get_command(parent).commands[name]  # type: ignore[attr-defined]
 
 

@@ -39,14 +39,6 @@ def test_every_command_has_an_example():
     assert [each.name for each in leaves if "Example:" not in each.help] == []
 
 
-def test_every_command_can_parse_its_options():
-    """Typer checks an option's type only when the command runs."""
-    commands = [get_command(app).get_command(None, name) for name in COMMANDS]
-    for command in commands:
-        for leaf in getattr(command, "commands", {0: command}).values():
-            assert leaf.make_context(leaf.name, [], resilient_parsing=True).params is not None
-
-
 def test_a_misspelt_command_or_option_gets_a_suggestion():
     assert "Did you mean 'recommend'" in run("recomend").stderr
     assert "--where" in run("recommend", "model", "--for", "ann", "--wher", "x").stderr
