@@ -110,7 +110,7 @@ def test_a_killed_server(project):
     client = project.load_halfway()
     project.server.process().kill()
     psutil.Process(client.pid).resume()
-    assert finished(client, 1).splitlines()[-1].startswith("Error: Cannot reach Neo4j")
+    assert "Check that it is running" in finished(client, 1).splitlines()[-1]
     assert "not running" in project.run("db", "status")
     project.assert_known_and_mended()
 
