@@ -1,4 +1,4 @@
-"""Questions to a saved model: `recommend`, `predict`, `explain` and `similar`."""
+"""Questions to a saved model: `recommend`, `predict`, `explain`, `why-not` and `similar`."""
 
 import json
 from pathlib import Path
@@ -59,6 +59,12 @@ def recommend(
     popular_if_unknown: Annotated[
         bool, Option("--popular-if-unknown", help="Give unknown ids the most popular, marked so.")
     ] = False,
+    reasons: Annotated[
+        bool, Option("--reasons", help="Add a sentence for each entry, and its evidence as JSON.")
+    ] = False,
+    name_friends: Annotated[
+        bool, Option("--name-friends", help="Let a reason name the source's own friends.")
+    ] = False,
     write: Annotated[
         str | None,
         Option(metavar="NAME", help="Store the lists in Neo4j, in place of all under this name."),
@@ -78,8 +84,10 @@ def recommend(
         )
     if write is not None and new is not None:
         raise RequestError("Someone new is not in Neo4j, so their list cannot be written there.")
-    if group is not None and (not sources or write is not None or popular_if_unknown):
-        raise RequestError("--group needs --for, and takes no --write or --popular-if-unknown.")
+    if group is not None and (not sources or write is not None or popular_if_unknown or reasons):
+        raise RequestError(
+            "--group needs --for, and takes no --write, --reasons or --popular-if-unknown."
+        )
     model = _opened(model_file, add, code)
     rules = read_rules(model.target)
     if new is not None:
@@ -91,11 +99,9 @@ def recommend(
     report_unknown(model.unknown_ids(rules), model.targets)
     ids, step = sources or model.sources.ids.tolist(), max(1, ROWS_AT_ONCE // max(n, 1))
     batches = (ids[start : start + step] for start in range(0, len(ids), step))
-    columns = (
-        model.lists(batch, n, rules=rules, popular_if_unknown=popular_if_unknown)
-        for batch in batches
-    )
-    lists = (to_frame(each, model.sources, model.targets) for each in columns)
+    flags = {"popular_if_unknown": popular_if_unknown, "name_friends": name_friends}
+    columns = (model.lists(batch, n, rules=rules, reasons=reasons, **flags) for batch in batches)
+    lists = (_flat(to_frame(each, model.sources, model.targets), out) for each in columns)
     if write is None:
         emit(lists, out)
         return
@@ -162,10 +168,37 @@ def explain(
 
 
 @takes_rules
+def why_not(
+    read_rules: ReadRules,
+    model_file: options.ModelFile,
+    source: Annotated[str, Argument(metavar="SOURCE")],
+    target: Annotated[str, Argument(metavar="TARGET")],
+    n: Length = 10,
+    add: Additions = None,
+    code: options.Code = None,
+    out: options.Out = None,
+) -> None:
+    """Say why an item is not in a list: already had, left out by which rule, or ranked where.
+
+    \b
+    Example: hinrec why-not lists.model ann b3 --where Category=Sushi
+    """
+    model = _opened(model_file, add, code)
+    answer = model.why_not(source, target, n, rules=read_rules(model.target))
+    if out:
+        emit(pd.DataFrame([vars(answer)]).drop(columns="explanation"), out)
+    else:
+        print(printable(repr(answer)))
+
+
+@takes_rules
 def similar(
     read_rules: ReadRules,
     model_file: options.ModelFile,
-    ids: Annotated[list[str], Argument(metavar="ID", help="One id, or a basket of several.")],
+    ids: Annotated[Texts, Argument(metavar="ID", help="One id, or a basket of several.")] = None,
+    text: Annotated[
+        str | None, Option(metavar="SENTENCE", help="Compare the items' texts with this.")
+    ] = None,
     label: Annotated[
         str | None, Option("--label", help="Its label. Default: that of what is recommended.")
     ] = None,
@@ -174,13 +207,13 @@ def similar(
     code: options.Code = None,
     out: options.Out = None,
 ) -> None:
-    """List the items most like one item or a basket, or the users most like one user.
+    """List the items most like an item, a basket or a sentence, or users like a user.
 
     \b
     Example: hinrec similar lists.model ann --label User
     """
     model = _opened(model_file, add, code)
-    emit(model.similar(ids, n, label=label, rules=read_rules(model.target)), out)
+    emit(model.similar(ids, n, label=label, text=text, rules=read_rules(model.target)), out)
 
 
 def summary(
@@ -205,6 +238,14 @@ def show_summary(model: Model) -> None:
     if model.drift:
         due = " A refit is due." * model.refit_due
         print(f"Updates have changed {model.drift:.1%} of the edges since the fit.{due}")
+
+
+def _flat(lists: pd.DataFrame, out: Path | None) -> pd.DataFrame:
+    """Outside a JSON file, the evidence is one cell of JSON text."""
+    if "evidence" not in lists or (out and out.suffix.lower() == ".json"):
+        return lists
+    texts = [json.dumps(each, ensure_ascii=False) for each in lists["evidence"]]
+    return lists.assign(evidence=pd.Series(texts, dtype="str"))
 
 
 def _opened(path: Path, additions: Texts, code: Texts) -> Model:

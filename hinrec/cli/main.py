@@ -37,6 +37,7 @@ COMMANDS = {
     "recommend": "ask",
     "predict": "ask",
     "explain": "ask",
+    "why-not": "ask",
     "similar": "ask",
     "topics": "topics",
     "matches": "topics",

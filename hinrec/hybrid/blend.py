@@ -13,6 +13,7 @@ from hinrec.graph.gain import EXACT_WORK, information_gain
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.projection import project
 from hinrec.hybrid.config import HybridConfig
+from hinrec.memo import memoised
 from hinrec.model.change import Change
 from hinrec.model.explanation import Part
 from hinrec.model.queries import Queries
@@ -21,6 +22,8 @@ from hinrec.model.scorer import Scorer, learned
 from hinrec.model.training import Training
 from hinrec.scorers.citations import Pair
 from hinrec.scorers.component import Component
+lazy from hinrec.hybrid.attribution import Attribution, Response
+lazy from hinrec.model.influence import Influence
 
 MOST_PARTS = 8
 """An explanation shows so many components, and the rest as one part."""
@@ -43,6 +46,22 @@ class Blend(Scorer):
     @abstractmethod
     def shares(self, query: Queries, target: int) -> tuple[np.ndarray, list[Part]]:
         """What each component adds to the pair's score, and any parts that belong to none."""
+
+    @abstractmethod
+    def response(self, query: Queries, targets: np.ndarray) -> Response:
+        """The components' scores of these targets, and how the hybrid combines them."""
+
+    def influences(self, query: Queries, targets: np.ndarray) -> list[Influence]:
+        """What each kind of evidence adds to the targets' scores."""
+        response = self.response(query, targets)
+        arguments = self.training, self.components, response.stack
+        attribution = memoised(vars(self), "_attribution", lambda: Attribution(*arguments))
+        return attribution.influences(query, targets, response)
+
+    def history_effects(self, query: Queries, targets: np.ndarray) -> np.ndarray:
+        found = {each.of: each.effects for each in self.influences(query, targets)}
+        effects, size = found.get(self.training.target), query.history.nnz
+        return np.zeros((len(targets), size)) if effects is None else effects
 
     @property
     def name(self) -> str:

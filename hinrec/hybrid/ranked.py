@@ -17,6 +17,7 @@ from hinrec.model.explanation import Part
 from hinrec.model.queries import Queries
 from hinrec.model.scorer import learned
 from hinrec.model.training import Training
+lazy from hinrec.hybrid.attribution import Response
 
 
 class RankedHybrid(Blend):
@@ -76,6 +77,19 @@ class RankedHybrid(Blend):
         shares = retrieval.by_component(by_feature, mixed)
         rest = float(self._scores(found, wanted, True)[0, 0]) - shares.sum()
         return shares, [Part("baseline", rest, "The same for every target of this source")]
+
+    def response(self, query: Queries, targets: np.ndarray) -> Response:
+        found, context = self.retriever.retrieve(query), self._context(query)
+        scores = self.retriever.scores(found, np.hstack([found.candidates, targets[None]]))
+        own, asked = np.split(scores, [found.candidates.shape[1]], axis=1)
+        sizes, scales = retrieval.mean_sizes(own), found.scales[0]
+
+        def combine(rows: np.ndarray) -> np.ndarray:
+            both = np.column_stack([rows[:, : len(scales)].clip(min=0) @ scales, rows])[None]
+            return self.ranker.scores(retrieval.features(both, sizes, self.typical), context)[0]
+
+        floor = own[0, :, 1:].min(axis=0).clip(min=0)
+        return Response(self.retriever.stack, found.encoded, asked[0, :, 1:], floor, combine)
 
     def summary(self) -> pd.DataFrame:
         table = super().summary().assign(task_gain=self.task_gains)

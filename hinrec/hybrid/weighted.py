@@ -18,6 +18,7 @@ from hinrec.model.scorer import Scorer, learned
 from hinrec.model.training import Training
 from hinrec.scorers.component import Search
 from hinrec.scorers.stack import Stack
+lazy from hinrec.hybrid.attribution import Response
 
 SAMPLED_PEAKS = 256
 """The sources on which each component's usual peak is measured."""
@@ -80,6 +81,15 @@ class WeightedHybrid(Blend):
 
     def shares(self, query: Queries, target: int) -> tuple[np.ndarray, list[Part]]:
         return self.weights * [each[0, target] for each in self.component_scores(query)], []
+
+    def response(self, query: Queries, targets: np.ndarray) -> Response:
+        raw = [(scores[0, targets], peaks[0]) for scores, peaks in self._raw(query)]
+        scores, peaks = map(np.array, zip(*raw, strict=True))
+        slopes, encoded = (
+            self.weights * inverse(peaks + self.usual_peaks),
+            self._stack.encode(query),
+        )
+        return Response(self._stack, encoded, scores.T, 0 * peaks, lambda rows: rows @ slopes)
 
     @cached_property
     def _stack(self) -> Stack:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -40,6 +41,9 @@ from hinrec.model.tables import (
 )
 from hinrec.model.training import Training
 lazy from hinrec.api import frames, updating
+lazy from hinrec.model.reasons import reason_columns
+lazy from hinrec.model.sentences import similarity_to
+lazy from hinrec.model.why_not import WhyNot, why_not
 
 FLAG = int | np.bool_
 MOST_PROFILES = 10_000
@@ -115,18 +119,20 @@ class Model:
         *,
         rules: Rules | None = None,
         popular_if_unknown: bool = False,
+        reasons: bool = False,
+        name_friends: bool = False,
         **settings: Any,
     ) -> pd.DataFrame:
         """The best `n` unseen targets for one id, several, or (by default) every source.
 
         Columns: source, target, score, rank, source_name, target_name. Other keywords are the
         fields of `Rules`. An unknown source is an error unless `popular_if_unknown`, which adds a
-        column `popular`.
+        column `popular`. `reasons` adds a sentence, `reason`, and the same as data, `evidence`.
+        They name no other source, except with `name_friends` the source's own friends.
         """
         rules = self._reported(Rules.of(rules, settings), self.target.end)
-        return self._frame(
-            self.lists(sources, n, rules=rules, popular_if_unknown=popular_if_unknown)
-        )
+        flags = {"popular_if_unknown": popular_if_unknown, "name_friends": name_friends}
+        return self._frame(self.lists(sources, n, rules=rules, reasons=reasons, **flags))
 
     def lists(
         self,
@@ -135,10 +141,14 @@ class Model:
         *,
         rules: Rules | None = None,
         popular_if_unknown: bool = False,
+        reasons: bool = False,
+        name_friends: bool = False,
         **settings: Any,
     ) -> dict[str, np.ndarray]:
         """The columns of `recommend`, for callers that cannot spare the time to make a frame."""
         require("popular_if_unknown", popular_if_unknown, FLAG, "True or False")
+        require("reasons", reasons, FLAG, "True or False")
+        require("name_friends", name_friends, FLAG, "True or False")
         (known, targets), n = self._ends, list_length(n)
         limits = self._constraints(Rules.of(rules, settings), targets.label)
         ids = self.sources.id_array if sources is None else _distinct("sources", sources)
@@ -147,7 +157,11 @@ class Model:
         columns, scores = lists.for_sources(self, queries, ids, n, limits)
         names = np.where(queries.sources >= 0, known.names[queries.sources], ids)
         marks = {"popular": lists.unknown(queries)} if popular_if_unknown else {}
-        return list_columns(ids, targets, columns, scores, source_name=names, **marks)
+        found = list_columns(ids, targets, columns, scores, source_name=names, **marks)
+        if reasons:
+            pins = {at for rank, at in limits.pins.items() if rank <= n} if limits else ()
+            found |= reason_columns(self.scorer, queries, columns, pins, name_friends)
+        return found
 
     def recommend_group(
         self,
@@ -210,6 +224,7 @@ class Model:
         query = self.queries([one_id("source", source)])
         column = int(self._ends[1].locate([one_id("target", target)])[0])
         parts = sorted(self.scorer.explain(query, column), key=lambda part: -part.value)
+        parts = [replace(part, walks=tuple(w for w in part.walks if w.nodes)) for part in parts]
         training, (row,) = query.in_network()
         return Explanation(
             Node.at(training.network, self.target.start, row),
@@ -219,37 +234,56 @@ class Model:
             show_walks([walk for part in parts for walk in part.walks], training.network),
         )
 
+    def why_not(
+        self,
+        source: object,
+        target: object,
+        n: int = 10,
+        *,
+        rules: Rules | None = None,
+        **settings: Any,
+    ) -> WhyNot:
+        """Why the target is not in the list that `recommend` gives with the same arguments."""
+        limits = self._constraints(Rules.of(rules, settings), self.target.end)
+        ids = one_id("source", source), one_id("target", target)
+        return why_not(self, *ids, list_length(n), limits)
+
     def similar(
         self,
-        id: object,
+        id: object = None,
         n: int = 10,
         *,
         label: str | None = None,
+        text: str | None = None,
         rules: Rules | None = None,
         **settings: Any,
     ) -> pd.DataFrame:
-        """The `n` nodes most like one target or a basket of them, by their mean similarity.
+        """The `n` nodes most like one target or a basket of them, a sentence (`text`), or both.
 
-        Given the sources' `label`, it compares sources.
+        The score is the mean similarity. Given the sources' `label`, it compares sources.
         """
         label, rules = (
             self._end(self.target.end if label is None else label),
             Rules.of(rules, settings),
         )
-        if not len(ids := _distinct("id", id)):
-            raise RequestError("id must name at least one node.")
+        if not len(ids := _distinct("id", () if id is None else id)) and text is None:
+            raise RequestError("Give similar an id, several ids, or a sentence as text.")
         if label == self.target.start and self.queries(ids).profiles:
-            return self.merged().similar(ids, n, label=label, rules=rules)
+            return self.merged().similar(ids, n, label=label, text=text, rules=rules)
         limits = self._constraints(self._reported(rules, label), label)
         if limits and limits.personal:
             raise RequestError("similar has no source: leave out exclude_via and lists by source.")
         nodes = self.training.network.nodes[label]
-        basket = nodes.locate(ids)
-        alike = sum(self.scorer.similarity(self.training, label, p) for p in basket.tolist())
-        allowed = np.asarray(alike) > 0
+        basket, sentences = nodes.locate(ids), [] if text is None else [text]
+        each = chain(
+            (self.scorer.similarity(self.training, label, p) for p in basket.tolist()),
+            (similarity_to(nodes, sentence) for sentence in sentences),
+        )
+        alike = np.asarray(sum(each)) / (len(basket) + len(sentences))
+        allowed = alike > 0
         allowed[basket] = False
-        best = lists.from_scores(self.training, alike / len(ids), list_length(n), allowed, limits)
-        own, names = _joined(nodes.id_array[basket]), _joined(nodes.names[basket])
+        best = lists.from_scores(self.training, alike, list_length(n), allowed, limits)
+        own, names = (_joined([*of[basket], *sentences]) for of in (nodes.id_array, nodes.names))
         return to_frame(list_columns(own, nodes, *best, source_name=names), nodes, nodes)
 
     def add(self, label: str, id: object, profile: Description) -> tuple[Self, list[str]]:
@@ -376,6 +410,6 @@ def _distinct(argument: str, ids: object) -> np.ndarray:
     return np.array(list(dict.fromkeys(id_list(argument, ids))), dtype=object)
 
 
-def _joined(texts: np.ndarray) -> np.ndarray:
+def _joined(texts: Iterable[str]) -> np.ndarray:
     """The `source` of a list that is for several."""
     return np.array([", ".join(texts)], dtype=object)

@@ -1,15 +1,17 @@
 """The walks that join a source to a target, put in words for `explain`."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec.graph.metapath import Metapath
+from hinrec.model.evidence import listing
 from hinrec.model.explanation import Node, Walk
+from hinrec.model.objective import rating_bounds
 from hinrec.model.queries import Queries
 from hinrec.model.training import Training
-from hinrec.model.walks import likeliest, reach
+from hinrec.model.walks import arrival, likeliest, onward, reach
 
 SHOWN = 3
 """The walks cited per component."""
@@ -17,12 +19,11 @@ SHOWN = 3
 type Citation = tuple[str, tuple[Walk, ...]]
 
 
-@dataclass(frozen=True)
 class Pair:
-    """The one source of a query, and a target."""
+    """The one source of a query, and a target. Whatever the objective, no low rating is in it."""
 
-    query: Queries
-    target: int
+    def __init__(self, query: Queries, target: int) -> None:
+        self.query, self.target = query.shared(_without_low_ratings), target
 
     @property
     def training(self) -> Training:
@@ -78,7 +79,7 @@ def along(pair: Pair, path: Metapath) -> Citation:
     """Walks along a path from the source to the target, told in whichever way fits it."""
     size, hops = len(pair.training.target), path.hops
     if len(path) == 1:
-        network = pair.training.positive
+        network = pair.training.network
         nodes = likeliest(network, path, reach(network, path, pair.source), pair.target)
         walks = (Walk(path, nodes),) if nodes else ()
         return f"{hops[0].relation.type} joins them directly" * len(walks), walks
@@ -96,33 +97,45 @@ def _pivots(
     strengths: np.ndarray | None = None,
 ) -> tuple[str, tuple[Walk, ...]]:
     """Where `first` from the source meets `second` to the target: the names there, and walks."""
-    network, source, target = pair.training.positive, pair.source, pair.target
-    ahead, behind = reach(network, first, source), reach(network, second.reversed, target)
-    flow = ahead[-1] * behind[-1]
+    network, source, target = pair.training.network, pair.source, pair.target
+    ahead, behind = reach(network, first, source), arrival(network, second, target)
+    flow = ahead[-1] * behind[0]
     if strengths is not None:
         flow = (flow > 0) * np.pad(strengths, (0, len(flow) - len(strengths)))
     for label, end in (first.start, source), (second.end, target):
         if label == first.end:
             flow[end] = 0
     pivots = np.flatnonzero(flow > 0)
-    shown = pivots[np.argsort(-flow[pivots], kind="stable")[:SHOWN]]
+    sizes = np.round(np.log(flow[pivots]), 4)  # equal up to rounding error
+    shown = pivots[np.lexsort((-_closeness(pair, first.end, pivots), -sizes))[:SHOWN]]
     walks = tuple(
         Walk(
             first + second,
-            likeliest(network, first, ahead, pivot)
-            + likeliest(network, second.reversed, behind, pivot)[-2::-1],
+            likeliest(network, first, ahead, pivot) + onward(network, second, behind, pivot),
         )
         for pivot in shown
     )
     return listing(list(network.nodes[first.end].names[shown]), len(pivots)), walks
 
 
-def listing(names: list[str], count: int = 0) -> str:
-    """`a, b and c`, or `a, b and 4 more`."""
-    *others, last = (
-        [*names, f"{count - len(names):,} more"] if count > len(names) else names or [""]
-    )
-    return f"{', '.join(others)} and {last}" if others else last
+def _closeness(pair: Pair, label: str, pivots: np.ndarray) -> np.ndarray:
+    """To break ties: how alike each pivot's history is to that of the pair's end of its label."""
+    training, target = pair.training, pair.training.target
+    if label not in (target.start, target.end):
+        return np.zeros(len(pivots))
+    step, end = (target.reversed, pair.target) if label == target.end else (target, pair.source)
+    links = training.links(step)
+    return links[pivots] @ links[[end]].toarray()[0] / np.sqrt(np.diff(links.indptr)[pivots] + 1)
+
+
+def _without_low_ratings(query: Queries) -> Queries:
+    stricter = query.training.shared(_with_dislikes)
+    return replace(query, training=stricter) if stricter else query
+
+
+def _with_dislikes(training: Training) -> Training | None:
+    low, _ = rating_bounds(training.network[training.target.hops[0]].rating)
+    return replace(training, disliked_below=low) if low > training.disliked_below else None
 
 
 def _ties(link: Metapath, stretches: list[tuple[Node, ...]]) -> str:
