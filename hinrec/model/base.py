@@ -1,35 +1,27 @@
-"""`Model`: a fitted scorer, with ids, rules, new events and saving written once around it."""
+"""`Model`: the questions that every fitted scorer answers, with ids in and frames out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from html import escape
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
-from hinrec import compute, progress
+from hinrec import compute
 from hinrec.api.arguments import require
 from hinrec.cypher.walks import show_walks
 from hinrec.errors import RequestError, check_choice
-from hinrec.graph.metapath import Metapath
-from hinrec.graph.network import Network, Nodes, id_text
-from hinrec.graph.projection import pairs
-from hinrec.memo import cached_property
-from hinrec.model import constraints, file, lists, privacy
-from hinrec.model.change import Change
+from hinrec.model import constraints, file, lists
 from hinrec.model.constraints import Constraints
-from hinrec.model.events import Profile, with_profiles
 from hinrec.model.explanation import Explanation, Node
-from hinrec.model.profiles import Description, extended, read_events, read_profile
 from hinrec.model.queries import Queries
 from hinrec.model.report import FitReport
 from hinrec.model.rules import Rules
-from hinrec.model.scorer import Scorer, rebound
+from hinrec.model.state import ModelState, unknown
 from hinrec.model.tables import (
     Pairs,
     id_list,
@@ -39,78 +31,23 @@ from hinrec.model.tables import (
     pair_ids,
     to_frame,
 )
-from hinrec.model.training import Training
-lazy from hinrec.api import frames, updating
+lazy from hinrec.api import frames
 lazy from hinrec.model.reasons import reason_columns
 lazy from hinrec.model.sentences import similarity_to
 lazy from hinrec.model.why_not import WhyNot, why_not
 
 FLAG = int | np.bool_
-MOST_PROFILES = 10_000
-"""Past so many sources with new events, the events are merged into the network."""
-REFIT_SHARE = 0.2
-"""The share of the target's edges that may change before a refit is due."""
 
 
 @file.stored("model")
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(ModelState):
     """A fitted recommender of the `target`'s end nodes to its start nodes. It never changes."""
-
-    training: Training
-    scorer: Scorer
-    profiles: Mapping[str, Profile] = frozendict()
-    """By source id: the events that have not been merged into `training` yet."""
-    drift: float = 0.0
-    """The share of the target's edges that updates have changed since the fit."""
-    validation: FitReport | None = None
-    """The held-out score of a scorer that does not measure its own."""
-
-    @classmethod
-    def of(cls, training: Training, scorer: Scorer, keep: Iterable[tuple[str, str]] = ()) -> Self:
-        """A model of a fitted scorer. Of people's properties it has only those used, and `keep`."""
-        network = training.network
-        fewer = privacy.minimised(network, training.target, {*scorer.properties_used(), *keep})
-        if fewer is not network:
-            training = replace(training, network=fewer)
-            scorer = rebound(scorer, training)
-        return cls(training, scorer)
-
-    @property
-    def target(self) -> Metapath:
-        return self.training.target
-
-    @cached_property
-    def network(self) -> Network:
-        """The model's own copy of the graph, with all the events that it has been given."""
-        if not self.profiles:
-            return self.training.network
-        return with_profiles(self.training.network, self.target.start, [*self.profiles.values()])
-
-    @property
-    def sources(self) -> Nodes:
-        return self.network.nodes[self.target.start]
-
-    @property
-    def targets(self) -> Nodes:
-        if self.target.start == self.target.end:
-            return self.sources
-        return self.training.network.nodes[self.target.end]
-
-    @cached_property
-    def history(self) -> csr_array:
-        """Sources × targets: the pairs that the network has."""
-        return pairs(self.network, self.target)
 
     @property
     def report(self) -> FitReport | None:
         """The fit's held-out score beside a baseline's, and what the fit chose."""
         return self.scorer.report() or self.validation
-
-    @property
-    def refit_due(self) -> bool:
-        """Whether updates have changed so much of the graph that a new fit would do better."""
-        return self.drift >= REFIT_SHARE
 
     def recommend(
         self,
@@ -156,7 +93,7 @@ class Model:
         compute.require(100 * len(ids) * min(n, len(targets)), "Holding these lists")
         columns, scores = lists.for_sources(self, queries, ids, n, limits)
         names = np.where(queries.sources >= 0, known.names[queries.sources], ids)
-        marks = {"popular": lists.unknown(queries)} if popular_if_unknown else {}
+        marks = {"popular": unknown(queries)} if popular_if_unknown else {}
         found = list_columns(ids, targets, columns, scores, source_name=names, **marks)
         if reasons:
             pins = {at for rank, at in limits.pins.items() if rank <= n} if limits else ()
@@ -246,7 +183,7 @@ class Model:
         """Why the target is not in the list that `recommend` gives with the same arguments."""
         limits = self._constraints(Rules.of(rules, settings), self.target.end)
         ids = one_id("source", source), one_id("target", target)
-        return why_not(self, *ids, list_length(n), limits)
+        return why_not(self, self.explain, *ids, list_length(n), limits)
 
     def similar(
         self,
@@ -286,72 +223,6 @@ class Model:
         own, names = (_joined([*of[basket], *sentences]) for of in (nodes.id_array, nodes.names))
         return to_frame(list_columns(own, nodes, *best, source_name=names), nodes, nodes)
 
-    def add(self, label: str, id: object, profile: Description) -> tuple[Self, list[str]]:
-        """A model that knows a new node or more of a known one, and the neighbours it did not know.
-
-        `model.add("User", "zoe", {"Business": {"b1": 5, "b2": 3}, "User": ["ann"]})`
-        """
-        label = self._end(label)
-        new, unknown = read_profile(self.training, label, one_id("id", id), profile)
-        if unknown and self.profiles.keys() & set(unknown):
-            return self.merged().add(label, id, profile)
-        if label == self.target.start:
-            return self._with([new]), unknown
-        new = extended(self.training, Profile(new.id), new)
-        return self.on(with_profiles(self.network, label, [new])), unknown
-
-    def with_events(self, events: Iterable[Mapping[str, Any]]) -> tuple[Self, list[str]]:
-        """A model whose next lists reflect these events, and the target ids that it did not know.
-
-        An event has a `source`, a `target`, and perhaps a `type`, `rating` and `time`. Its cost
-        does not grow with the graph. Other sources' lists change at the next `update`.
-        """
-        profiles, unknown = read_events(self.training, events)
-        return self._with(profiles), unknown
-
-    def update(self, graph: Any = None) -> Self:
-        """This model, with no refit, on a graph as it is now or with a frame of further events.
-
-        `graph` is anything that `connect` takes. What it no longer has is gone from the model.
-        """
-        updated = self.on(updating.later_network(self, graph))
-        if updated.refit_due:
-            progress.note(
-                f"{updated.drift:.0%} of the edges have changed since the fit. Fit again."
-            )
-        return updated
-
-    def on(self, network: Network) -> Self:
-        """This model, with no refit, on a later state of its network."""
-        change = Change(self.training, replace(self.training, network=network))
-        hop = self.target.hops[0]
-        gone = np.diff(self.training.network[hop].matrix.indptr)[change.positions(hop.start) < 0]
-        changed = change.edges_changed(hop).sum() + gone.sum()
-        drift = self.drift + changed / max(len(self.training.network[hop]), 1)
-        with compute.one_blas_thread:
-            scorer = self.scorer.update(change)
-        return replace(self, training=change.after, scorer=scorer, profiles={}, drift=float(drift))
-
-    def merged(self) -> Self:
-        """This model with its events merged into the network, so that they count for everyone."""
-        return self.on(self.network) if self.profiles else self
-
-    def knows(self, source: object) -> bool:
-        """Whether there is a source of this id."""
-        return id_text(source) in self.profiles or self._ends[0].find([source])[0] >= 0
-
-    def queries(self, ids: Sequence[str] | np.ndarray, strict: bool = True) -> Queries:
-        """What is known now about these sources. If `strict`, an unknown id is an error."""
-        known = self._ends[0]
-        positions, profiles = known.find(ids), {}
-        if self.profiles:
-            own = np.where(positions >= 0, known.id_array[positions], np.array(ids, dtype=object))
-            profiles = {row: self.profiles[id] for row, id in enumerate(own) if id in self.profiles}
-        queries = Queries(self.training, positions, profiles)
-        if strict and positions.min(initial=0) < 0:
-            known.locate(ids[row] for row in np.flatnonzero(lists.unknown(queries)))
-        return queries
-
     def summary(self) -> pd.DataFrame:
         """What the fit chose, as a small table for people."""
         return self.scorer.summary()
@@ -373,20 +244,6 @@ class Model:
     def _title(self) -> str:
         return f"{self.scorer.name} for {self.target.name(self.training.network.schema)}"
 
-    @property
-    def _ends(self) -> tuple[Nodes, Nodes]:
-        """The sources and the targets that the scorer has positions for."""
-        nodes = self.training.network.nodes
-        return nodes[self.target.start], nodes[self.target.end]
-
-    def _with(self, new: list[Profile]) -> Self:
-        known, profiles = self._ends[0], dict(self.profiles)
-        for profile, position in zip(new, known.find(each.id for each in new), strict=True):
-            id = profile.id if position < 0 else known.id_array[position]
-            profiles[id] = extended(self.training, profiles.get(id) or Profile(id), profile)
-        model = replace(self, profiles=profiles)
-        return model.merged() if len(profiles) > MOST_PROFILES else model
-
     def _constraints(self, rules: Rules | None, label: str) -> Constraints | None:
         return Constraints.of(rules, self.training, label) if rules else None
 
@@ -398,12 +255,6 @@ class Model:
 
     def _frame(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         return to_frame(columns, *self._ends)
-
-    def _end(self, label: str) -> str:
-        label = self.training.network.schema.label(str(label))
-        if label not in (self.target.start, self.target.end):
-            raise RequestError(f"This model is about {self.target.start} and {self.target.end}.")
-        return label
 
 
 def _distinct(argument: str, ids: object) -> np.ndarray:

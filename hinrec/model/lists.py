@@ -13,8 +13,8 @@ from hinrec.model.events import Profile
 from hinrec.model.queries import Queries
 from hinrec.model.reranking import Ranked, Ranking, arranged
 from hinrec.model.scorer import Scorer
+from hinrec.model.state import ModelState, unknown
 from hinrec.model.training import Training
-lazy from hinrec.model.base import Model
 
 QUERIES_IN_CACHE = 48
 """About as many as the processor can score at once without waiting for memory."""
@@ -27,7 +27,9 @@ type Limits = Constraints | np.ndarray | None
 """Rules, or just a mask of the targets."""
 
 
-def for_sources(model: Model, queries: Queries, ids: np.ndarray, n: int, limits: Limits) -> Ranked:
+def for_sources(
+    model: ModelState, queries: Queries, ids: np.ndarray, n: int, limits: Limits
+) -> Ranked:
     """A row per query. `ids` are those of the queries, by which rules name them."""
     n = min(n, model.training.shape[1])
     if 0 < len(queries) <= QUERIES_IN_CACHE:
@@ -92,20 +94,13 @@ def retrieve(scorer: Scorer, queries: Queries, k: int, allowed: np.ndarray | Non
     return targets, scores
 
 
-def unknown(queries: Queries) -> np.ndarray:
-    """Mark the queries about which nothing at all is known."""
-    marks = queries.sources < 0
-    marks[list(queries.profiles)] = False
-    return marks
-
-
 def pair_counts(training: Training) -> np.ndarray:
     """How many sources each target has, whatever their ratings."""
     return pairs(training.network, training.target).sum(axis=0)
 
 
 def _block(
-    model: Model, block: tuple[np.ndarray, Mapping[int, Profile], np.ndarray, int, Limits]
+    model: ModelState, block: tuple[np.ndarray, Mapping[int, Profile], np.ndarray, int, Limits]
 ) -> Ranked:
     sources, profiles, ids, n, limits = block
     queries = Queries(model.training, sources, profiles)

@@ -9,13 +9,14 @@ from hinrec import progress
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Edges, Nodes
 from hinrec.graph.schema import Relation
-from hinrec.model import lists, privacy, walks
+from hinrec.model import privacy, walks
 from hinrec.model.constraints import new_nodes
 from hinrec.model.evidence import Cited, Evidence, Named, fact, is_against, sentence
 from hinrec.model.influence import NEGLIGIBLE, Influence, influences
 from hinrec.model.objective import rating_bounds
 from hinrec.model.queries import Queries
 from hinrec.model.scorer import Scorer
+from hinrec.model.state import unknown
 from hinrec.model.training import Training
 
 MOST_CITED = 2
@@ -38,13 +39,13 @@ def reason_columns(
 ) -> dict[str, np.ndarray]:
     """The columns `reason` and `evidence`, for lists that are given as a row of targets each."""
     found: list[Reason] = []
-    rows, unknown = range(len(queries)), lists.unknown(queries)
+    rows, strangers = range(len(queries)), unknown(queries)
     for row in progress.track(rows, "Finding reasons") if len(rows) > 100 else rows:
         targets = chosen[row][chosen[row] >= 0]
         query = queries if len(queries) == 1 else queries[row : row + 1]
         for start in range(0, len(targets), 100):  # the work grows with the square of the count
             some = targets[start : start + 100]
-            known = [] if unknown[row] else influences(scorer, query, some)
+            known = [] if strangers[row] else influences(scorer, query, some)
             reasons = _Reasons(query, some, known, name_friends)
             found += [
                 (fact("pinned"), False) if target in pins else reasons.of(place)

@@ -36,8 +36,9 @@ def list_columns(
 
 def to_frame(columns: dict[str, np.ndarray], sources: Nodes, targets: Nodes) -> pd.DataFrame:
     """A frame whose ids have the type in which they were given, if they all fit it."""
-    texts = [name for name, column in columns.items() if column.dtype == object]
-    frame = pd.DataFrame(columns).astype({name: "str" for name in texts if name != "evidence"})
+    texts = {name for name, column in columns.items() if column.dtype == object} - {"evidence"}
+    typed = {name: pd.array(c, dtype="str") if name in texts else c for name, c in columns.items()}
+    frame = pd.DataFrame(typed, copy=False)
     for name, nodes in ("source", sources), ("target", targets):
         if nodes.id_dtype != "str":
             numbers = pd.to_numeric(frame[name], errors="coerce")

@@ -1,6 +1,6 @@
 """Why a target is not in a source's list: already had, filtered out, displaced or ranked lower."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,7 +11,7 @@ from hinrec.model import lists
 from hinrec.model.constraints import Constraints
 from hinrec.model.explanation import Explanation
 from hinrec.model.queries import Queries
-lazy from hinrec.model.base import Model
+from hinrec.model.state import ModelState
 
 TARGETS_AT_ONCE = 20_000
 """Finding a rank scores every target, so many at a time to bound the memory."""
@@ -32,7 +32,14 @@ class WhyNot:
         return "\n".join([self.message, *[repr(self.explanation)] * bool(self.explanation)])
 
 
-def why_not(model: Model, source: str, target: str, n: int, rules: Constraints | None) -> WhyNot:
+def why_not(
+    model: ModelState,
+    explain: Callable[[str, str], Explanation],
+    source: str,
+    target: str,
+    n: int,
+    rules: Constraints | None,
+) -> WhyNot:
     query, ids = model.queries([source]), np.array([source], dtype=object)
     nodes = model.training.network.nodes[model.target.end]
     position = int(nodes.locate([target])[0])
@@ -51,7 +58,7 @@ def why_not(model: Model, source: str, target: str, n: int, rules: Constraints |
         found = lists.for_sources(model, query, ids, n, limits)[0][0]
         return found[found >= 0].tolist()
 
-    own, final = model.explain(source, target), listed(rules)
+    own, final = explain(source, target), listed(rules)
     if position in final:
         rank = final.index(position) + 1
         return WhyNot(
@@ -68,9 +75,7 @@ def why_not(model: Model, source: str, target: str, n: int, rules: Constraints |
     rank = max(_rank(model, query, position, own.score, allowed), len(plain) + 1)
     message = f"{name} is at rank {rank:,} of {allowed.sum():,}, with a score of {own.score:.3f}."
     if plain:
-        message += " " + _comparison(
-            own, model.explain(source, nodes.id_array[plain[-1]]), len(plain)
-        )
+        message += " " + _comparison(own, explain(source, nodes.id_array[plain[-1]]), len(plain))
     return WhyNot("ranked_lower", message, None, rank, own.score, own)
 
 
@@ -89,7 +94,9 @@ def _without_each(rules: Constraints) -> Iterator[tuple[str, Constraints]]:
         yield "diversity", replace(rules, diversity=0)
 
 
-def _rank(model: Model, query: Queries, position: int, score: float, allowed: np.ndarray) -> int:
+def _rank(
+    model: ModelState, query: Queries, position: int, score: float, allowed: np.ndarray
+) -> int:
     """Ties go to the lower position, as in lists."""
     others, ahead = np.setdiff1d(np.flatnonzero(allowed), position).astype(np.int32), 0
     for block in compute.row_blocks(len(others), 0, most=TARGETS_AT_ONCE):

@@ -85,6 +85,27 @@ def test_every_rule_gives_the_list_that_python_gives(model, tmp_path):
     assert table("similar", model, "m1", "m2", "--cap", "Genre=2")["target"].tolist() == basket
 
 
+def test_reasons_and_why_not(model, tmp_path):
+    expected = hinrec.load_model(model).recommend("u1", 3, reasons=True)
+    asking = "recommend", model, "--for", "u1", "-n", 3, "--reasons"
+    found = table(*asking)
+    assert found["reason"].tolist() == expected["reason"].tolist()
+    assert list(map(json.loads, found["evidence"])) == expected["evidence"].tolist()
+    run(*asking, "--out", tmp_path / "lists.json")
+    first = json.loads((tmp_path / "lists.json").read_text())[0]
+    assert first["evidence"]["kind"] == expected["evidence"][0]["kind"]
+    third = expected["target"][2]
+    assert "at rank 3 of" in run("why-not", model, "u1", third, "-n", 2)
+    run("why-not", model, "u1", third, "--where", "year<0", "--out", tmp_path / "why.csv")
+    assert pd.read_csv(tmp_path / "why.csv")["rule"].tolist() == ["where year<0"]
+
+
+def test_similar_takes_a_sentence(model):
+    text = hinrec.load_model(model).targets.properties.set_index("name")["description"]
+    found = table("similar", model, "--text", text.iloc[7], "-n", 1)
+    assert text[found["target_name"][0]] == text.iloc[7]
+
+
 def test_predict_passes_times_on(model, tmp_path):
     pairs = pd.DataFrame({"source": "u1", "target": "m7", "time": [1e9, 1.7e9, None]})
     expected = hinrec.load_model(model).predict(pairs)["prediction"].tolist()

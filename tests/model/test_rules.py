@@ -11,6 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 from hinrec import HinrecError, Model, Rules, Scorer
 from hinrec.errors import RequestError
 from hinrec.graph.schema import Relation
+from tests.hybrid.towns import tastes
+from tests.model.catalogues import described_town
 from tests.model.fixed import in_id_order
 from tests.networks import CATEGORY, FRIEND, RATED, network_of
 
@@ -163,6 +165,37 @@ def test_a_basket_gets_the_mean_similarity_of_its_items():
     assert len(SHOP.similar(["b260", "b299"], cap="Category=1", where="price>=250")) == 2
 
 
+def test_a_sentence_finds_the_items_that_it_describes():
+    model = rated(described_town().network)
+    found = model.similar(text="ramen or udon, and miso", n=3, deny="nothing")
+    assert tastes(found["target"]).tolist() == [1, 1, 1]
+    assert set(found["source"]) == {"ramen or udon, and miso"}
+    with pytest.raises(RequestError, match="has a text"):
+        SHOP.similar(text="ramen")
+
+
+@pytest.mark.parametrize(
+    ("target", "rules", "status", "rule", "rank"),
+    [
+        ("b000", {}, "already_had", None, None),
+        ("b002", {}, "listed", None, 2),
+        ("b040", {}, "ranked_lower", None, 40),
+        ("b040", {"where": "price>20"}, "ranked_lower", None, 20),
+        ("b002", {"where": ["price>0", "size=M"]}, "filtered", "where size=M", None),
+        ("b002", {"deny": {"ann": "b002"}, "allow": []}, "filtered", "allow; deny", None),
+        ("b002", {"exclude_via": "HIDDEN"}, "filtered", "exclude_via HIDDEN", None),
+        ("b003", {"cap": "Category=2", "boost": "price=9*1.1"}, "displaced", "cap Category=2", 3),
+        ("b004", {"pin": "b100"}, "displaced", "pin", 4),
+        ("b100", {"pin": "b100"}, "listed", None, 1),
+    ],
+)
+def test_why_not(target, rules, status, rule, rank):
+    answer = SHOP.why_not("ann", target, 4, **rules)
+    assert (answer.status, answer.rule, answer.rank) == (status, rule, rank)
+    assert target in answer.message
+    assert (status == "listed") == (int(target[1:]) in listed(**rules))
+
+
 def test_pydantic_reads_rules_from_json():
     read = TypeAdapter(Rules).validate_json
     rules = read('{"where": "price>4", "deny": {"ann": ["b005", 7]}, "cap": {"size": 1}}')
@@ -210,7 +243,9 @@ CALLS = [
     (Model.recommend_group, {"sources": ["ann", "bob"], "n": 3, "strategy": "average"}),
     (Model.predict, {"pairs": [("ann", "b001")]}),
     (Model.explain, {"source": "ann", "target": "b001"}),
-    (Model.similar, {"id": "b001", "n": 3, "label": None}),
+    (Model.similar, {"id": "b001", "n": 3, "label": None, "text": None}),
+    (Model.why_not, {"source": "ann", "target": "b001", "n": 3, "rules": None}),
+    (Model.recommend, {"sources": "ann", "reasons": True, "name_friends": False}),
     (Model.add, {"label": "User", "id": "zoe", "profile": {}}),
     (Model.with_events, {"events": []}),
     (Model.unknown_ids, {"rules": Rules()}),
