@@ -19,7 +19,7 @@ from hinrec.model.code import classes_in
 from hinrec.model.config import Settings
 from hinrec.model.filters import listed
 from hinrec.model.objective import training_for
-from hinrec.model.privacy import named_properties
+from hinrec.model.privacy import named_properties, without_personal_content
 from hinrec.model.scorer import Scorer
 from hinrec.model.sentences import SentenceModel, with_embeddings
 from hinrec.model.validation import HeldOut
@@ -57,12 +57,13 @@ def fit_hybrid(
     """
     with _opened(graph, target) as (opened, aim):
         network, (path, *named) = opened.resolve([aim, *names("paths", paths, str | Metapath)])
+        network, kept = _prepared(network, path, keep, embed)
         return hybrid.fit(
-            with_embeddings(network, (path.start, path.end), embed),
+            network,
             path,
             paths=named,
             scorers=_scorers(scorers),
-            keep=named_properties(network, names("keep", keep)),
+            keep=kept,
             config=config,
             weights=weights,
             kinds=names("kinds", kinds) or None,
@@ -98,8 +99,9 @@ def fit_mfhlt(
     """
     with _opened(graph, target) as (opened, aim):
         network, path, named = with_features(opened, aim, features)
+        network, kept = _prepared(network, path, keep, embed, named or ())
         return mfhlt.fit(
-            with_embeddings(network, (path.start, path.end), embed),
+            network,
             path,
             preset=preset,
             features=named,
@@ -107,7 +109,7 @@ def fit_mfhlt(
             gamma=gamma,
             factors=factors,
             topics=topics,
-            keep=named_properties(network, names("keep", keep)),
+            keep=kept,
             config=config,
             seed=seed,
         )
@@ -132,8 +134,8 @@ def fit(
         refuse("seed", "a whole number of 0 or more", seed)
     with _opened(graph, target) as (opened, aim), compute.one_blas_thread:
         network, (path,) = opened.resolve([aim])
+        network, kept = _prepared(network, path, keep)
         training = training_for(network, path, seed, objective)
-        kept = named_properties(network, names("keep", keep))
         model = Model.of(training, scorers[0].fit(training), kept)
         if model.report:
             return model
@@ -174,6 +176,20 @@ def _opened(graph: Any, target: str | Metapath | None) -> Iterator[tuple[Graph, 
         refuse("target", "a metapath like User-Movie, unless graph is a data frame", target)
     with connect(graph) as opened:
         yield opened, target
+
+
+def _prepared(
+    network: Network,
+    target: Metapath,
+    keep: str | Iterable[str],
+    embed: SentenceModel = None,
+    features: Iterable[object] = (),
+) -> tuple[Network, set[tuple[str, str]]]:
+    """The network with the texts and vectors that a fit may use, and the properties to keep."""
+    kept = named_properties(network, names("keep", keep))
+    named = {str(feature).partition(".")[::2] for feature in features}
+    network = without_personal_content(network, target, kept | named)
+    return with_embeddings(network, (target.start, target.end), embed), kept
 
 
 def _scorers(given: Any) -> list[Scorer]:

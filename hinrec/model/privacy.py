@@ -42,6 +42,30 @@ def minimised(network: Network, target: Metapath, kept: Collection[tuple[str, st
     return network if same else replace(network, nodes=nodes)
 
 
+def without_personal_content(
+    network: Network, target: Metapath, kept: Collection[tuple[str, str]]
+) -> Network:
+    """The network in which people have no free texts or vectors for a fit to use, but those `kept`.
+
+    What a fit uses goes into the model, and a profile's text says more than its owner's choices do.
+    """
+    people = {label for label in network.nodes if _PEOPLE.search(label)}
+    if target.start != target.end:
+        people |= {target.start, target.end} - {item_label(network, target)}
+    nodes = dict(network.nodes)
+    for label, own in network.nodes.items():
+        if label in people and (own.texts or own.vectors):
+            texts = tuple(key for key in own.texts if (label, key) in kept)
+            dropped = [key for key in own.texts if key not in texts]
+            nodes[label] = replace(
+                own,
+                properties=own.properties.drop(columns=dropped, errors="ignore"),
+                vectors={key: rows for key, rows in own.vectors.items() if (label, key) in kept},
+                texts=texts,
+            )
+    return network if nodes == network.nodes else replace(network, nodes=nodes)
+
+
 def named_properties(network: Network, names: Iterable[str]) -> set[tuple[str, str]]:
     """The (label, property) pairs written like `User.city`."""
     known = {

@@ -20,13 +20,8 @@ def rows(*shape):
 
 MISFITS = {
     "product": lambda: kernels.product(rows(2, 4), rows(3, 5), ALL),
-    "add_product, inner": lambda: kernels.add_product(
-        rows(2, 4), rows(3, 5), dense(2), dense(2, 5)
-    ),
-    "add_product, out": lambda: kernels.add_product(rows(2, 3), rows(3, 5), dense(2), dense(2, 4)),
-    "add_product, scales": lambda: kernels.add_product(
-        rows(2, 3), rows(3, 5), dense(3), dense(2, 5)
-    ),
+    "add_product, inner": lambda: kernels.add_product(rows(2, 4), rows(3, 5), dense(2, 5)),
+    "add_product, out": lambda: kernels.add_product(rows(2, 3), rows(3, 5), dense(2, 4)),
     "fill_dots, widths": lambda: kernels.fill_dots(rows(2, 3), rows(4, 5), rows(2, 4)),
     "fill_dots, out": lambda: kernels.fill_dots(rows(2, 3), rows(4, 3), rows(3, 4)),
     "dense_product, inner": lambda: kernels.dense_product(rows(2, 4), dense(3, 5), dense(2, 5)),

@@ -89,6 +89,12 @@ def test_what_is_asked_for_or_used_is_kept_and_updated():
         hinrec.fit_hybrid(people(), "User-Business", keep="User.cty")
 
 
+def test_peoples_texts_are_used_only_if_asked_for():
+    for keep, used in ((), False), ("User.about", True):
+        model = hinrec.fit_hybrid(people(), "User-User", keep=keep)
+        assert ("content-knn text" in set(model.summary()["component"])) == used
+
+
 def test_an_older_file_loses_them_on_opening(tmp_path):
     assert SECRET in OLD_FILE.read_bytes()
     model = hinrec.load_model(OLD_FILE)

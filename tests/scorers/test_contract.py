@@ -12,6 +12,7 @@ from examples.rp3beta import Rp3beta
 from hinrec import mfhlt
 from hinrec.baselines import BASELINES
 from hinrec.graph.metapath import parse
+from hinrec.graph.schema import Relation
 from hinrec.hybrid import HybridConfig
 from hinrec.hybrid.ranked import RankedHybrid
 from hinrec.hybrid.weighted import WeightedHybrid
@@ -40,16 +41,22 @@ EDGES[RATED] = [
     (user, business, 1 + rating % 2 + 3 * (int(user[1:]) % TASTES == int(business[1:]) % TASTES), t)
     for user, business, rating, t in EDGES[RATED]
 ]
+VIEWED = Relation("User", "VIEWED", "Business")
+EDGES[VIEWED] = [(f"u{u}", f"b{(u + step) % 40}") for u in range(60) for step in (12, 24)]
 USER = "u5"
 OWN = {b: {"rating": rating, "time": time} for u, b, rating, time in EDGES[RATED] if u == USER}
+VIEWS = [business for user, business in EDGES[VIEWED] if user == USER]
 FRIENDS = sorted({each for pair in EDGES[FRIEND] if USER in pair for each in pair} - {USER})
+SIDES = {"User": FRIENDS, "VIEWED": VIEWS}
 EVENTS = {"b2": {"rating": 5, "time": 2000}, "b6": {"rating": 1, "time": 2001}}
 
 
 @cache
 def fitted(name):
     network = described(network_of(EDGES))
-    training = training_for(network, parse("UB", network.schema), objective="liked")
+    training = training_for(
+        network, parse("User-[RATED]->Business", network.schema), objective="liked"
+    )
     return Model.of(training, SCORERS[name].fit(training))
 
 
@@ -98,14 +105,14 @@ def test_lists_candidates_and_explanations_agree_with_a_plain_sort_of_the_scores
 
 
 def test_a_known_sources_edges_given_as_a_new_source_score_alike(name):
-    model, _ = fitted(name).add("User", "twin", {"Business": OWN, "User": FRIENDS})
+    model, _ = fitted(name).add("User", "twin", {"Business": OWN, **SIDES})
     assert_alike(name, unseen_scores(model, "twin"), unseen_scores(fitted(name), USER))
 
 
 def test_a_known_source_with_events_scores_like_a_new_source_with_all_its_edges(name):
     events = [{"source": USER, "target": target, **values} for target, values in EVENTS.items()]
     model, _ = fitted(name).with_events(events)
-    twin, _ = fitted(name).add("User", "twin", {"Business": OWN | EVENTS, "User": FRIENDS})
+    twin, _ = fitted(name).add("User", "twin", {"Business": OWN | EVENTS, **SIDES})
     assert_alike(name, unseen_scores(model, USER), unseen_scores(twin, "twin"))
     assert not EVENTS.keys() & set(model.recommend(USER, 40)["target"])
     np.testing.assert_array_equal(unseen_scores(model, "u1"), unseen_scores(fitted(name), "u1"))
@@ -124,6 +131,7 @@ def test_an_update_follows_new_changed_and_deleted_sources_and_targets(name):
     edges[RATED] += [(f"u{user}", "a41", 5, 999) for user in range(9, 60, 8)]
     edges[RATED] += [("u2", "b10", 1, 1000)]
     edges[FRIEND] += [("a twin", friend) for friend in FRIENDS]
+    edges[VIEWED] += [("a twin", business) for business in VIEWS]
     edges[CATEGORY] += [("a41", "c1"), ("b1", "a new category")]
     before, network = all_scores(fitted(name)), network_with(edges)
     updated = fitted(name).update(network)

@@ -35,6 +35,11 @@ def test_rp3beta_equals_its_equation():
     assert model.report.score > model.report.baseline_score
 
 
+def test_the_manual_shows_its_whole_code():
+    page = (CODE.parents[1] / "docs/scorers.md").read_text(encoding="utf-8")
+    assert CODE.read_text(encoding="utf-8").split("\n", 2)[2] in page
+
+
 def test_it_is_compared():
     comparison = hinrec.compare_hybrid(
         TOWN, "User-Business", models=CODE, studies="main", baselines="popularity", split="random"
