@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hinrec import compute
-from hinrec.api.arguments import require
 from hinrec.api.graph import connect
+from hinrec.arguments import require
 from hinrec.baselines.base import EmbeddingBaseline
 from hinrec.baselines.factorisation import IalsBaseline
 from hinrec.errors import RequestError

@@ -8,9 +8,9 @@ from typing import Any, Self
 import pandas as pd
 
 from hinrec import progress
-from hinrec.api.arguments import mapping, names, require
 from hinrec.api.counts import MATRIX_ENTRY_BYTES, Counts, multiplied
 from hinrec.api.sources import as_crawl, in_memory, is_server
+from hinrec.arguments import mapping, names, require
 from hinrec.cypher.queries import is_query
 from hinrec.errors import RequestError
 from hinrec.graph.accounts import merge_accounts

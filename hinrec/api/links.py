@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from hinrec import progress
-from hinrec.api.arguments import require
 from hinrec.api.frames import to_pandas
 from hinrec.api.graph import Graph, connect
+from hinrec.arguments import require
 from hinrec.crawl import read_table
 from hinrec.crawl.linking import Accounts, Link
 from hinrec.cypher import links as cypher

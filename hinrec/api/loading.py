@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from hinrec import progress
-from hinrec.api.arguments import require
+from hinrec.arguments import require
 from hinrec.crawl import Crawl, open_crawl
 from hinrec.crawl.manifest import MANIFEST
 from hinrec.crawl.plan import Source, find_crawls, plan_for

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hinrec import compute, hybrid, mfhlt
-from hinrec.api.arguments import names, refuse, require
+from hinrec.arguments import names, refuse, require
 from hinrec.cypher.queries import is_query
 from hinrec.errors import ModelFileError
 from hinrec.graph.metapath import Metapath

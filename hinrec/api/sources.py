@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from hinrec.api import frames
-from hinrec.api.arguments import require
+from hinrec.arguments import require
 from hinrec.graph.joining import joint_network
 from hinrec.graph.network import Network
 lazy from hinrec.api.loading import open_crawls

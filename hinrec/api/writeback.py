@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from hinrec.api import frames
-from hinrec.api.arguments import require
+from hinrec.arguments import require
 from hinrec.errors import RequestError
 from hinrec.graph.network import Nodes, id_text
 from hinrec.graph.store.connection import Connection

@@ -120,9 +120,8 @@ class _Sparse:
         target, nodes, width = training.target, training.network.nodes, len(factors[0].starts) - 1
         path = _path(training, scorer)
         first = target if _after(path, target) != path.hops else Metapath(path.hops[:1])
-        read = {hop.relation for each in getattr(scorer, "paths", ()) for hop in each.hops}
         steps = [step for step in training.steps(target.start) if len(nodes[step.end]) == width]
-        steps.sort(key=lambda step: (step != first, step.hops[0].relation not in read))
+        steps.sort(key=lambda step: (step != first, step not in getattr(scorer, "paths", ())))
         link, onward = getattr(scorer, "link", path), []
         if path.start == target.start and len(nodes[link.end]) == width:
             onward = [Rows.of(training.links(Metapath((hop,)))) for hop in _after(link, first)]

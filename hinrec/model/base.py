@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hinrec import compute
-from hinrec.api.arguments import require
+from hinrec.arguments import require
 from hinrec.cypher.walks import show_walks
 from hinrec.errors import RequestError, check_choice
 from hinrec.model import constraints, file, lists

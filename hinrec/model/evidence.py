@@ -4,6 +4,7 @@ import re
 from typing import TypedDict
 
 _IRREGULAR = {"bought", "read", "saw", "heard", "wrote", "took", "met"}
+_PREPOSITIONS = {"interacted": "with", "listened": "to", "subscribed": "to", "commented": "on"}
 _AGAINST = re.compile(
     r"dislike|hid(e|den)|block|mute|skip|return|refund|cancel|dismiss|ignore|reject|report|hate"
     r"|downvote|(^|_)(not|un(like|follow|subscribe))",
@@ -104,9 +105,11 @@ def listing(names: list[str], count: int = 0) -> str:
 
 def _past_tense(relation: str) -> str | None:
     """`viewed` or `listened to`, if the relation is named so."""
-    words = relation.split("_")
-    past = words[0].endswith("ed") or words[0] in _IRREGULAR
-    return " ".join(words) if past and words[1:] in ([], ["to"], ["on"], ["at"]) else None
+    verb, *rest = relation.split("_")
+    if verb in _PREPOSITIONS:
+        return f"{verb} {_PREPOSITIONS[verb]}"
+    past = verb.endswith("ed") or verb in _IRREGULAR
+    return " ".join([verb, *rest]) if past and rest in ([], ["to"], ["on"], ["at"]) else None
 
 
 def _noun(label: str) -> str:

@@ -112,8 +112,8 @@ class _Reasons:
             step.hops[0].relation,
         )
         kind, shared = "history" if step == training.target else "relation", []
-        if step.end == training.target.end and edges.indices[cited[0]] == target:
-            kind, cited = "same_item", cited[:1]
+        if step.end == training.target.end and target in edges.indices[cited]:
+            kind, cited = "same_item", [each for each in cited if edges.indices[each] == target]
         elif step.end in self.people:
             return self._from_people(step, effects, target)
         elif common := self._common(influence, place, cited, edges.indices):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
-from hinrec.api.arguments import names, refuse, require
+from hinrec.arguments import names, refuse, require
 from hinrec.errors import RequestError, check_choice
 from hinrec.graph.network import id_text
 from hinrec.model.tables import MAX_LIST_LENGTH, id_list, pair_ids

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from hinrec.api.arguments import refuse
+from hinrec.arguments import refuse
 from hinrec.errors import RequestError
 from hinrec.graph.network import Nodes, id_text
 from hinrec.model.filters import listed

@@ -174,6 +174,21 @@ def test_an_action_on_the_very_item(type, expected):
     assert reason(blend(edges, f"User-[{type}]->Business"), "z") == expected
 
 
+def test_the_default_hybrid_says_when_a_cart_drives_an_entry():
+    random = np.random.default_rng(0)
+    bought, carted = (Relation("User", type, "Business") for type in ("BOUGHT", "CARTED"))
+    edges = {bought: [], carted: []}
+    for u in range(150):
+        for day, b in enumerate(random.choice(120, 7, replace=False)):
+            time = 1e9 + 86400 * day + u
+            edges[carted].append((f"u{u}", f"b{b}", None, time))
+            edges[bought] += [(f"u{u}", f"b{b}", None, time + 3600)] * (day < 6)
+    network = network_of(edges)
+    model = hybrid.fit(network, parse("User-[BOUGHT]->Business", network.schema))
+    firsts = model.recommend([f"u{u}" for u in range(30)], 1, reasons=True)
+    assert (firsts["reason"] == "You put it in your cart").mean() >= 0.9
+
+
 def test_another_site_and_a_profile():
     books, town_of = Relation("User", "RATED", "Book"), Relation("User", "LIVES_IN", "City")
     edges = {
