@@ -11,7 +11,8 @@ from hinrec.cli.options import Texts, repeatable
 from hinrec.errors import RequestError
 from hinrec.files import check_writable
 lazy from hinrec import progress
-lazy from hinrec.api.models import fit, fit_hybrid, fit_mfhlt
+lazy from hinrec.api.models import fit as fit_scorer
+lazy from hinrec.api.models import fit_hybrid, fit_mfhlt
 lazy from hinrec.cli.ask import show_summary
 lazy from hinrec.model.base import Model
 
@@ -184,7 +185,9 @@ def scorer(
     Example: hinrec fit scorer rp3beta.py --target User-Business --out own.model
     """
     with open_graph() as graph:
-        model = fit(code, graph, target, objective=objective or "liked", keep=keep or (), seed=seed)
+        model = fit_scorer(
+            code, graph, target, objective=objective or "liked", keep=keep or (), seed=seed
+        )
     _deliver(model, out)
 
 
