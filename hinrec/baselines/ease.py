@@ -39,15 +39,21 @@ class EaseBaseline(Baseline):
         items, users = np.flatnonzero(training.popularity), np.flatnonzero(training.activity)
         dual = len(users) < len(items) and len(users) <= self.max_size
         if not dual:
-            items = np.sort(items[np.argsort(-training.popularity[items], stable=True)][: self.max_size])
+            items = np.sort(
+                items[np.argsort(-training.popularity[items], stable=True)][: self.max_size]
+            )
         history = training.history[users][:, items]
         compute.require(20 * (len(users) if dual else len(items)) ** 2, "EASE")
         gram = (history @ history.T if dual else history.T @ history).toarray()
         gram[np.diag_indices_from(gram)] += self.penalty
-        found = np.ascontiguousarray(inv(gram, overwrite_a=True, check_finite=False, assume_a="pos"))
+        found = np.ascontiguousarray(
+            inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
+        )
         if not dual:
             found *= self.penalty
-            return replace(self, items=items, inverse=found, history=None, diagonal=found.diagonal().copy())
+            return replace(
+                self, items=items, inverse=found, history=None, diagonal=found.diagonal().copy()
+            )
         columns = history.T.tocsr()
         blocks = (columns[cut] for cut in compute.row_blocks(len(items), 4 * len(users)))
         explained = np.concatenate([each.multiply(each @ found).sum(axis=1) for each in blocks])

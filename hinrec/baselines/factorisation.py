@@ -27,7 +27,9 @@ class IalsBaseline(Baseline):
     fitted: Ials = learned()
 
     title = "iALS"
-    space = frozendict(factors=Range(32, 512), confidence=Range(1.0, 50.0), penalty=Range(0.2, 1.2, False))
+    space = frozendict(
+        factors=Range(32, 512), confidence=Range(1.0, 50.0), penalty=Range(0.2, 1.2, False)
+    )
 
     def fit(self, training: Training) -> Self:
         config = FactorisationConfig.of({**self.settings, "sweeps": self.sweeps})

@@ -31,12 +31,16 @@ class ItemKnnBaseline(Baseline):
     weights: csr_array = learned()
 
     title = "item kNN"
-    space = frozendict(neighbours=_NEIGHBOURS, shrinkage=_SHRINKAGE, asymmetry=Range(0.0, 1.0, False))
+    space = frozendict(
+        neighbours=_NEIGHBOURS, shrinkage=_SHRINKAGE, asymmetry=Range(0.0, 1.0, False)
+    )
 
     def fit(self, training: Training) -> Self:
         sizes, history = training.popularity.astype(float), training.history
         norms = sizes ** (1 - self.asymmetry), sizes**self.asymmetry, self.shrinkage
-        return replace(self, weights=_item_weights(history, history, norms, self.neighbours).T.tocsr())
+        return replace(
+            self, weights=_item_weights(history, history, norms, self.neighbours).T.tocsr()
+        )
 
     def personal_scores(self, queries: Queries) -> np.ndarray:
         return (queries.history @ self.weights).toarray()
@@ -52,7 +56,9 @@ class Rp3BetaBaseline(Baseline):
     weights: csr_array = learned()
 
     title = "RP3beta"
-    space = frozendict(neighbours=_NEIGHBOURS, alpha=Range(0.2, 1.5, False), beta=Range(0.0, 1.0, False))
+    space = frozendict(
+        neighbours=_NEIGHBOURS, alpha=Range(0.2, 1.5, False), beta=Range(0.0, 1.0, False)
+    )
 
     def fit(self, training: Training) -> Self:
         sizes, history = training.popularity.astype(float), training.history

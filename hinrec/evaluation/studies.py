@@ -50,7 +50,8 @@ def main(task: Task, groups: Groups, by: tuple[str, ...], title: str, text: str)
     marks = [summaries[key].marks().loc[rows["model"]] for key, rows in ranked.items()]
     figures = [name for name in table if f"{name} sd" in table]
     findings = (
-        (f"{', '.join(key).capitalize()}: " if key else "") + (" " if key else "\n").join(each.verdicts())
+        (f"{', '.join(key).capitalize()}: " if key else "")
+        + (" " if key else "\n").join(each.verdicts())
         for key, each in summaries.items()
     )
     results = Section(
