@@ -6,6 +6,7 @@ from functools import reduce
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hinrec.errors import CrawlError
 from hinrec.graph.network import Network
@@ -18,6 +19,7 @@ from hinrec.graph.tables import (
     NodeTable,
     Rows,
     build_network,
+    is_list,
 )
 
 
@@ -85,4 +87,10 @@ def _joint_nodes(earlier: NodeTable, later: NodeTable) -> NodeTable:
         name: column.take(pa.array(rows.where(column.is_valid().to_numpy()).groupby(node).last()))
         for name, column in zip(table.column_names, table.columns, strict=True)
     }
+    for name, column in columns.items():
+        if is_list(column.type) and pc.count_distinct(pc.list_value_length(column)).as_py() > 1:
+            raise CrawlError(
+                f"The vectors {later.label}.{name} differ in length from one crawl to another. "
+                "Make them all with one model, or give them different names."
+            )
     return NodeTable(later.label, Rows.of(pa.table(columns)), (*earlier.texts, *later.texts))

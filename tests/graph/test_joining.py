@@ -75,6 +75,12 @@ def test_files_and_neo4j_give_the_same_network(connection, crawls, authors):
     assert_same_network(joint_network(datasets), connect(connection.driver, cache=False).network())
 
 
+def test_vectors_of_two_lengths_are_refused():
+    crawls = [dataset_of({}, {"Tag": {str(n): {"embedding": [1.0] * n}}}) for n in (2, 3)]
+    with pytest.raises(CrawlError, match="differ in length"):
+        joint_network(crawls)
+
+
 def test_crawls_that_read_one_relation_in_two_ways_are_refused():
     friends = [dataset_of({r: [("a", "b")]}) for r in (replace(FRIEND, undirected=False), FRIEND)]
     with pytest.raises(CrawlError, match="`undirected` agree"):
