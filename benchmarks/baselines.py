@@ -41,7 +41,7 @@ class ImplicitBpr(hinrec.Scorer):
 
 def tuned_peer(name: str, network: Network, target: Metapath) -> hinrec.Model:
     if name != "BPR":
-        return peers.tune_irspack(name, network, target)
+        return peers.tune_irspack(name, network, target, whole_grid=False)
     split = splits.at_random(network, target)
     grid = [ImplicitBpr(*point) for point in product(BPR_RATES, BPR_PENALTIES)]
     best = max(grid, key=lambda each: ndcg(peers.fitted(each, split.train, target), split))

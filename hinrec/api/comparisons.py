@@ -82,7 +82,8 @@ def compare_mfhlt(
     settings, tags = request.config, request.given.get("tags")
     with inputs.opened(request.given.get("graph"), request.given.get("target")) as (opened, text):
         network, path, features = with_features(opened, text, settings.features)
-        sites = settings.sites and tuple(parse(site, network.schema) for site in settings.sites)
+        named = tuple(parse(site, network.schema) for site in settings.sites or ())
+        sites = None if settings.sites is None else named
         if features is None:
             network = mfhlt.without_leaks(network, path, sites)
         experiment = request.experiment(network, path, Protocol("random", (0.9, 0.8)), rated=True)

@@ -23,6 +23,7 @@ from hinrec.files import replacing
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.schema import Hop
+from hinrec.model.splits import Split
 
 _RECBOLE_FIELDS = {
     "source": "user_id:token",
@@ -68,11 +69,12 @@ def split(
         tuning = holdout.validation() if validation else None
     edges, everything = network[path.hops[0]], _edge_frame(network, path.hops[0])
     everything.index = pd.MultiIndex.from_arrays([edges.sources, edges.targets])
-    held = (
-        part and everything.loc[pd.MultiIndex.from_arrays([part.sources, part.targets])]
-        for part in (tuning, holdout.split)
-    )
-    parts = (None if part is None else part.reset_index(drop=True) for part in held)
+
+    def rows(part: Split) -> pd.DataFrame:
+        held = pd.MultiIndex.from_arrays([part.sources, part.targets])
+        return everything.loc[held].reset_index(drop=True)
+
+    parts = rows(tuning) if tuning else None, rows(holdout.split)
     return DataSplit((tuning or holdout.split).train, path, *parts)
 
 

@@ -1,14 +1,13 @@
 """From what a user gives to a network, a target and a protocol."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hinrec.api import frames, pairs
-from hinrec.api.graph import Graph, connect
-from hinrec.errors import RequestError
+from hinrec.api import pairs
+from hinrec.api.graph import Graph
+from hinrec.api.models import with_target
 from hinrec.evaluation.config import Splitting
 from hinrec.evaluation.protocol import Protocol
 from hinrec.graph.metapath import Metapath
@@ -24,18 +23,13 @@ def is_pair_file(graph: object) -> bool:
     return bool(_PAIR_FILES & set(Path(graph).suffixes)) and Path(graph).is_file()
 
 
-@contextmanager
-def opened(graph: Any, target: str | Metapath | None) -> Iterator[tuple[Graph, str | Metapath]]:
-    """Open whatever `connect` takes, or frames or a file of pairs, which imply their target."""
+def opened(
+    graph: Any, target: str | Metapath | None
+) -> AbstractContextManager[tuple[Graph, str | Metapath]]:
+    """`with_target`, which here also takes one file of training pairs."""
     if is_pair_file(graph):
         graph = pairs.read(graph, "graph", optional=["rating", "time"])
-    if frames.is_frames(graph):
-        graph, implied = frames.network_of(graph)
-        target = target or implied
-    if not isinstance(target, str | Metapath):
-        raise RequestError("Give a `target`: what to recommend to whom, such as User-Business.")
-    with connect(graph) as connected:
-        yield connected, target
+    return with_target(graph, target)
 
 
 def protocol_for(

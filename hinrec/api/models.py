@@ -55,7 +55,7 @@ def fit_hybrid(
     is a `HybridConfig`, a mapping or a TOML file; the other arguments override its fields.
     `embed` turns texts into vectors with a sentence model: True, its name on the Hub, or a folder.
     """
-    with _opened(graph, target) as (opened, aim):
+    with with_target(graph, target) as (opened, aim):
         network, (path, *named) = opened.resolve([aim, *names("paths", paths, str | Metapath)])
         network, kept = _prepared(network, path, keep, embed)
         return hybrid.fit(
@@ -97,7 +97,7 @@ def fit_mfhlt(
     Cypher, or `Label.property`) and the other `sites` are found from the schema unless named; name
     `[]` for none. `preset="paper"` is the paper's exact model.
     """
-    with _opened(graph, target) as (opened, aim):
+    with with_target(graph, target) as (opened, aim):
         network, path, named = with_features(opened, aim, features)
         network, kept = _prepared(network, path, keep, embed, named or ())
         return mfhlt.fit(
@@ -132,7 +132,7 @@ def fit(
         refuse("scorer", "one hinrec.Scorer, or a file that defines one", scorer)
     if not isinstance(seed, int) or seed < 0:
         refuse("seed", "a whole number of 0 or more", seed)
-    with _opened(graph, target) as (opened, aim), compute.one_blas_thread:
+    with with_target(graph, target) as (opened, aim), compute.one_blas_thread:
         network, (path,) = opened.resolve([aim])
         network, kept = _prepared(network, path, keep)
         training = training_for(network, path, seed, objective)
@@ -169,7 +169,10 @@ def load_model(path: str | PathLike[str], code: Code | Iterable[Code] = ()) -> M
 
 
 @contextmanager
-def _opened(graph: Any, target: str | Metapath | None) -> Iterator[tuple[Graph, str | Metapath]]:
+def with_target(
+    graph: Any, target: str | Metapath | None
+) -> Iterator[tuple[Graph, str | Metapath]]:
+    """The open graph and the target, which data frames imply."""
     if target is None and frames.is_frames(graph):
         graph, target = frames.network_of(graph)
     if target is None:

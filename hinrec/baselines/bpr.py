@@ -94,7 +94,10 @@ def _epoch(
         margin = np.float32(0)
         for f in range(len(user)):
             margin += user[f] * (liked[f] - other[f])
-        pull, keep = rate / np.float32(1 + np.exp(min(margin, 50))), np.float32(1) - rate * penalty
+        pull, keep = (
+            rate / np.float32(1 + np.exp(min(float(margin), 50.0))),
+            np.float32(1) - rate * penalty,
+        )
         for f in range(len(user)):
             before = user[f]
             user[f] = keep * before + pull * (liked[f] - other[f])

@@ -92,7 +92,8 @@ def breakdown(task: Task, results: Sequence[Result], column: str) -> Section:
         levels = np.searchsorted(list(_BINS.values()), each.pairs[column])
         for level, pairs in each.pairs.groupby(levels):
             binned[level].append(replace(each, pairs=pairs))
-    names, parts = [*_BINS, "over 100"], {}
+    names = [*_BINS, "over 100"]
+    parts: dict[tuple[str, ...], pd.DataFrame] = {}
     for level, own in sorted(binned.items()):
         count = sum(len(each.pairs) for each in own if each.model == own[0].model)
         parts[names[level],] = Summary.of(task, own).table.assign(pairs=count)

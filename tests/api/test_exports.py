@@ -63,7 +63,7 @@ def test_the_command_writes_lightgcn_s_files(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["recbol"], "Did you mean 'recbole'"), (["csv"], "Give a `target`"), (["csv", "UBL"], "hop")],
+    [(["recbol"], "Did you mean 'recbole'"), (["csv"], "target must be"), (["csv", "UBL"], "hop")],
 )
 def test_what_cannot_be_written_is_explained(tmp_path, arguments, message):
     with pytest.raises(RequestError, match=message):

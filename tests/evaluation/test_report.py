@@ -121,7 +121,7 @@ def test_a_config_file_states_a_whole_experiment_and_options_override_it(tmp_pat
         ({"n": "ten"}, "n cannot be 'ten'"),
         ({"out": 3}, "`out` must be"),
         ({"config": "missing.toml"}, "Cannot read the config file"),
-        ({"target": None}, "Give a `target`"),
+        ({"target": None}, "target must be"),
         ({"studies": "relations"}, "needs a second relation"),
         ({"validation": pd.DataFrame(RATINGS[RATED])}, "needs a test file"),
     ],

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hinrec.evaluation import studies
+from hinrec.evaluation.engine import Result
 from hinrec.evaluation.mfhlt.runs import Setup
 from hinrec.evaluation.report.tables import Section
 
 
 def main(setup: Setup) -> Iterator[Section]:
-    engine, groups = setup.engine, defaultdict(list)
+    engine = setup.engine
+    groups: dict[tuple[str, ...], list[Result]] = defaultdict(list)
     jobs = engine.jobs(setup.models, engine.experiment.protocol.plan())
     for each in engine.results(jobs, "Comparing"):
         sparse = replace(each, pairs=each.pairs.query("sparse"))
