@@ -1,4 +1,7 @@
-"""LightGCN, from PyTorch Geometric. It needs the extra `hinrec[torch]`."""
+"""LightGCN on PyTorch. It needs the extra `hinrec[torch]`.
+
+PyTorch Geometric's own cannot be used: its message passing does not run on Python 3.15.
+"""
 
 import warnings
 from dataclasses import replace
@@ -6,12 +9,14 @@ from typing import Self
 
 import numpy as np
 lazy import torch
-lazy from torch_geometric.nn import LightGCN
 
 from hinrec.baselines.base import EmbeddingBaseline, Range
 from hinrec.linalg.matrices import inverse, scaled
 from hinrec.model.queries import Queries
 from hinrec.model.training import Training
+
+INITIAL_SPREAD = 0.1
+"""The standard deviation of the random embeddings that training starts from."""
 
 
 class LightGcnBaseline(EmbeddingBaseline):
@@ -40,27 +45,34 @@ class LightGcnBaseline(EmbeddingBaseline):
         (height, width), pairs = training.shape, training.history.tocoo()
         edges = torch.tensor(np.array([pairs.row, pairs.col + height], dtype=np.int64))
         both_ways = torch.cat([edges, edges.flip(0)], dim=1)
-        degrees = torch.bincount(both_ways[0]).float()
-        weights, size = degrees[both_ways].prod(dim=0).rsqrt(), (height + width,) * 2
-        with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
-            torch.manual_seed(training.seed)
+        weights = torch.bincount(both_ways[0]).float()[both_ways].prod(dim=0).rsqrt()
+        with warnings.catch_warnings(action="ignore"):  # that sparse tensors are in beta
+            size = height + width, height + width
             graph = torch.sparse_coo_tensor(both_ways, weights, size).to_sparse_csr()
-            model = LightGCN(height + width, self.factors, self.layers, normalize=False)
-            optimiser = torch.optim.Adam(model.parameters(), self.learning_rate)
-            for _ in range(self.steps):
-                users, liked = edges[
-                    :, torch.randint(pairs.nnz, (min(self.batch_size, pairs.nnz),))
-                ]
-                others = height + torch.randint(width, users.shape)
-                scores = model(graph, torch.stack([users.repeat(2), torch.cat([liked, others])]))
-                nodes = torch.cat([users, liked, others])
-                loss = model.recommendation_loss(*scores.chunk(2), nodes, self.penalty)
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-            vectors = model.get_embedding(graph).detach().numpy()
+        random = torch.Generator().manual_seed(training.seed)
+        own = INITIAL_SPREAD * torch.randn(height + width, self.factors, generator=random)
+        optimiser = torch.optim.Adam([own.requires_grad_()], self.learning_rate)
+        batch = (min(self.batch_size, pairs.nnz),)
+        for _ in range(self.steps):
+            users, liked = edges[:, torch.randint(pairs.nnz, batch, generator=random)]
+            triples = torch.stack(
+                [users, liked, height + torch.randint(width, batch, generator=random)]
+            )
+            user, positive, negative = self._smoothed(graph, own)[triples]
+            loss = torch.nn.functional.softplus((user * (negative - positive)).sum(dim=1)).sum()
+            optimiser.zero_grad()
+            ((loss + self.penalty / 2 * own[triples].square().sum()) / len(users)).backward()
+            optimiser.step()
+        vectors = self._smoothed(graph, own.detach()).numpy()
         sources = vectors[:height] * (training.activity > 0)[:, None]
         return replace(self, sources=sources, targets=vectors[height:].copy())
+
+    def _smoothed(self, graph: torch.Tensor, own: torch.Tensor) -> torch.Tensor:
+        """The mean of the embeddings after 0 to `layers` steps over the normalised graph."""
+        layers = [own]
+        for _ in range(self.layers):
+            layers.append(graph @ layers[-1])
+        return torch.stack(layers).mean(dim=0)
 
     def personal_scores(self, queries: Queries) -> np.ndarray:
         vectors, own = self.sources[queries.sources], queries.history[queries.changed]

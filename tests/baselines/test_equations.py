@@ -63,7 +63,7 @@ def test_ease_from_either_side(shape):
 def test_factorisations_find_planted_groups_for_known_and_new_users(name):
     settings = {"steps": 60} if name == "LightGCN" else {}
     if settings:
-        pytest.importorskip("torch_geometric")
+        pytest.importorskip("torch")
     random = np.random.default_rng(0)
     rated = [(f"u{u}", f"b{b}") for u in range(90) for b in range(u % 3, 60, 3)]
     edges = {RATED: [pair for pair in rated if random.random() < 0.5]}

@@ -96,8 +96,8 @@ def baselines(names: Sequence[str] | None, task: Ranking, trials: int, graph: bo
     names = [spelt.get(name.casefold(), name) for name in ("popularity", *names)]
     for name in names:
         check_choice("baseline", name, BASELINES)
-    if "LightGCN" in names and not find_spec("torch_geometric"):
-        raise RequestError("LightGCN needs PyTorch Geometric: pip install 'hinrec[torch]'.")
+    if "LightGCN" in names and not find_spec("torch"):
+        raise RequestError("LightGCN needs PyTorch: pip install 'hinrec[torch]'.")
     return [Tuned(name, task, trials) for name in dict.fromkeys(names)]
 
 
