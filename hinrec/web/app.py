@@ -1,21 +1,19 @@
 """The ASGI application: its routes, pages and error responses."""
 
 import sys
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response, Security
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
-from pydantic import ValidationError
 
-from hinrec import compute
+from hinrec import compute, progress
 from hinrec.errors import HinrecError, NotFoundError
 from hinrec.web import responses
 from hinrec.web.examples import with_examples
@@ -28,7 +26,6 @@ lazy from hinrec.web.live import LiveRegistry
 lazy from hinrec.web.routes.events import events_router
 
 _STATIC = Path(__file__).with_name("static")
-_INVALID_FIELDS_SHOWN = 5
 _THREAD_SWITCH_SECONDS = 0.0005
 """A cheap request waits this long each time it needs the GIL from a batch. The default is 5 ms."""
 
@@ -58,14 +55,15 @@ def create_app(
             503: {"model": responses.Error, "description": "Try again after Retry-After seconds."},
         },
         dependencies=[Security(HTTPBearer(auto_error=False))] if token else [],  # for /docs
-        exception_handlers={HinrecError: _refused, ValidationError: _invalid},
+        exception_handlers={HinrecError: _refused},
     )
     if live:
         app.state.registry = LiveRegistry(map(Path, paths), live)
         app.include_router(events_router(app.state.registry))
     else:
         app.state.registry = ModelRegistry(map(Path, paths))
-    app.state.pools = {work: Pool(work) for work in Work}
+    with progress.muted():  # a response says what a note would, and the log must name nobody
+        app.state.pools = {work: Pool(work) for work in Work}
     app.add_middleware(SecurityMiddleware, token=token or None)
     for routes in (recommendations, status, network, topics):
         app.include_router(routes.router)
@@ -105,14 +103,3 @@ async def _not_live(request: Request) -> Response:
 
 async def _refused(request: Request, error: HinrecError) -> Response:
     return error_response(404 if isinstance(error, NotFoundError) else 422, str(error))
-
-
-async def _invalid(request: Request, error: ValidationError) -> Response:
-    part = "body" if request.method == "POST" else "query"
-    fields = error.errors(include_input=False)[:_INVALID_FIELDS_SHOWN]
-    return error_response(422, " ".join(_invalid_field(part, field) for field in fields))
-
-
-def _invalid_field(part: str, error: Mapping[str, Any]) -> str:
-    place = ".".join(str(step)[:50] for step in (part, *error["loc"]))
-    return f"{place}: {error['msg'].removeprefix('Value error, ')}."

@@ -35,16 +35,20 @@ def with_examples(document: dict[str, Any], registry: ModelRegistry) -> dict[str
 def _examples(served: ServedModel) -> Examples:
     model, path = served.base, served.base.target
     source, target = (_best_connected(served, label) for label in (path.start, path.end))
-    pair = {"source": source, "target": [*model.recommend(source, 1)["target"], target][0]}
+    pair = {"source": source, "target": [*model.lists(source, 1)["target"], target][0]}
+    group = served.index.search(path.start, "", 2)
     visitor = {"label": path.start, "id": "a new visitor", "profile": {str(path): [target]}}
     listed = {"sources": [visitor["id"]], "new": [visitor]} if len(path) == 1 else {}
     return {
-        ("get", "/recommend"): {"source": [source]},
+        ("get", "/recommend"): {"source": [source], "reasons": True},
         ("post", "/recommend"): {"sources": [source], "n": 5} | listed,
+        ("post", "/recommend-group"): {"sources": [each["id"] for each in group]},
         ("post", "/predict"): {"pairs": [pair]},
         ("get", "/explain"): pair,
         ("post", "/explain"): pair,
-        ("get", "/similar"): {"id": target},
+        ("get", "/why-not"): {"source": source, "target": target},
+        ("post", "/why-not"): {"source": source, "target": target, "deny": [target]},
+        ("get", "/similar"): {"id": [target]},
         ("post", "/similar"): {"id": target, "n": 5},
         ("get", "/audience"): {"target": target},
         ("get", "/search"): {"q": target, "label": path.end},

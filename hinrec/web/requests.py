@@ -1,22 +1,23 @@
 """The schemas of the requests, with their limits and the kind of work that each is."""
 
 from functools import cache
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from fastapi.datastructures import QueryParams
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from hinrec.model.base import Model
 from hinrec.web.pools import Work
+from hinrec.web.rules import RULE_NAMES, RulesInBody, RulesInQuery
 
 MAX_TEXT = 1000
 MAX_N = 1000
 MAX_SOURCES = 1000
 MAX_ROWS = 100_000
+MAX_REASONS = 10_000
 MAX_PAIRS = 10_000
 MAX_EVENTS = 10_000
-MAX_LISTED = 100_000
-MAX_CONDITIONS = 20
+MAX_BASKET = 100
 MAX_NEW_NODES = 20
 MAX_PROFILE_KEYS = 50
 MAX_NEIGHBOURS = 5000
@@ -32,14 +33,6 @@ INSTANT_TARGETS = 50_000
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Count = Annotated[int, Field(ge=1, le=MAX_N, description="The most entries in a list.")]
-Conditions = Annotated[
-    list[Text],
-    Field(
-        max_length=MAX_CONDITIONS,
-        description="Conditions that must all hold, like `Category=Sushi` or `price<=30`.",
-    ),
-]
-_Ids = Annotated[list[Text], Field(max_length=MAX_LISTED, fail_fast=True)]
 _Time = Annotated[FiniteFloat | Text, Field(description="Unix seconds, or ISO 8601.")]
 
 
@@ -122,26 +115,34 @@ class WithNewNodes(ModelRequest):
 
 class ListOptions(ModelRequest):
     n: Count = 10
-    where: Conditions = []
-    allow: _Ids | None = Field(None, description="Recommend only these ids.")
-    deny: _Ids = Field([], description="Never recommend these ids.")
+    reasons: bool = Field(False, description="Add a sentence to each entry, and its evidence.")
+    name_friends: bool = Field(False, description="Let a reason name the source's own friends.")
     popular_if_unknown: bool = Field(
         False, description="Give an unknown source the most popular targets, marked as such."
     )
 
+    def check_size(self, sources: int) -> None:
+        if sources * self.n > (most := MAX_REASONS if self.reasons else MAX_ROWS):
+            raise ValueError(f"sources times n is over {most:,}. Split the request")
 
-class RecommendQuery(ListOptions):
+
+class RecommendQuery(RulesInQuery, ListOptions):
     source: list[Text] = Field(max_length=MAX_ROWS // MAX_N, description="One id, or several.")
 
     def work(self, model: Model) -> Work:
         if len(self.source) > 1 or self.n > SMALL_BATCH:
             return Work.BATCH
-        plain = self.model_fields_set <= {"model", "source", "n", "popular_if_unknown"}
+        plain = not self.reasons and RULE_NAMES.isdisjoint(self.model_fields_set)
         small = model.training.shape[1] <= INSTANT_TARGETS
         return Work.INSTANT if plain and small and model.knows(self.source[0]) else Work.SINGLE
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.check_size(len(self.source))
+        return self
 
-class RecommendBody(ListOptions, WithNewNodes):
+
+class RecommendBody(RulesInBody, ListOptions, WithNewNodes):
     sources: list[Text] = Field(
         [ANONYMOUS], max_length=MAX_SOURCES, description="Default: the `new` node with no id."
     )
@@ -150,12 +151,20 @@ class RecommendBody(ListOptions, WithNewNodes):
         return len(self.sources) <= 1 and self.n <= SMALL_BATCH
 
     @model_validator(mode="after")
-    def _check_size(self) -> Self:
+    def _check(self) -> Self:
         if "sources" not in self.model_fields_set and all(n.id != ANONYMOUS for n in self.new):
             raise ValueError("Give sources, or an anonymous session in new")
-        if len(self.sources) * self.n > MAX_ROWS:
-            raise ValueError(f"sources times n is over {MAX_ROWS:,}. Split the request")
+        self.check_size(len(self.sources))
         return self
+
+
+class GroupBody(RulesInBody, WithNewNodes):
+    sources: list[Text] = Field(min_length=1, max_length=MAX_SOURCES)
+    n: Count = 10
+    strategy: Literal["average", "least_misery"] = "average"
+
+    def is_small(self) -> bool:
+        return False
 
 
 class Pair(Strict):
@@ -184,6 +193,14 @@ class ExplainBody(Pair, WithNewNodes):
     pass
 
 
+class WhyNotQuery(RulesInQuery, ExplainQuery):
+    n: Count = 10
+
+
+class WhyNotBody(RulesInBody, ExplainBody):
+    n: Count = 10
+
+
 class PredictBody(WithNewNodes):
     pairs: list[Pair] = Field(max_length=MAX_PAIRS, fail_fast=True)
 
@@ -191,15 +208,18 @@ class PredictBody(WithNewNodes):
         return len(self.pairs) <= SMALL_BATCH and len({pair.source for pair in self.pairs}) <= 1
 
 
-class SimilarQuery(ScoringRequest):
-    id: Text
+class SimilarOptions(ScoringRequest):
+    text: Text | None = Field(None, description="A sentence to match, in place of `id`.")
     label: Text | None = Field(None, description="The sources' label. Default: the targets'.")
     n: Count = 10
-    where: Conditions = []
 
 
-class SimilarBody(WithNewNodes, SimilarQuery):
-    pass
+class SimilarQuery(RulesInQuery, SimilarOptions):
+    id: list[Text] = Field([], max_length=MAX_BASKET, description="One id, or a basket.")
+
+
+class SimilarBody(RulesInBody, WithNewNodes, SimilarOptions):
+    id: Text | Annotated[list[Text], Field(max_length=MAX_BASKET)] = []
 
 
 class AudienceQuery(BatchRequest):

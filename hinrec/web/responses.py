@@ -23,6 +23,9 @@ class Json(Response):
 
 
 def rows(columns: pd.DataFrame | Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+    """A dict per row. Ids are text, even those of a model that was fitted on a frame of numbers."""
+    if isinstance(columns, pd.DataFrame):
+        columns = columns.astype(dict.fromkeys({"source", "target"} & set(columns), "str"))
     values = zip(*(columns[name].tolist() for name in columns), strict=True)
     names = list(columns)
     return [dict(zip(names, row, strict=True)) for row in values]
@@ -61,10 +64,12 @@ class Entry(BaseModel):
     source_name: str
     target_name: str
     popular: bool = Field(False, description="Only with `popular_if_unknown`.")
+    reason: str = Field("", description="Only with `reasons`: a sentence to show.")
+    evidence: dict[str, Any] = Field({}, description="Only with `reasons`: the same as data.")
 
 
 class WithUnknown(BaseModel):
-    unknown: list[str] = Field(description="Neighbours of `new` nodes that the model lacks.")
+    unknown: list[str] = Field(description="Ids in `new` or in a rule that the model lacks.")
 
 
 class Recommendations(WithUnknown):
@@ -135,13 +140,26 @@ class Part(BaseModel):
     drawing: Drawing
 
 
-class Explanation(WithUnknown):
+class Explanation(BaseModel):
     source: Node
     target: Node
     score: float | None
     parts: list[Part] = Field(description="Their values add up to the score.")
     drawing: Drawing = Field(description="The leading walks of the strongest parts.")
     cypher: str = Field(description="Shows the walks in Neo4j Browser. The service never runs it.")
+
+
+class Explained(Explanation, WithUnknown):
+    pass
+
+
+class WhyNot(WithUnknown):
+    status: Literal["listed", "already_had", "filtered", "displaced", "ranked_lower"]
+    message: str
+    rule: str | None
+    rank: int | None
+    score: float | None
+    explanation: Explanation | None
 
 
 class SearchResult(BaseModel):

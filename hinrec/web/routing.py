@@ -11,8 +11,10 @@ from typing import Annotated, Any, get_type_hints
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from hinrec.errors import RequestError
 from hinrec.web.pools import Work
 from hinrec.web.registry import ServedModel
 from hinrec.web.requests import ModelRequest
@@ -20,6 +22,7 @@ from hinrec.web.responses import Json
 
 LARGE_BODY_BYTES = 64 << 10
 """Parsing more than this takes a millisecond or more, which is too long for the event loop."""
+INVALID_FIELDS_SHOWN = 5
 
 Served = Annotated[ServedModel, Depends(lambda: None)]
 """The model that the request names. `Depends` keeps the argument out of the OpenAPI document."""
@@ -37,17 +40,30 @@ class ModelRoute(APIRoute):
 async def _handle(route: Callable[..., Any], kind: type[ModelRequest], http: Request) -> Response:
     registry, pools = http.app.state.registry, http.app.state.pools
     if http.method != "POST":
-        request = kind.from_query(http.query_params)
+        request = _validated(kind.from_query, http.query_params, "query")
     else:
         if int(http.headers.get("content-length", 0)) > LARGE_BODY_BYTES:
             pools[Work.BATCH].check_room()
         body = await _body(http)
         work = Work.BATCH if len(body) > LARGE_BODY_BYTES else Work.INSTANT
-        request = await pools[work].run(lambda: kind.model_validate(_parsed(body)))
+        request = await pools[work].run(
+            lambda: _validated(kind.model_validate, _parsed(body), "body")
+        )
     served = registry[request.model]
     headers = {"Model-Version": served.version}
     pool = pools[request.work(served.model)]
     return await pool.run(lambda: Json(route(served, request), headers=headers))
+
+
+def _validated[T](validate: Callable[[Any], T], given: Any, part: str) -> T:
+    try:
+        return validate(given)
+    except ValidationError as error:
+        messages = []
+        for each in error.errors(include_url=False)[:INVALID_FIELDS_SHOWN]:
+            place = ".".join(str(step)[:50] for step in (part, *each["loc"]))
+            messages.append(f"{place}: {each['msg'].removeprefix('Value error, ')}.")
+        raise RequestError(" ".join(messages)) from None
 
 
 async def _body(http: Request) -> bytes:

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+import hinrec
 from tests.web.browser import names, region, tab_to
 from tests.web.running import TOKEN, running, wait_until
 from tests.web.walker import FORMULA, MARKUP, ODD_IDS, town
@@ -22,7 +23,7 @@ def test_from_search_to_reasons_by_keyboard_alone(page, url):
     page.keyboard.press("Enter")
     expect(region(page, "Explanation").get_by_role("heading", level=2)).to_have_text("Why b03")
     expect(page.locator(".node")).to_have_text(["Ann Émery", "Joanne", "b03"])
-    for key in ["ArrowRight", "Tab", "Tab", "Space"]:
+    for key in ["ArrowRight", "Tab", "Tab", "Enter", "Tab", "Space"]:
         page.keyboard.press(key)
     expect(page.locator("figcaption")).to_contain_text("Walks behind User-User-Business")
     page.keyboard.press("Escape")
@@ -93,6 +94,44 @@ def test_a_numeric_property_can_be_compared(page, url):
     expect(names(page, "Recommended")).to_have_text(["b03"])
 
 
+def test_an_entry_has_its_reason_and_any_other_item_a_why_not(page, url, fitted_files):
+    model = hinrec.load_model(fitted_files[0])
+    entries = model.recommend("u1", 15, reasons=True)
+    page.goto(f"{url}/#model=movies&source=u1")
+    expect(page.locator(".reason")).to_have_text(entries["reason"][0])
+    expect(page.locator(".part").first).to_be_hidden()
+    page.get_by_label("Why not another Movie?").fill(entries["target"][14])
+    page.keyboard.press("Enter")
+    expect(page.locator(".reason")).to_have_text(model.why_not("u1", entries["target"][14]).message)
+
+
+def test_each_rule_shows_its_effect(page, url, fitted_files):
+    model, rules = hinrec.load_model(fitted_files[0]), {}
+
+    def check(**more):
+        rules.update(more)
+        listed = model.recommend("u1", **rules)
+        expect(names(page, "Recommended")).to_have_text(listed["target_name"].tolist())
+        return listed["target"]
+
+    page.goto(f"{url}/#model=movies&source=u1")
+    first = check()[0]
+    page.get_by_role("button", name="Hide").click()
+    check(deny=[first])
+    page.get_by_label("Filter by").select_option("Genre")
+    page.get_by_label("Value").fill("Mystery")
+    page.get_by_role("button", name="Boost").click()
+    check(boost={"Genre=Mystery": 3})
+    page.get_by_text("More rules").click()
+    page.get_by_label("Attribute to cap").select_option("Genre")
+    page.get_by_role("button", name="Cap", exact=True).click()
+    check(cap={"Genre": 2})
+    page.get_by_label("Diversity").fill("0.8")
+    check(diversity=0.8)
+    page.get_by_role("button", name="Remove cap Genre=2").click()
+    check(cap={})
+
+
 def test_an_unknown_model_is_named(page, url):
     page.goto(f"{url}/#model=films&source=ann")
     expect(page.locator("#view")).to_have_text(
@@ -125,10 +164,10 @@ def test_a_replaced_file_brings_a_notice_and_one_model_on_the_whole_page(page, t
     ("place", "last"),
     [
         ("model=movies&source=u1", ".node"),
-        ("model=restaurants&source=u1", ".part"),
+        ("model=restaurants&source=u1", ".reason"),
         ("model=movies&view=model", ".node"),
         ("model=movies&view=item&item=m1", ".row"),
-        ("model=movies&view=new&like=m1", ".part"),
+        ("model=movies&view=new&like=m1", ".reason"),
         ("model=movies&view=compare&source=u1", ".row"),
         ("model=movies&view=metapaths&path=User-Movie-Genre-Movie", "pre"),
         ("model=restaurants&view=topics", ".heat"),

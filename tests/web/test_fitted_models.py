@@ -1,5 +1,6 @@
 """Every route on both real models: by example, and on requests drawn from the OpenAPI document."""
 
+import pandas as pd
 import pytest
 import schemathesis
 from fastapi.testclient import TestClient
@@ -48,6 +49,50 @@ def test_answers_are_the_librarys(client, fitted_files, which):
     assert len(get("/summary")) == len(model.summary())
     reasons = get("/explain", source="u1", target=best)
     assert sum(p["value"] for p in reasons["parts"]) == pytest.approx(lists["score"][0], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"where": ["Genre in Western,Romance", "year>=1990"], "deny": ["m1", "no such film"]},
+        {"cap": ["Genre=2"], "diversity": 0.5},
+        {"boost": ["Genre=Western*4"], "pin": ["m2"], "new_share": 0.2, "new_if": ["year>2015"]},
+    ],
+)
+def test_rules_and_reasons_are_the_librarys(client, fitted_files, rules):
+    model, asked = hinrec.load_model(fitted_files[0]), {"model": "movies", **rules}
+    expected = model.recommend("u1", reasons=True, **rules)
+    assert expected["target"].tolist() != model.recommend("u1")["target"].tolist()
+    by_get = client.get("/recommend", params=asked | {"source": "u1", "reasons": True}).json()
+    by_post = client.post("/recommend", json=asked | {"sources": ["u1"], "reasons": True}).json()
+    assert by_get == by_post
+    assert by_get["recommendations"] == expected.to_dict("records")
+    assert by_get["unknown"] == rules.get("deny", [])[1:]
+    best = model.recommend("u1")["target"][0]
+    why_not = client.get("/why-not", params=asked | {"source": "u1", "target": best}).json()
+    assert why_not["message"] == model.why_not("u1", best, **rules).message
+    group = client.post("/recommend-group", json=asked | {"sources": ["u1", "u2"]}).json()
+    assert group["recommendations"] == model.recommend_group(["u1", "u2"], **rules).to_dict(
+        "records"
+    )
+
+
+def test_similar_takes_a_basket_or_a_sentence(client, fitted_files):
+    model = hinrec.load_model(fitted_files[0])
+    for asked in {"id": ["m1", "m2"]}, {"text": "a duel of bandits on horses"}:
+        expected = model.similar(**asked).to_dict("records")
+        assert len(expected) == 10
+        assert client.get("/similar", params={"model": "movies", **asked}).json() == expected
+        assert client.post("/similar", json={"model": "movies", **asked}).json() == expected
+
+
+def test_ids_that_were_numbers_in_a_frame_are_text_over_http(tmp_path):
+    pairs = [(user, (user + step) % 12) for user in range(30) for step in range(4)]
+    frame = pd.DataFrame(pairs, columns=["user_id", "item_id"])
+    hinrec.fit_hybrid(frame).save(tmp_path / "model")
+    client = TestClient(create_app([tmp_path / "model"]), base_url="http://localhost")
+    run_examples(client)
+    assert {type(entry["target"]) for entry in client.get("/similar?id=1").json()} == {str}
 
 
 def test_only_mfhlt_has_topics(client):

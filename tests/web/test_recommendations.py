@@ -122,6 +122,9 @@ def test_similar_items_and_users(client):
         ({"sources": ["ann"] * 101, "n": 1000}, "sources times n is over 100,000"),
         ({"sources": ["x" * 1001]}, "at most 1000 characters"),
         ({"sources": ["ann"], "where": ["MATCH (n) DELETE n"]}, "Cannot read the condition"),
+        ({"sources": ["ann"], "deny": [["b01"]]}, "body.deny: It has none of the forms"),
+        ({"sources": ["ann"], "deny": ["7"] * 100_001}, "at most 100,000 entries"),
+        ({"sources": ["ann"], "diversity": 2}, "diversity must be a number from 0 to 1"),
         ({"new": [{"id": "zoe"}]}, "Give sources, or an anonymous session"),
     ],
 )

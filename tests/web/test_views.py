@@ -1,5 +1,6 @@
 """The explorer's other views and the API's page, in Chromium."""
 
+import re
 from itertools import pairwise
 
 from playwright.sync_api import expect
@@ -19,7 +20,7 @@ def test_searching_for_an_item_opens_its_page(page, url):
     expect(names(page, "Who likes it")).to_have_text(["Ann Émery", MARKUP])
     names(page, "Whom to offer it to").first.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Joanne")
-    expect(page.get_by_role("heading", name="Why b00")).to_be_visible()
+    expect(page.get_by_role("heading", name=re.compile("Why (not )?b00"))).to_be_visible()
     region(page, "Explanation").get_by_role("link", name=FORMULA).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(FORMULA)
 
@@ -79,11 +80,16 @@ def test_a_metapath_is_built_by_mouse_and_by_keyboard(page, url):
         page.reload()
 
 
-def test_the_model_view_shows_the_schema_and_each_component(page, url, fitted_files):
+def test_the_model_view_shows_the_accuracy_the_relations_and_the_schema(page, url, fitted_files):
     model = hinrec.load_model(fitted_files[0])
     page.goto(f"{url}/#view=model")
     page.get_by_label("Model").select_option("movies")
     expect(page.locator(".node > span")).to_have_text(sorted(model.network.nodes))
+    report = model.report
+    figures = [f"{report.score:.4f}", f"{report.baseline_score:.4f}"]
+    expect(region(page, "Accuracy").locator("dd")).to_contain_text(figures)
+    relations = sorted(report.relation_weights, key=report.relation_weights.get, reverse=True)
+    expect(region(page, "Which relations matter").locator("td:first-child")).to_have_text(relations)
     chosen = region(page, "What the fit chose")
     expect(chosen.locator("td:first-child")).to_have_text(model.summary()["component"].tolist())
 

@@ -8,17 +8,21 @@ from typing import Annotated, Any
 from fastapi import Query
 
 from hinrec.model.base import Model
-from hinrec.model.explanation import Node, Part
+from hinrec.model.explanation import Explanation, Node, Part
+from hinrec.model.rules import Rules
 from hinrec.web import layout, lookup, requests, responses
 from hinrec.web.responses import rows
 from hinrec.web.routing import Served, model_router
+from hinrec.web.rules import rules_of
+
+_LIST_OPTIONS = {"popular_if_unknown", "reasons", "name_friends"}
 
 router = model_router("Recommendations")
 
 
 @router.get("/recommend", response_model=responses.Recommendations)
 def recommend(served: Served, request: Annotated[requests.RecommendQuery, Query()]) -> Any:
-    """The best unseen targets for one source or a few. Filters apply before the top n is taken."""
+    """The best unseen targets for one source or a few. Rules apply before the top n is taken."""
     return _lists(served.model, request.source, request, [])
 
 
@@ -29,6 +33,17 @@ def recommend_many(served: Served, request: requests.RecommendBody) -> Any:
     return _lists(model, request.sources, request, unknown)
 
 
+@router.post("/recommend-group", response_model=responses.Recommendations)
+def recommend_group(served: Served, request: requests.GroupBody) -> Any:
+    """One list for several sources together."""
+    model, unknown = _with_new_nodes(served.model, request)
+    rules = rules_of(request)
+    listed = model.recommend_group(
+        request.sources, request.n, strategy=request.strategy, rules=rules
+    )
+    return {"recommendations": rows(listed), "unknown": unknown + _unknown_ids(model, rules)}
+
+
 @router.post("/predict", response_model=responses.Predictions)
 def predict(served: Served, request: requests.PredictBody) -> Any:
     """A rating or score for every pair, known or not."""
@@ -37,22 +52,36 @@ def predict(served: Served, request: requests.PredictBody) -> Any:
     return {"predictions": rows(predictions), "unknown": unknown}
 
 
-@router.get("/explain", response_model=responses.Explanation)
+@router.get("/explain", response_model=responses.Explained)
 def explain(served: Served, request: Annotated[requests.ExplainQuery, Query()]) -> Any:
     """A pair's score, split into parts that add up to it, with the walks behind each."""
-    return _explanation(served.model, request, [])
+    explanation = served.model.explain(request.source, request.target)
+    return _explanation(served.model, explanation) | {"unknown": []}
 
 
-@router.post("/explain", response_model=responses.Explanation)
+@router.post("/explain", response_model=responses.Explained)
 def explain_new(served: Served, request: requests.ExplainBody) -> Any:
     """The same for a pair with a `new` user or item."""
     model, unknown = _with_new_nodes(served.model, request)
-    return _explanation(model, request, unknown)
+    return _explanation(model, model.explain(request.source, request.target)) | {"unknown": unknown}
+
+
+@router.get("/why-not", response_model=responses.WhyNot)
+def why_not(served: Served, request: Annotated[requests.WhyNotQuery, Query()]) -> Any:
+    """Why a target is not in a list: already had, filtered out by which rule, or ranked where."""
+    return _why_not(served.model, request, [])
+
+
+@router.post("/why-not", response_model=responses.WhyNot)
+def why_not_new(served: Served, request: requests.WhyNotBody) -> Any:
+    """The same with a `new` user or item."""
+    model, unknown = _with_new_nodes(served.model, request)
+    return _why_not(model, request, unknown)
 
 
 @router.get("/similar", response_model=list[responses.Entry])
 def similar(served: Served, request: Annotated[requests.SimilarQuery, Query()]) -> Any:
-    """The targets most like one target, or the sources most like one source."""
+    """The targets most like one target, a basket or a sentence, or the sources like one source."""
     return _similar(served.model, request)
 
 
@@ -68,8 +97,9 @@ def audience(served: Served, request: Annotated[requests.AudienceQuery, Query()]
     return rows(lookup.audience(served.model, request.target, request.n))
 
 
-def _similar(model: Model, request: requests.SimilarQuery) -> Any:
-    return rows(model.similar(request.id, request.n, label=request.label, where=request.where))
+def _similar(model: Model, request: requests.SimilarQuery | requests.SimilarBody) -> Any:
+    options = {"label": request.label, "text": request.text, "rules": rules_of(request)}
+    return rows(model.similar(request.id or None, request.n, **options))
 
 
 def _with_new_nodes(model: Model, request: requests.WithNewNodes) -> tuple[Model, list[str]]:
@@ -82,19 +112,24 @@ def _with_new_nodes(model: Model, request: requests.WithNewNodes) -> tuple[Model
 
 
 def _lists(model: Model, ids: list[str], request: requests.ListOptions, unknown: list[str]) -> Any:
-    lists = model.lists(
-        ids,
-        request.n,
-        where=request.where,
-        allow=request.allow,
-        deny=request.deny,
-        popular_if_unknown=request.popular_if_unknown,
-    )
-    return {"recommendations": rows(lists), "unknown": unknown}
+    rules, options = rules_of(request), request.model_dump(include=_LIST_OPTIONS)
+    lists = model.lists(ids, request.n, rules=rules, **options)
+    return {"recommendations": rows(lists), "unknown": unknown + _unknown_ids(model, rules)}
 
 
-def _explanation(model: Model, pair: requests.Pair, unknown: list[str]) -> Any:
-    explanation = model.explain(pair.source, pair.target)
+def _unknown_ids(model: Model, rules: Rules | None) -> list[str]:
+    return model.unknown_ids(rules) if rules else []
+
+
+def _why_not(model: Model, request: Any, unknown: list[str]) -> Any:
+    rules = rules_of(request)
+    answer = model.why_not(request.source, request.target, request.n, rules=rules)
+    explanation = answer.explanation and _explanation(model, answer.explanation)
+    unknown = unknown + _unknown_ids(model, rules)
+    return vars(answer) | {"explanation": explanation, "unknown": unknown}
+
+
+def _explanation(model: Model, explanation: Explanation) -> dict[str, Any]:
     in_favour = [part for part in explanation.parts if part.value > 0]
     return {
         "source": explanation.source,
@@ -103,7 +138,6 @@ def _explanation(model: Model, pair: requests.Pair, unknown: list[str]) -> Any:
         "parts": [_part(model, part, explanation.target) for part in explanation.parts],
         "drawing": layout.draw_parts(in_favour, explanation.target),
         "cypher": explanation.cypher,
-        "unknown": unknown,
     }
 
 

@@ -2,7 +2,7 @@
 
 import { query } from "./api.js";
 
-const LISTS = ["where", "like", "dislike", "boost", "pin", "deny"];
+const LISTS = ["where", "like", "dislike", "boost", "cap", "pin", "deny", "exclude_via"];
 
 export function state() {
   const parameters = new URLSearchParams(location.hash.slice(1));

@@ -10,7 +10,7 @@ import { rowList } from "../widgets/rows.js";
 import { bestConnected } from "./start.js";
 
 const SHOWN = 10;
-const COMPARED = 100;
+const COMPARED = 50;
 
 export async function compareView(model) {
   const { source } = state();
@@ -60,7 +60,7 @@ export async function compareView(model) {
 
 async function listCards(pair, source) {
   const results = await Promise.allSettled(
-    pair.map((model) => recommend(model, { source }, {}, COMPARED)),
+    pair.map((model) => recommend(model, { source }, { reasons: true }, COMPARED)),
   );
   const comparable =
     pair[0].target_label === pair[1].target_label && results.every((each) => each.value);
@@ -75,6 +75,7 @@ async function listCards(pair, source) {
       model,
       entries,
       (entry) => comparable && rankNote(otherRank(entry), other),
+      entries.map((entry) => entry.reason),
     );
     rows.forEach(
       (row, i) => (row.href = linkTo({ model: model.name, source, target: entries[i].target })),

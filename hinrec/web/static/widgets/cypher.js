@@ -11,5 +11,5 @@ export function cypherBlock(cypher, open = false) {
     event.target.textContent = "Copied";
   };
   const summary = el("summary", {}, "Cypher for Neo4j Browser");
-  return el("details.cypher", { open }, summary, code, el("button", { onclick }, "Copy"));
+  return el("details.section.cypher", { open }, summary, code, el("button", { onclick }, "Copy"));
 }

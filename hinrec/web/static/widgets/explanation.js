@@ -6,11 +6,33 @@ import { bars } from "./bars.js";
 import { cypherBlock } from "./cypher.js";
 import { graph } from "./graph.js";
 import { ends, similarLinks } from "./nodes.js";
+import { targetRuleButtons } from "./rules.js";
 
 const PARTS_SHOWN = 5;
 
-export async function explanationCard(model, subject, target, rules, n) {
-  const explanation = await model.post("explain", { ...subject, target });
+/** The card of an entry of the list. */
+export async function whyCard(model, subject, target, reason) {
+  return explanationCard(
+    model,
+    "Why ",
+    reason,
+    await model.post("explain", { ...subject, target }),
+  );
+}
+
+/** The card of a target that is not in the list of `n` under these rules. */
+export async function whyNotCard(model, subject, target, rules, n) {
+  const { message, explanation } = await model.post("why-not", { ...subject, target, ...rules, n });
+  return explanationCard(
+    model,
+    "Why not ",
+    message,
+    explanation ?? (await model.post("explain", { ...subject, target })),
+  );
+}
+
+function explanationCard(model, question, answer, explanation) {
+  const target = explanation.target.id;
   const { parts, cypher } = explanation;
   const figure = el("div.walks");
   const rows = partRows(parts, (part) => {
@@ -28,7 +50,7 @@ export async function explanationCard(model, subject, target, rules, n) {
   const title = el(
     "h2",
     { tabindex: -1 },
-    "Why ",
+    question,
     el("a.link", { href: targetLink(target) }, name),
   );
   const score = el("span.quiet", {}, "score ", el("strong", {}, number(explanation.score, false)));
@@ -36,12 +58,22 @@ export async function explanationCard(model, subject, target, rules, n) {
     "section.card",
     { "aria-label": "Explanation" },
     el("header", {}, title, score),
+    el("p.reason", {}, answer),
     figure,
-    el("h3", {}, "The score, by component"),
-    largestFirst(parts, rows),
+    scoreDetails(largestFirst(parts, rows)),
+    targetRuleButtons(target),
     similarLinks(model, ends(model).target, target),
     cypher && cypherBlock(cypher),
   );
+}
+
+let showsDetails = false;
+
+/** The components' names are for specialists, so they stay folded until the reader opens them. */
+function scoreDetails(content) {
+  const ontoggle = (event) => (showsDetails = event.target.open);
+  const summary = el("summary", {}, "The score, by component");
+  return el("details.section", { open: showsDetails, ontoggle }, summary, content);
 }
 
 /** A part with walks is a button that shows them, and shows all again when pressed twice. */
@@ -77,8 +109,6 @@ function largestFirst(parts, rows) {
 
 function walks(model, drawing, part) {
   if (!drawing.nodes.length) return [];
-  const title = part
-    ? `Walks behind ${part.name}`
-    : "The strongest walks. Choose a part to see its own.";
+  const title = part ? `Walks behind ${part.name}` : "The strongest links in the graph";
   return [graph(drawing, { hue: model.hue, title, layered: true })];
 }

@@ -28,10 +28,12 @@ export function tile(model, label, node, href) {
   return el("a.tile", { href }, avatar(model, label, node), text);
 }
 
-/** Each node's name above a few facts about it. */
-export async function describe(model, label, ids) {
+/** Each node's name above a few facts about it, or above its text in `details`. */
+export async function describe(model, label, ids, details = null) {
   const nodes = ids.length ? await model.get("nodes", { label, id: ids }) : [];
-  return nodes.map((node) => lines(displayName(label, node.name), nodeFacts(node).join(" · ")));
+  return nodes.map((node, i) =>
+    lines(displayName(label, node.name), details?.[i] ?? nodeFacts(node).join(" · ")),
+  );
 }
 
 /** Links to the nodes most like one. They stay away if the model cannot compare nodes. */

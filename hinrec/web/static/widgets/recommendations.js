@@ -3,7 +3,7 @@
 import { changed, go, state } from "../address.js";
 import { card, el, empty, number, slot } from "../dom.js";
 import { nodePicker } from "./combobox.js";
-import { explanationCard } from "./explanation.js";
+import { whyCard, whyNotCard } from "./explanation.js";
 import { describe } from "./nodes.js";
 import { rowList } from "./rows.js";
 import { currentRules, rulesForm } from "./rules.js";
@@ -22,13 +22,15 @@ export function recommendationColumns(model, aside, subject, actions = () => nul
   const more = el("button.more", { onclick: () => ((n += PAGE), update()) }, "Show more");
   const prompt = `Why not another ${model.target_label}?`;
   const whyNot = nodePicker(model, model.target_label, prompt, ({ id }) => open(id));
+  const reasons = new Map();
   let [n, earlier, revealing] = [PAGE, null, false];
 
   async function drawList(who, rules) {
     if (!who) return empty("Make a pick, and the list appears here.");
-    const entries = await recommend(model, who, rules, n);
+    const entries = await recommend(model, who, { ...rules, reasons: true }, n);
     const before = earlier?.n === n ? earlier.entries : null;
     earlier = { n, entries };
+    entries.forEach(({ target, reason }) => reasons.set(target, reason));
     if (!entries.length) return empty("Nothing unseen meets these rules.");
     const rows = await entryRows(model, entries, (entry) => before && rankChange(entry, before));
     const item = (row, i) => {
@@ -55,9 +57,13 @@ export function recommendationColumns(model, aside, subject, actions = () => nul
     rows.forEach((row) => (row.ariaCurrent = row.dataset.id === target));
     more.hidden = rows.length < n || n >= LONGEST_LIST;
     whyNot.hidden = !who;
-    const draw = async () =>
-      who && target !== undefined && explanationCard(model, who, target, inForce, n);
-    await showExplanation([who, target, inForce], draw);
+    const isListed = rows.some((row) => row.dataset.id === target);
+    await showExplanation([who, target, inForce, isListed], async () => {
+      if (!who || target === undefined) return null;
+      return isListed
+        ? whyCard(model, who, target, reasons.get(target))
+        : whyNotCard(model, who, target, inForce, n);
+    });
     if (revealing) reveal();
     revealing = false;
   }
@@ -87,10 +93,10 @@ export async function recommend(model, { source, ...others }, rules, n) {
   return (await model.post("recommend", body)).recommendations;
 }
 
-/** A link per entry, with its rank, name, `note(entry)` and score. */
-export async function entryRows(model, entries, note) {
+/** A link per entry, with its rank, name, `note(entry)` and score. `details` replace the facts. */
+export async function entryRows(model, entries, note, details = null) {
   const ids = entries.map((entry) => entry.target);
-  const lines = await describe(model, model.target_label, ids);
+  const lines = await describe(model, model.target_label, ids, details);
   return entries.map((entry, i) => {
     const figures = el("span.figure", {}, el("div", {}, number(entry.score, false)), note(entry));
     return el("a.row", {}, el("span.rank", {}, entry.rank), lines[i], figures);
