@@ -146,6 +146,12 @@ class Queries:
             found = self._derived[key] = build(self, *arguments)
         return found
 
+    def once[T](self, key: Hashable, build: Callable[[], T]) -> T:
+        """`build()`, computed once for all the scorers that ask with this key."""
+        if (found := self._derived.get(key)) is None:
+            found = self._derived[key] = build()
+        return found
+
 
 def _changed(queries: Queries) -> np.ndarray:
     changed = (queries.sources < 0) | (queries.hidden is not None)

@@ -141,6 +141,8 @@ class TimeConfig(Config):
 
 class ComponentsConfig(Config):
     knn: KnnConfig = KnnConfig()
+    user_knn_powers: tuple[Positive, ...] = (1, 3)
+    """The default hybrid's user kNNs share one search, and weigh its results in these ways."""
     popularity: PopularityConfig = PopularityConfig(0.5)
     """For the default hybrid. The paper's hybrids count plainly."""
     segment_popularity: SegmentPopularityConfig = SegmentPopularityConfig()

@@ -6,7 +6,7 @@ from hinrec.scorers.linear.factorisation import Ials, Svd
 from hinrec.scorers.neighbourhood.content import ContentKnn
 from hinrec.scorers.neighbourhood.cosine import Cosine
 from hinrec.scorers.neighbourhood.dislikes import Dislikes
-from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, UserKnn
+from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, TwoHopKnn, UserKnn
 from hinrec.scorers.neighbourhood.new_items import NewItem, NewItemCosine
 from hinrec.scorers.neighbourhood.walk import RandomWalk
 from hinrec.scorers.popularity.plain import Popularity
@@ -22,6 +22,6 @@ _FURTHER: tuple[type[Component], ...] = (
     *(RandomWalk, ItemToItem, ContentKnn, SegmentPopularity),
     *(TimeLocalPopularity, CoOccurrence, DecayedPopularity, SequentialKnn),
     *(Transitions, SequentialRidge, OwnEvents, Dislikes, NewItemCosine, NewItem),
-    *(Ease, Ials, Svd, Degree, MeanRating, MeanUserActivity, ItemAge),
+    *(TwoHopKnn, Ease, Ials, Svd, Degree, MeanRating, MeanUserActivity, ItemAge),
 )
 KINDS = {each.kind: each for each in PAPER + _FURTHER}

@@ -11,7 +11,7 @@ from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
 from hinrec.linalg import kernels
 from hinrec.linalg.kernels import Rows
-from hinrec.linalg.matrices import half_precision, pruned, with_rows
+from hinrec.linalg.matrices import half_precision, pruned, scaled, stochastic, with_rows
 from hinrec.linalg.neighbours import nearest_by_degree, unit_rows
 from hinrec.memo import cached_property
 from hinrec.model.change import Change
@@ -80,7 +80,12 @@ class Knn(Component):
 
 
 class UserKnn(Knn):
-    """s(u, i) = Σ cos(u, v), over those of the source's nearest neighbours v that have i."""
+    """s(u, i) = Σ cos(u, v)^power, over those of the source's nearest neighbours v that have i."""
+
+    power: float = 1
+    """Above 1, the nearest count for more (case amplification; Breese and others, 1998)."""
+    idf: bool = False
+    """Whether a profile's entries are weighted by their inverse document frequency."""
 
     kind = "user-knn"
 
@@ -92,7 +97,20 @@ class UserKnn(Knn):
 
     @classmethod
     def defaults(cls, search: Search) -> Iterable[Self]:
-        return cls.along(search, [search.training.target])
+        paths, config = (search.training.target,), search.config
+        return [cls(paths, config.knn, power, idf=True) for power in config.user_knn_powers]
+
+    @property
+    def name(self) -> str:
+        return super().name + f", power {self.power:g}" * (self.power != 1)
+
+    @property
+    def search_key(self) -> Hashable:
+        return UserKnn, self.paths, self.config, self.idf
+
+    def profiles(self) -> factored.Factors:
+        *first, last = super().profiles()
+        return *first, scaled(last, columns=self._rarity) if self.idf else last
 
     @classmethod
     def along(cls, search: Search, paths: Sequence[Metapath]) -> Iterable[Self]:
@@ -109,11 +127,19 @@ class UserKnn(Knn):
         )
 
     def encode(self, queries: Queries) -> Rows:
+        found = queries.once(self.search_key, lambda: self._neighbours_of(queries))
+        return (
+            found
+            if self.power == 1
+            else found._replace(values=found.values ** np.float32(self.power))
+        )
+
+    def _neighbours_of(self, queries: Queries) -> Rows:
         """Stored neighbours are looked up. Those of a new or changed source are searched for."""
         stored = kernels.take_rows(self._stored, queries.sources)
         if not len(changed := queries.changed):
             return stored
-        found = unit_profiles(queries, self.paths[0])
+        found = unit_profiles(queries, self.paths[0], self._rarity if self.idf else None)
         for factor in self._back:
             found = kernels.product(found, factor, kernels.ALL)
         own = np.repeat(queries.sources, np.diff(found.starts))
@@ -129,6 +155,11 @@ class UserKnn(Knn):
     def cite(self, pair: Pair) -> Citation:
         cosines = self.encode(pair.query).matrix().toarray()[0]
         return citations.through_peers(pair, self.link, cosines)
+
+    @cached_property
+    def _rarity(self) -> np.ndarray:
+        last = self.training.factors(self.paths[0])[-1]
+        return np.log1p(last.shape[0] / (np.bincount(last.indices, minlength=last.shape[1]) + 1))
 
     @cached_property
     def _stored(self) -> Rows:
@@ -216,6 +247,25 @@ class ItemToItem(ItemKnn):
         return citations.through_history(pair, self.link, pair.column(self.neighbours))
 
 
+class TwoHopKnn(ItemToItem):
+    """A walk of two hops from the history, over the graph of the targets' nearest neighbours."""
+
+    kind = "two-hop-knn"
+    retrieves = False
+
+    @classmethod
+    def variants(cls, search: Search) -> Iterable[Self]:
+        return [cls((search.training.target.reversed,), search.config.knn)]
+
+    def weights(self) -> SparseProduct:
+        hop = stochastic(self.neighbours)
+        return SparseProduct([hop, hop], beam=2 * self.config.neighbours)
+
+    def cite(self, pair: Pair) -> Citation:
+        hop = stochastic(self.neighbours)
+        return citations.through_history(pair, self.link, hop @ pair.column(hop))
+
+
 def regrown(change: Change, path: Metapath) -> np.ndarray:
     """The nodes at the path's start that are new, or whose degree has changed markedly."""
     hop = path.hops[0]
@@ -224,11 +274,13 @@ def regrown(change: Change, path: Metapath) -> np.ndarray:
     return np.flatnonzero(change.rows(hop.start, old, fill=-1) != new)
 
 
-def unit_profiles(queries: Queries, path: Metapath) -> Rows:
-    """The queries' walk counts along the path, scaled to length 1."""
+def unit_profiles(queries: Queries, path: Metapath, weights: np.ndarray | None = None) -> Rows:
+    """The queries' walk counts along the path, times any column `weights`, scaled to length 1."""
     found = encodings.walk_counts(queries, Metapath(path.hops[:1]))
     for factor in queries.training.shared(_onward_factors, path):
         found = kernels.product(found, factor, kernels.ALL)
+    if weights is not None:
+        found = found._replace(values=found.values * weights[found.columns])
     rows = np.repeat(np.arange(len(queries)), np.diff(found.starts))
     lengths = np.sqrt(np.bincount(rows, found.values.astype(float) ** 2))
     return found._replace(values=(found.values / lengths[rows]).astype(np.float32))
