@@ -59,18 +59,18 @@ def test_every_rule_gives_the_list_that_python_gives(model, tmp_path):
     best = loaded.recommend("u1", 2)["target"].tolist()
     (tmp_path / "deny.csv").write_text(f"movie_id,user_id\n{best[0]},u1\n{best[1]},u2\ngone,u1\n")
     rules = hinrec.Rules(
-        where="Genre in Western,Comedy or year>=1990",
+        where="Genre in Western,Mystery or year>=1990",
         deny={"u1": [best[0]], "u2": [best[1]]},
         cap={"Genre": 4},
         diversity=0.3,
-        boost={"Genre=Comedy": 3},
+        boost={"Genre=Mystery": 3},
         pin={"m40": 1, "m41": 4},
         new_share=0.2,
         new_if="year>=2010",
     )
     given = [
         *("--where", rules.where[0], "--deny", tmp_path / "deny.csv", "--cap", "Genre=4"),
-        *("--diversity", 0.3, "--boost", "Genre=Comedy*3", "--pin", "m40", "--pin-at", "4=m41"),
+        *("--diversity", 0.3, "--boost", "Genre=Mystery*3", "--pin", "m40", "--pin-at", "4=m41"),
         *("--new-share", 0.2, "--new-if", "year>=2010", "--for", "u1", "u2"),
     ]
     for command, expected in [
