@@ -5,6 +5,7 @@ Each sub-package imports only those before it: kernels, data, model, training an
 
 from hinrec.mfhlt import migration
 from hinrec.mfhlt.config import MfhltConfig
+from hinrec.mfhlt.data import content  # noqa: F401  (registers its classes for model files)
 from hinrec.mfhlt.data.features import Feature
 from hinrec.mfhlt.data.sites import find_sites, ratings_of
 from hinrec.mfhlt.scorer import MfhltScorer
