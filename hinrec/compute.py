@@ -90,8 +90,11 @@ def map_blocks[Shared, Block, Result](
     A call from within a block function runs in place.
     """
     blocks = list(blocks)
-    if len(blocks) < 2 or _in_block.get():
+    if _in_block.get():
         return (function(shared, block) for block in blocks)
+    if len(blocks) < 2:
+        with one_blas_thread:
+            return iter([function(shared, block) for block in blocks])
     if cluster := resources().cluster:
         return cluster.map(run_block, function, shared, blocks)
     return _map_on_threads(function, shared, blocks)

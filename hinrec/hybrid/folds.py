@@ -97,7 +97,7 @@ def _in_order(training: Training, kind: str, config: FoldsConfig) -> list[Fold]:
         if (
             times is None
             or np.isnan(times).all()
-            or len(cuts) >= config.max_ordered * (1 + 3 * shared)
+            or len(cuts) >= config.max_ordered * (1 + shared)
         ):
             break
         if kind == "time":
