@@ -1,12 +1,13 @@
 import json
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks.reasons import score_falls
-from hinrec import Model, Queries, Training, hybrid, mfhlt
+from hinrec import Model, Queries, Training, hybrid, load_model, mfhlt
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Relation
 from hinrec.hybrid.weighted import WeightedHybrid
@@ -18,6 +19,7 @@ from hinrec.scorers.popularity.plain import Popularity
 from hinrec.scorers.temporal.popularity import DecayedPopularity, ItemAge
 from tests.networks import CATEGORY, FOLLOWS, FRIEND, RATED, network_of
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 TARGET = "User-[RATED]->Business"
 FITS = {
     "hybrid": hybrid.fit,
@@ -105,6 +107,20 @@ def test_no_walk_of_an_explanation_takes_a_low_rating(name):
     ]
     assert steps
     assert all(ratings.get(step, 5) >= 4 for step in steps)
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted(FIXTURES.glob("v[1-3]/*.model")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_models_of_earlier_releases_give_reasons(path):
+    model = load_model(path)
+    lists = model.recommend(model.sources.ids[:3], 3, reasons=True)
+    assert len(lists)
+    for entry in lists.itertuples():
+        assert all(node["name"] in entry.reason for node in entry.evidence["nodes"])
+        assert model.why_not(entry.source, entry.target, 3).rank == entry.rank
 
 
 def test_someone_who_liked_nothing_is_given_no_history_as_a_reason():
