@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from hinrec import compute
 from hinrec.errors import HinrecError, ModelFileError
 from hinrec.files import replacing
 from hinrec.graph.metapath import Metapath
@@ -135,7 +136,9 @@ class _Writer:
 
     def member(self, extension: str, write: Callable[[Any], object]) -> str:
         name = f"{len(self.archive.filelist)}.{extension}"
-        with self.archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as file:
+        member = zipfile.ZipInfo(name)
+        member.compress_type = zipfile.ZIP_ZSTANDARD
+        with self.archive.open(member, "w", force_zip64=True) as file:
             write(file)
         return name
 
@@ -147,8 +150,9 @@ class _Reader:
         self.read: list[Any] = []
 
     def model(self, path: Path) -> Any:
-        if any(member.compress_type != zipfile.ZIP_STORED for member in self.archive.filelist):
-            raise ValueError("members are never compressed, so none unpacks past the file's size")
+        compute.require(
+            sum(member.file_size for member in self.archive.filelist), f"Opening {path}"
+        )
         tree = json.loads(self.archive.read(_TREE))
         if tree["format"] != FORMAT:
             raise ValueError(tree["format"])
