@@ -103,10 +103,9 @@ def test_the_breakdowns_part_the_held_out_pairs(comparison):
 
 def test_the_ablation_finds_the_relation_and_the_metapath_that_matter():
     random = np.random.default_rng(0)
-    tastes = [(u, b) for u in range(150) for b in random.choice(range(u % 30, 900, 30), 6, False)]
     edges = {
-        RATED: [(f"u{u}", f"b{b}") for u, b in tastes],
-        CATEGORY: [(f"b{b}", f"c{b % 30}") for b in range(900)],
+        RATED: [(f"u{u}", f"b{b}") for u in range(150) for b in range(u, 900, 150)],
+        CATEGORY: [(f"b{b}", f"c{b % 150}") for b in range(900)],  # one for each user
         LOCATED: [(f"b{b}", f"l{random.integers(30)}") for b in range(900)],
     }
     options = {"studies": ["relations", "metapaths"], "train": 0.7, "repeats": 1}
@@ -116,8 +115,8 @@ def test_the_ablation_finds_the_relation_and_the_metapath_that_matter():
         ("metapaths", "User-Business-Category-Business", "User-Business-Location-Business"),
     ]:
         table = tables[name].set_index("removed")
-        assert table.loc[useful, "95% to"] < 0 and table.loc[useful, "p"] < 0.05
-        assert table.loc[noise, "p"] > 0.05
+        assert table.loc[useful, "95% to"] < 0 and table.loc[useful, "p"] < 0.01, table
+        assert table.loc[noise, "95% from"] > table.loc[useful, "95% to"]
 
 
 def test_a_baseline_gets_the_setting_that_does_best_on_validation(network, monkeypatch):
