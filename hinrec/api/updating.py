@@ -12,18 +12,18 @@ from hinrec.errors import GraphError
 from hinrec.graph.network import Edges, Network, Nodes
 from hinrec.graph.rating_scale import check_ratings
 from hinrec.graph.schema import Relation
-from hinrec.model.base import Model
 from hinrec.model.events import Profile, with_edges, with_new_nodes
 from hinrec.model.profiles import latest_time, typed_hop
 from hinrec.model.sentences import reembedded
+from hinrec.model.state import ModelState
 
 
-def later_network(model: Model, graph: Any) -> Network:
+def later_network(model: ModelState, graph: Any) -> Network:
     """A network with the model's own labels, relations and properties, and no others."""
     return _with_frame(model, graph) if frames.is_frame(graph) else _read(model, graph)
 
 
-def _with_frame(model: Model, frame: Any) -> Network:
+def _with_frame(model: ModelState, frame: Any) -> Network:
     network, own = model.network, model.target.hops[0]
     events = frames.interactions(frame, (own.start, own.end), "events")
     types = events["type"].fillna(own.relation.type) if "type" in events else own.relation.type
@@ -45,7 +45,7 @@ def _with_frame(model: Model, frame: Any) -> Network:
     return network
 
 
-def _read(model: Model, graph: Any) -> Network:
+def _read(model: ModelState, graph: Any) -> Network:
     old = model.training.network
     with connect(graph) as opened:
         schema = opened.schema()
@@ -60,7 +60,7 @@ def _read(model: Model, graph: Any) -> Network:
                 "fitted on. Name that one."
             )
         labels = [label for label in old.nodes if label in schema.labels]
-        with connect(opened, only=[*labels, *stored]) as narrowed:
+        with connect(opened, only=[*labels, *map(str, stored)]) as narrowed:
             new, _ = narrowed.resolve(edges.query for edges in old.edges.values() if edges.query)
     nodes = {label: _like(each, new.nodes.get(label)) for label, each in old.nodes.items()}
     edges = {

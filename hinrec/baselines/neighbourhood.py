@@ -21,7 +21,7 @@ _SHRINKAGE = Range(0.1, 1000.0)
 class ItemKnnBaseline(Baseline):
     """Item kNN with the asymmetric cosine (Aiolli, 2013) and shrinkage.
 
-    A history item i adds |i ∩ j| / (|i|^a |j|^(1 - a) + shrinkage) to j, if it is among j's nearest.
+    An item i adds |i ∩ j| / (|i|^a |j|^(1 - a) + shrinkage) to j, if i is among j's nearest.
     """
 
     neighbours: int = 200
@@ -47,7 +47,7 @@ class ItemKnnBaseline(Baseline):
 
 
 class Rp3BetaBaseline(Baseline):
-    """A random walk of three steps, divided by the target's popularity^β (Paudel and others, 2016)."""
+    """A three-step random walk, divided by the target's popularity^β (Paudel and others, 2016)."""
 
     neighbours: int = 200
     alpha: float = 0.7

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial, wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -77,7 +77,7 @@ def takes_rules(command: Callable[..., None]) -> Callable[..., None]:
     _, *own = signature(command).parameters.values()
 
     @wraps(command)
-    def run(**arguments: object) -> None:
+    def run(**arguments: Any) -> None:
         chosen = {each.name: arguments.pop(each.name, each.default) for each in shared}
         command(partial(read_rules, **chosen), **arguments)
 
@@ -85,7 +85,7 @@ def takes_rules(command: Callable[..., None]) -> Callable[..., None]:
     return options.with_parameters(run, parameters)
 
 
-def _ids_in(path: Path, target: Metapath) -> list[str | int] | dict[str, list[str | int]]:
+def _ids_in(path: Path, target: Metapath) -> Any:
     labels = target.start, target.end
     found = match_columns(read_table(path), ["source", "target", "id"], labels)
     column = found.get("target", "id") if "source" in found or "id" not in found else "id"

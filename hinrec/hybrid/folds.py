@@ -94,11 +94,7 @@ def _in_order(training: Training, kind: str, config: FoldsConfig) -> list[Fold]:
     while pairs < config.pairs:
         times = network[target.hops[0]].time
         shared = kind == "last" and pairs < config.shared_fit_share * edges
-        if (
-            times is None
-            or np.isnan(times).all()
-            or len(cuts) >= config.max_ordered * (1 + shared)
-        ):
+        if times is None or np.isnan(times).all() or len(cuts) >= config.max_ordered * (1 + shared):
             break
         if kind == "time":
             later = splits.by_time(network, target, config.latest_share, training.repeats, True)

@@ -106,7 +106,7 @@ def select(keys: np.ndarray, most: int, floor: np.int32, chosen: np.ndarray) -> 
             stretch = keys[first : first + len(maxima)]
             for group in range(len(stretch)):
                 maxima[group] = max(maxima[group], stretch[group])
-        least = np.int32(max(_threshold(maxima, most, floor)[0], least))
+        least = np.int32(max(_threshold(maxima, most, floor)[0], int(least)))
     survivors = np.empty(len(keys), np.int32)
     for place in range(len(keys)):
         if keys[place] >= least:
@@ -144,4 +144,4 @@ def _threshold(keys: np.ndarray, most: int, floor: np.int32) -> tuple[int, int]:
             high, ties = middle, most - int(above)
             if ties == 0:
                 break
-    return high, ties
+    return int(high), ties

@@ -113,7 +113,8 @@ class Constraints:
 
 def unknown_ids(rules: Rules, nodes: Nodes, knows_source: Callable[[str], bool]) -> list[str]:
     """The ids in `allow`, `deny` and `pin` that are not among the nodes, or are no source's."""
-    ids, sources = list(map(str, rules.pin)), []
+    ids = list(map(str, rules.pin))
+    sources: list[str] = []
     for given in rules.allow or (), rules.deny:
         sources += given if isinstance(given, dict) else ()
         for each in given.values() if isinstance(given, dict) else [given]:

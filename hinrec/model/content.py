@@ -46,7 +46,11 @@ class WordCounts:
             columns += [vocabulary.setdefault(word, len(vocabulary)) for word in counted]
             numbers += counted.values()
             starts.append(len(columns))
-        arrays = np.array(numbers, np.float32), np.array(columns, np.int32), np.int32(starts)
+        arrays = (
+            np.array(numbers, np.float32),
+            np.array(columns, np.int32),
+            np.array(starts, np.int32),
+        )
         counts = csr_array(arrays, (len(starts) - 1, len(vocabulary)))
         if known:
             old = padded(known.counts, (len(known.texts), len(vocabulary)))
@@ -134,7 +138,7 @@ class Content:
         if self.texts is None:
             return []
         both = self.rows(WORDS)[[first]] * self.rows(WORDS)[[second]]
-        weights = zip(-both.data, self._words[both.indices], strict=True)  # type: ignore[union-attr]
+        weights = zip(np.negative(both.data), self._words[both.indices], strict=True)  # type: ignore[union-attr]
         return [word for _, word in sorted(weights)[:most]]
 
     @cached_property

@@ -42,10 +42,12 @@ def with_profiles(network: Network, label: str, profiles: Sequence[Profile]) -> 
     """The network with these nodes' events. Those that are new go last, in the order given."""
     positions = network.nodes[label].find(profile.id for profile in profiles)
     new, nodes = np.flatnonzero(positions < 0), network.nodes[label]
-    nodes = _described(nodes, [profiles[place] for place in np.flatnonzero(positions >= 0)])
+    nodes = _described(
+        nodes, [profiles[place] for place in np.flatnonzero(positions >= 0).tolist()]
+    )
     network = replace(network, nodes={**network.nodes, label: nodes})
     positions[new] = len(nodes) + np.arange(len(new))
-    network = with_new_nodes(network, label, [profiles[place] for place in new])
+    network = with_new_nodes(network, label, [profiles[place] for place in new.tolist()])
     by_hop: dict[Hop, list[tuple[float, ...]]] = {}
     for position, profile in zip(positions, profiles, strict=True):
         for link in profile.links:
@@ -85,9 +87,9 @@ def with_edges(network: Network, hop: Hop, events: pd.DataFrame) -> Network:
 def with_pairs(edges: Edges, events: pd.DataFrame) -> Edges:
     """The edges after these events, by the rules of a later crawl. A resent event adds nothing."""
     events = events.reindex(columns=["start", "end", *edges.values]).drop_duplicates(keep="last")
-    ends = (events[name].to_numpy(np.int64) for name in ("start", "end"))
+    starts, ends = (events[name].to_numpy(np.int64) for name in ("start", "end"))
     values = {name: events[name].to_numpy(float) for name in edges.values}
-    later = merge_duplicates(Edges.of(*ends, edges.matrix.shape, None, None, **values))
+    later = merge_duplicates(Edges.of(starts, ends, edges.matrix.shape, None, None, **values))
     return replace(overlay(edges, later), query=edges.query)
 
 

@@ -1,6 +1,6 @@
 """Making lists by position: for many sources, for a group, and from a vector of scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -20,7 +20,7 @@ QUERIES_IN_CACHE = 48
 """About as many as the processor can score at once without waiting for memory."""
 GROUP_CANDIDATES = 200
 """Each member of a group proposes at least so many, so that a compromise is among them."""
-STRATEGIES = {"average": np.mean, "least_misery": np.min}
+STRATEGIES: dict[str, Callable[..., np.ndarray]] = {"average": np.mean, "least_misery": np.min}
 """How a group's scores become one (Masthoff, 2004)."""
 
 type Limits = Constraints | np.ndarray | None

@@ -31,8 +31,8 @@ def training_for(
         repeats = (
             plain and target.start != target.end and count > REPEAT_SHARE * (count + len(edges))
         )
-    bounds = rating_bounds(edges.rating) if objective == "liked" else ()
-    training = Training(network, target, seed, *bounds, repeats=repeats)
+    bounds = rating_bounds(edges.rating) if objective == "liked" else (-np.inf, -np.inf)
+    training = Training(network, target, seed, *bounds, repeats)
     if not training.history.nnz:
         name = target.name(network.schema)
         raise RequestError(f"{name} joins no pairs, so there is nothing to learn from.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -111,7 +112,8 @@ class _Reasons:
             influence.effects[place],
             step.hops[0].relation,
         )
-        kind, shared = "history" if step == training.target else "relation", []
+        kind = "history" if step == training.target else "relation"
+        shared: list[Any] = []
         if step.end == training.target.end and target in edges.indices[cited]:
             kind, cited = "same_item", [each for each in cited if edges.indices[each] == target]
         elif step.end in self.people:

@@ -90,7 +90,7 @@ def _conditions(name: str, given: object) -> Any:
     if isinstance(given, Mapping):
         return _few(name, {str(key): value for key, value in given.items()})
     many = isinstance(given, Iterable) and not isinstance(given, str)
-    texts = tuple(given) if many else () if given is None else (given,)  # type: ignore[arg-type]
+    texts: tuple[Any, ...] = tuple(given) if many else () if given is None else (given,)  # type: ignore[arg-type]
     if not all(isinstance(text, str) for text in texts):
         refuse(name, "a condition like 'Category=Sushi', or a list of them", given)
     return _few(name, texts)

@@ -147,7 +147,7 @@ class ModelState:
             profiles = {row: self.profiles[id] for row, id in enumerate(own) if id in self.profiles}
         queries = Queries(self.training, positions, profiles)
         if strict and positions.min(initial=0) < 0:
-            known.locate(ids[row] for row in np.flatnonzero(unknown(queries)))
+            known.locate(ids[row] for row in np.flatnonzero(unknown(queries)).tolist())
         return queries
 
     @property

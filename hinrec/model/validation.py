@@ -53,7 +53,8 @@ class HeldOut:
             if part.ratings is not None:
                 hit &= ~(part.ratings < whole.liked_from)
             pairs.append((part.sources[hit], part.targets[hit]))
-        sources, truth = metrics.relevant(*np.hstack(pairs), training.shape[1])
+        starts, ends = np.hstack(pairs)
+        sources, truth = metrics.relevant(starts, ends, training.shape[1])
         order = np.random.default_rng(whole.seed).permutation(len(sources))
         return cls(training, sources[order], truth[order])
 

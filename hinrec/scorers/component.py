@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -38,6 +38,7 @@ class Component(LinearScorer):
 
     paths: tuple[Metapath, ...] = ()
     """The metapaths that it reads. Left empty, the first of its `variants` is fitted."""
+    _: KW_ONLY
     training: Training = learned()
 
     kind: ClassVar[str]

@@ -1,6 +1,7 @@
 """Item-to-item ridge regression, for a catalogue of any size."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +26,7 @@ from hinrec.scorers.stack import SparseProduct
 class ItemRegression(Component):
     """s(u, ·) = x_u B, for learned targets × targets coefficients B. Updates leave B alone."""
 
+    _: KW_ONLY
     coefficients: csr_array = learned()
 
     retrieves = False

@@ -27,6 +27,7 @@ from hinrec.memo import cached_property
 from hinrec.model.change import Change
 from hinrec.model.queries import Queries
 from hinrec.model.scorer import learned
+from hinrec.model.training import Training
 from hinrec.scorers import citations, encodings
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
@@ -38,10 +39,10 @@ class Factorisation(Component):
     """`paths` holds the target, then the other hops from its sources, then those to its targets."""
 
     config: FactorisationConfig = FactorisationConfig()
-    columns: list[np.ndarray] = learned()
-    """The factors of the targets, and of each further block of columns."""
     source_sides: int = 0
     """How many of the `paths` after the target leave its sources."""
+    columns: list[np.ndarray] = learned()
+    """The factors of the targets, and of each further block of columns."""
 
     retrieves = False
 
@@ -63,9 +64,9 @@ class Factorisation(Component):
         )
         return replace(self, paths=(self.paths[0], *leaving, *arriving), source_sides=len(leaving))
 
-    def fit(self, training: Any) -> Self:
+    def fit(self, training: Training) -> Self:
         alone = self if self.paths else replace(self, paths=(training.target,))
-        return Component.fit(alone, training)  # type: ignore[return-value]
+        return Component.fit(alone, training)
 
     @property
     def name(self) -> str:

@@ -62,7 +62,7 @@ class ContentKnn(Component):
             raise RequestError(
                 f"{self.name} needs a text or a vector of that name on {training.target.end}."
             )
-        return Component.fit(replace(self, paths=(training.target,), part=part), training)  # type: ignore[return-value]
+        return Component.fit(replace(self, paths=(training.target,), part=part), training)
 
     def learn(self) -> dict[str, Any]:
         return {"neighbours": self._nearest()}

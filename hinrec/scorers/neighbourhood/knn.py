@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +35,7 @@ class Knn(Component):
     """Learns the nearest neighbours of each node at the start of its path."""
 
     config: KnnConfig = KnnConfig()
+    _: KW_ONLY
     neighbours: csr_array = learned()
 
     @abstractmethod
