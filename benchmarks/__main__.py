@@ -1,6 +1,6 @@
-"""Every speed benchmark, each in a process of its own: python -m benchmarks DATA
+"""Every benchmark, each in a process of its own: python -m benchmarks DATA
 
-DATA holds the crawl folders `yelp` and `movielens-1m`.
+DATA holds the crawl folders `yelp`, `movielens-1m` and `movielens-small`.
 """
 
 import argparse
@@ -10,15 +10,28 @@ from tempfile import TemporaryDirectory
 from benchmarks.processes import run
 
 ROWS = [
+    "accuracy {yelp} User-Business lists",
+    "accuracy {yelp} User-Business ratings",
+    "baselines {small} User-Movie",
+    "defaults {small} User-Movie",
+    "new_items {small} User-Movie",
+    "new_items {yelp} User-Business",
+    "replay {movies} User-Movie",
+    "reasons {model}",
     "neighbours {yelp}",
     "tuning {yelp} User-Business",
     "factorisation {yelp} User-Business --rows fit",
     "factorisation {movies} User-Movie",
+    "drafting",
     "loading {yelp}",
     "loading {movies}",
     "importing 10000000",
     "projection {yelp}",
+    "recommending {yelp}",
+    "recommending 1000000 10000000 --repeats 1",
     "service {model}",
+    "live 1000000 10000000",
+    "live_kills",
     "cluster {yelp} User-Business",
     "commands 1000 1000000",
     "commands 10000000 --main",
@@ -30,7 +43,12 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     data, here = parser.parse_args().data, Path.cwd()
     with TemporaryDirectory() as folder:
-        names = {"yelp": data / "yelp", "movies": data / "movielens-1m", "model": Path(folder, "m")}
+        names = {
+            "yelp": data / "yelp",
+            "movies": data / "movielens-1m",
+            "small": data / "movielens-small",
+            "model": Path(folder, "model"),
+        }
         fit = "fit hybrid --graph {yelp} --target User-Business --out {model}"
         print(f"Fitting a hybrid to serve took {run(fit, here, names).megabytes:,.0f} MB at most.")
         for row in ROWS:

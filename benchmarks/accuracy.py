@@ -3,6 +3,8 @@
 python -m benchmarks.accuracy CRAWL User-Business lists
 python -m benchmarks.accuracy CRAWL User-Business ratings --run hinrec ablations
 python -m benchmarks.accuracy CRAWL User-Movie lists --split time
+
+Like the peers, the hybrid is told the split and that every held-out pair is a hit.
 """
 
 import argparse
@@ -12,19 +14,22 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from hinrec.components.kinds import KINDS, PAPER
 
 from benchmarks import peers
-from benchmarks.holdout import SPLITTERS, hashed_split, ndcg, ordered_split
-from hinrec import hybrid, mfhlt
+from benchmarks.holdout import SPLITTERS, fit_told, hashed_split, ndcg, ordered_split
+from hinrec import mfhlt
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
+from hinrec.hybrid.proposals import propose
 from hinrec.model.base import Model
 from hinrec.model.metrics import rmse
 from hinrec.model.queries import Queries
 from hinrec.model.splits import Split
+from hinrec.model.training import Training
+from hinrec.scorers.component import Search
+from hinrec.scorers.kinds import PAPER
 
-Row = tuple[str, float, float, float]
+type Row = tuple[str, float, float, float]
 
 
 def lists(split: Split, target: Metapath, groups: set[str], kind: str) -> Iterator[Row]:
@@ -43,9 +48,9 @@ def lists(split: Split, target: Metapath, groups: set[str], kind: str) -> Iterat
     if "peers" in groups and kind != "random":
         recent = peers.tune_recent(split.train, target, SPLITTERS[kind])
         yield row(f"popularity in the latest {recent.scorer.share:.0%}", recent)
-    if "hinrec" in groups and kind != "random":
-        yield row(f"hinrec --split {kind}", hybrid.fit(split.train, target, split=kind))
-    for name, fit in _ours(hybrid.fit, split.train, target, groups, HYBRID_ABLATIONS):
+    ablations = _hybrid_ablations(split.train, target, kind) if "ablations" in groups else {}
+    told = partial(fit_told, split=kind)
+    for name, fit in _ours(told, split.train, target, groups, ablations, kind != "random"):
         yield row(name, fit())
 
 
@@ -74,17 +79,16 @@ def ratings(split: Split, target: Metapath, groups: set[str]) -> Iterator[Row]:
         )
 
 
-def _without(*kinds: str) -> dict:
-    """Some kinds are built on a random split only when they are named."""
-    unusual = "item-knn", "cosine", "moment", "sequel", "novelty"
-    return {"kinds": [kind for kind in KINDS if kind not in (*kinds, *unusual)]}
+def _hybrid_ablations(network: Network, target: Metapath, split: str) -> dict[str, dict]:
+    search = Search(Training(network, target), splits=(split,))
+    usual = {component.kind for component in propose(search, paper=False)}
+    return {
+        "the paper's four kinds only": {"kinds": [kind.kind for kind in PAPER]},
+        "without iALS, SVD and EASE": {"kinds": sorted(usual - {"ials", "svd", "ease"})},
+        "without random walks": {"kinds": sorted(usual - {"walk"})},
+    }
 
 
-HYBRID_ABLATIONS: dict[str, dict] = {
-    "the paper's four kinds only": {"kinds": [kind.kind for kind in PAPER]},
-    "without factorisations and ridge": _without("factors", "spectral", "ridge"),
-    "without walks": _without("walk"),
-}
 MFHLT_ABLATIONS: dict[str, dict] = {
     "without neighbourhood residuals": {"config": {"residuals": {"min_z": 1e9}}},
     "the paper's model and settings": {"preset": "paper"},
@@ -100,6 +104,7 @@ def _ours(
     target: Metapath,
     groups: set[str],
     ablations: dict[str, dict],
+    ordered: bool = False,
 ) -> Iterator[tuple[str, Callable[[], Model]]]:
     if "hinrec" in groups:
         yield "hinrec", partial(fit, network, target)
@@ -109,8 +114,10 @@ def _ours(
         edges = {relation: e for relation, e in network.edges.items() if relation not in sites}
         yield "without other sites", partial(fit, replace(network, edges=edges), target)
     relation = target.hops[0].relation
-    if fit is hybrid.fit and network.edges[relation].time is not None:
-        timeless = {each: replace(edges, time=None) for each, edges in network.edges.items()}
+    if network.edges[relation].time is not None and not ordered:
+        timeless = {
+            each: replace(edges, time=None, repeats=None) for each, edges in network.edges.items()
+        }
         yield "without times", partial(fit, replace(network, edges=timeless), target)
     alone = replace(network, edges={relation: network.edges[relation]})
     yield "target relation alone", partial(fit, alone, target)

@@ -6,7 +6,6 @@ The scheduler and workers are on loopback, so this shows the overhead and no spe
 """
 
 import argparse
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -14,20 +13,22 @@ import numpy as np
 from distributed import LocalCluster
 
 import hinrec
+from benchmarks.holdout import read
+from benchmarks.timing import timed
 from hinrec import hybrid, mfhlt
 from hinrec.linalg.neighbours import nearest
 
 
 def jobs(crawl: Path, target: str) -> dict[str, Callable[[], np.ndarray]]:
     """Each job ends in numbers that show its answer."""
-    network, (path,) = hinrec.connect(crawl).resolve([target])
+    network, path = read(crawl, target)
     model = hybrid.fit(network, path)
     history, some = model.history, model.sources.ids[:48].tolist()
     return {
         "100 neighbours of each source": lambda: nearest([history], 100).data,
         "recommend to everyone": lambda: model.recommend()["score"].to_numpy(),
         "fit hybrid": lambda: hybrid.fit(network, path).recommend(some)["score"].to_numpy(),
-        "fit mfhlt": lambda: mfhlt.fit(network, path).rank(some, 10)[1],
+        "fit mfhlt": lambda: mfhlt.fit(network, path).recommend(some)["score"].to_numpy(),
     }
 
 
@@ -48,9 +49,7 @@ def _timed(
     job: Callable[[], np.ndarray], threads: int, scheduler: str | None = None
 ) -> tuple[float, np.ndarray]:
     with hinrec.using(threads=threads, scheduler=scheduler):
-        start = time.perf_counter()
-        answer = job()
-        return time.perf_counter() - start, answer
+        return timed(job)
 
 
 def main() -> None:

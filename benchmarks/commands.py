@@ -13,6 +13,7 @@ import pandas as pd
 
 import hinrec
 from benchmarks.generated import write_network
+from benchmarks.holdout import crawl_or_size
 from benchmarks.processes import Cost, run
 
 MAIN_JOB = {
@@ -73,7 +74,7 @@ def report(source: Path | int, target: str, folder: Path, main: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sources", nargs="+", type=lambda t: int(t) if t.isdecimal() else Path(t))
+    parser.add_argument("sources", nargs="+", type=crawl_or_size)
     parser.add_argument("--target", default="User-Business")
     parser.add_argument("--main", action="store_true", help="only the main job")
     args = parser.parse_args()

@@ -7,7 +7,6 @@ starts from the hops. The peers count a row as its own neighbour, so they are as
 """
 
 import argparse
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
@@ -15,7 +14,11 @@ from statistics import median
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, csr_matrix
+lazy import similaripy
+lazy from implicit.nearest_neighbours import all_pairs_knn
+lazy from sparse_dot_topn import sp_matmul_topn
 
+from benchmarks.timing import timed
 from hinrec import compute
 from hinrec.crawl import open_crawl
 from hinrec.graph.metapath import parse
@@ -44,10 +47,6 @@ def compare(
 
 
 def measure(projection: Projection, threads: int, repeats: int) -> dict[str, float]:
-    import similaripy
-    from implicit.nearest_neighbours import all_pairs_knn
-    from sparse_dot_topn import sp_matmul_topn
-
     unit = csr_matrix(unit_rows([projection.matrix()])[0])
     back = unit.T.tocsr()
     doubles = back.astype(np.float64)
@@ -63,9 +62,8 @@ def measure(projection: Projection, threads: int, repeats: int) -> dict[str, flo
     seconds: dict[str, list[float]] = {name: [] for name in ways}
     for _ in range(repeats):
         for name, way in ways.items():
-            start = time.perf_counter()
-            found = way()
-            seconds[name].append(time.perf_counter() - start)
+            taken, found = timed(way)
+            seconds[name].append(taken)
             if not np.allclose(cosines(found, K + (name != "hinrec"))[:, :K], ours, atol=1e-4):
                 raise AssertionError(f"{name} found other cosines.")
     return {name: median(times) for name, times in seconds.items()}

@@ -4,15 +4,14 @@ python -m benchmarks.tuning CRAWL TARGET
 """
 
 import argparse
-import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import hinrec
-from benchmarks.holdout import hashed_split, ndcg
+from benchmarks.holdout import fit_told, hashed_split, ndcg
 from benchmarks.peers import tune_irspack
-from hinrec import hybrid
+from benchmarks.timing import timed
 
 
 def main() -> None:
@@ -24,10 +23,8 @@ def main() -> None:
         hinrec.fit_hybrid(hinrec.write_sample(folder), "User-Movie")
     split, target = hashed_split(args.crawl, args.target)
     seconds = {}
-    for name, fit in {"hinrec": hybrid.fit, "iALS": partial(tune_irspack, "iALS")}.items():
-        start = time.perf_counter()
-        model = fit(split.train, target)
-        seconds[name] = time.perf_counter() - start
+    for name, fit in {"hinrec": fit_told, "iALS": partial(tune_irspack, "iALS")}.items():
+        seconds[name], model = timed(partial(fit, split.train, target))
         print(f"{name}: {seconds[name]:.1f} s, NDCG@10 {ndcg(model, split):.4f}", flush=True)
     print(f"{seconds['iALS'] / seconds['hinrec']:.1f} times as fast")
 
