@@ -19,6 +19,7 @@ ROWS = [
     "replay {movies} User-Movie",
     "reasons {model}",
     "neighbours {yelp}",
+    "content",
     "tuning {yelp} User-Business",
     "factorisation {yelp} User-Business --rows fit",
     "factorisation {movies} User-Movie",
