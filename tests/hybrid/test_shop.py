@@ -1,11 +1,13 @@
 """What a running shop needs of the default hybrid: carts, repeats, dislikes and new items."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import hinrec
-from hinrec import hybrid
+from hinrec import hybrid, mfhlt
 from hinrec.graph.metapath import parse
 from hinrec.model import splits
 from tests.hybrid import shops
@@ -79,3 +81,22 @@ def test_a_new_item_reaches_unfiltered_lists_of_those_whom_it_fits(rated):
     fan, _ = model.add("User", "zoe", {"Business": {f"b{10 * k + 3}": 5 for k in range(8)}})
     new = {int(id[1:]) for id in fan.recommend("zoe", 40)["target"]} & set(range(400, 440))
     assert new == {403, 413, 423, 433}
+
+
+def test_a_filtered_list_is_ranked_like_any_other(rated):
+    model = hybrid.fit(*rated, config={"candidates": 20})
+    filtered = model.recommend("u0", 30, where="Category=c7")
+    scores = model.predict(filtered[["source", "target"]])["prediction"]
+    assert filtered["score"].tolist() == pytest.approx(scores.tolist(), abs=1e-4)
+    assert filtered["score"].is_monotonic_decreasing
+    assert filtered["score"].nunique() > 20
+
+
+def test_mfhlt_cites_no_low_rating_in_favour(rated):
+    model = mfhlt.fit(*rated)
+    ratings = {"b10": 1, "b20": 1, "b30": 1, "b40": 5}
+    grown, _ = model.add("User", "zoe", {"Business": ratings})
+    parts = [part for id in ("b50", "b60", "b70") for part in grown.explain("zoe", id).parts]
+    cited = set(re.findall(r"b\d+", " ".join(part.reason for part in parts if part.value > 0)))
+    assert "b40" in cited
+    assert not cited & {"b10", "b20", "b30"}

@@ -15,6 +15,7 @@ from hinrec.mfhlt.model.neighbourhood import Neighbourhood
 from hinrec.mfhlt.model.prediction import Pairs
 from hinrec.mfhlt.model.topics import Description, Topics
 from hinrec.model.explanation import Node, Part, Walk
+from hinrec.model.objective import rating_bounds
 from hinrec.model.queries import Queries
 from hinrec.model.walks import likeliest, reach
 
@@ -112,9 +113,11 @@ class Explainer:
         if from_history:
             history = self.query.edges(training.target).indices
             shares = choice.transitions[history][:, [target]].toarray()[:, 0]
+            shares[np.isin(history, self._rated_low())] = 0
             names = _strongest(self.network.nodes[training.target.end].names[history], shares)
             value = choice.weight * float(np.log1p(from_history / rest))
-            found.append(Part("rp3beta", value, f"it is often chosen together with {names}"))
+            reason = f"it is often chosen together with {names}" if shares.any() else ""
+            found.append(Part("rp3beta", value, reason))
         return found
 
     def _summands(self, side: int, node: Queries, position: int) -> list[_Summand]:
@@ -166,10 +169,20 @@ class Explainer:
         residuals, rows = self.pair.residuals(1 - side)
         products = neighbourhood.similarities[self.pair.nodes(side)] * residuals.rows.matrix()[rows]
         names = self.network.nodes[self.model.sides[side].label].names[products.indices]
-        others = _strongest(names, np.sign(value) * products.data)
+        strengths = np.sign(value) * products.data
+        if value > 0 and self.model.sides[side].label == self.query.training.target.end:
+            strengths[np.isin(products.indices, self._rated_low())] = 0
+        others = _strongest(names, strengths)
         who, what = (self.users[0].node.name, others) if side else (others, self.items[0].node.name)
         reason = f"{who} rated {what} {'higher' if value > 0 else 'lower'} than expected"
-        return Part(neighbourhood_title(self.model, neighbourhood), value, reason)
+        title = neighbourhood_title(self.model, neighbourhood)
+        return Part(title, value, reason if (strengths > 0).any() else "")
+
+    def _rated_low(self) -> np.ndarray:
+        """The targets that the source rated in the lower half of the scale. None is cited for."""
+        training, hop = self.query.training, self.query.training.target.hops[0]
+        edges, (low, _) = self.query.all_edges(hop), rating_bounds(training.network[hop].rating)
+        return edges.indices[:0] if edges.rating is None else edges.indices[edges.rating < low]
 
     def _phrase(self, summand: _Summand, topic: int) -> str:
         if summand.feature is None:
