@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fastapi.testclient import TestClient
 
 import hinrec
+from hinrec import compute
 from hinrec.web.app import create_app
 
 THREADS = 8
@@ -66,5 +67,6 @@ def check(path):
 if __name__ == "__main__":
     sys.setswitchinterval(1e-5)
     for path in sys.argv[1:]:
-        check(path)
+        with compute.one_blas_thread:  # on more threads, BLAS rounds the last digit differently
+            check(path)
         print("agreed")

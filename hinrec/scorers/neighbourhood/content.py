@@ -42,7 +42,7 @@ class ContentKnn(Component):
     def variants(cls, search: Search) -> Iterable[Self]:
         training, config = search.training, search.config.content
         parts = training.content(training.target.end).parts
-        return [cls((training.target,), part, config) for part in parts]
+        return [cls((training.target,), part=part, config=config) for part in parts]
 
     @property
     def name(self) -> str:
