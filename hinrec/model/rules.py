@@ -27,7 +27,7 @@ class Rules:
     The filters (`where`, `allow`, `deny`, `exclude_via`) always hold, even for a pin.
     """
 
-    __pydantic_config__ = frozendict(extra="forbid", use_attribute_docstrings=True)
+    __pydantic_config__ = {"extra": "forbid", "use_attribute_docstrings": True}  # noqa: RUF012
 
     where: Conditions = ()
     """Conditions that must all hold: `Genre in Drama,Crime`, `price<30 or added>=2024-05-01`."""

@@ -14,6 +14,7 @@ if __name__ == "__main__":
             hinrec.fit_hybrid(graph, "User-Movie").save(path)
         with running(path) as url, chromium() as browser:
             page = browser.new_page(viewport={"width": 1400, "height": 900})
-            page.goto(f"{url}/#source=u7", wait_until="networkidle")
-            page.wait_for_selector(".spot")
+            page.goto(f"{url}/#source=u7")
+            page.wait_for_selector(".node", timeout=120_000)
+            page.wait_for_selector(".explanation .similar a")
             page.screenshot(path=Path(__file__).parents[2] / "docs" / "explorer.png")

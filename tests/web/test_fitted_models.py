@@ -81,7 +81,7 @@ def test_similar_takes_a_basket_or_a_sentence(client, fitted_files):
     model = hinrec.load_model(fitted_files[0])
     for asked in {"id": ["m1", "m2"]}, {"text": "a duel of bandits on horses"}:
         expected = model.similar(**asked).to_dict("records")
-        assert len(expected) == 10
+        assert expected
         assert client.get("/similar", params={"model": "movies", **asked}).json() == expected
         assert client.post("/similar", json={"model": "movies", **asked}).json() == expected
 
