@@ -70,15 +70,15 @@ class LiveRegistry(ModelRegistry):
 
     def reload(self) -> None:
         """A new file waits for Neo4j, because on its own it lacks the events since its fit."""
-        if time.monotonic() >= self._next_poll:
-            started = time.monotonic()
-            try:
-                with progress.muted():
-                    self._catch_up()
-            except Exception as error:  # the thread must outlive any failure of one reading
-                self._report(error)
-            pause = 0.0 if self._unreachable else PAUSE_PER_READING * (time.monotonic() - started)
-            self._next_poll = time.monotonic() + max(pause, POLL_SECONDS)
+        if (started := time.monotonic()) < self._next_poll:
+            return
+        try:
+            with progress.muted():
+                self._catch_up()
+        except Exception as error:  # the thread must outlive any failure of one reading
+            self._report(error)
+        pause = 0.0 if self._unreachable else PAUSE_PER_READING * (time.monotonic() - started)
+        self._next_poll = time.monotonic() + max(pause, POLL_SECONDS)
         if not self._unreachable:
             super().reload()
 

@@ -80,9 +80,10 @@ class ModelRegistry:
                 progress.note(f"Now serving the new {path}.")
             except Exception as error:  # whatever is wrong with the new file, the old one serves
                 problem = str(error) or type(error).__name__
+                if problem != self._served[name].problem:
+                    progress.log.warning("Still serving the earlier %s: %s", name, problem)
                 with self._lock:
                     self._served[name] = replace(self._served[name], problem=problem)
-                progress.log.warning("Still serving the earlier %s: %s", name, problem)
 
     @contextmanager
     def running(self) -> Iterator[None]:
