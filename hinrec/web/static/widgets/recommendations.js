@@ -22,21 +22,19 @@ export function recommendationColumns(model, aside, subject, actions = () => nul
   const more = el("button.more", { onclick: () => ((n += PAGE), update()) }, "Show more");
   const prompt = `Why not another ${model.target_label}?`;
   const whyNot = nodePicker(model, model.target_label, prompt, ({ id }) => open(id));
-  const reasons = new Map();
-  let [n, earlier, revealing] = [PAGE, null, false];
+  let [n, earlier, opened, updates] = [PAGE, null, null, 0];
 
   async function drawList(who, rules) {
     if (!who) return empty("Make a pick, and the list appears here.");
     const entries = await recommend(model, who, { ...rules, reasons: true }, n);
     const before = earlier?.n === n ? earlier.entries : null;
     earlier = { n, entries };
-    entries.forEach(({ target, reason }) => reasons.set(target, reason));
     if (!entries.length) return empty("Nothing unseen meets these rules.");
     const rows = await entryRows(model, entries, (entry) => before && rankChange(entry, before));
     const item = (row, i) => {
-      const { target } = entries[i];
+      const { target, reason } = entries[i];
       row.href = changed({ target });
-      row.dataset.key = row.dataset.id = target;
+      Object.assign(row.dataset, { key: target, id: target, reason });
       row.onclick = (event) => (event.preventDefault(), row.focus(), open(target));
       return el("li", {}, row, actions(target));
     };
@@ -44,28 +42,30 @@ export function recommendationColumns(model, aside, subject, actions = () => nul
   }
 
   function open(target) {
-    revealing = true;
+    opened = target;
     go(changed({ target }));
   }
 
   async function update() {
-    const [who, inForce] = [subject(), currentRules()];
+    const [who, inForce, turn] = [subject(), currentRules(), ++updates];
     rules.update();
     await showList([who, inForce, n], () => drawList(who, inForce));
+    if (turn !== updates) return;
     const rows = [...list.querySelectorAll("[data-id]")];
     const target = state().target ?? rows[0]?.dataset.id;
     rows.forEach((row) => (row.ariaCurrent = row.dataset.id === target));
     more.hidden = rows.length < n || n >= LONGEST_LIST;
     whyNot.hidden = !who;
-    const isListed = rows.some((row) => row.dataset.id === target);
-    await showExplanation([who, target, inForce, isListed], async () => {
+    const reason = rows.find((row) => row.dataset.id === target)?.dataset.reason;
+    await showExplanation([who, target, inForce, reason], async () => {
       if (!who || target === undefined) return null;
-      return isListed
-        ? whyCard(model, who, target, reasons.get(target))
+      return reason !== undefined
+        ? whyCard(model, who, target, reason)
         : whyNotCard(model, who, target, inForce, n);
     });
-    if (revealing) reveal();
-    revealing = false;
+    if (turn !== updates || opened !== target) return;
+    opened = null;
+    reveal();
   }
 
   /** On a narrow screen the explanation lies below the list, so scroll to it. */
