@@ -16,8 +16,8 @@ def with_examples(document: dict[str, Any], registry: ModelRegistry) -> dict[str
     """A copy of `document` with examples, and without the routes that no served model answers."""
     examples: Examples = {("get", "/health"): {}, ("get", "/models"): {}}
     for served in registry:
-        for route, fields in (_examples(served) | _topic_examples(served)).items():
-            examples.setdefault(route, {"model": served.name, **fields})
+        for route, own in (_examples(served) | _topic_examples(served)).items():
+            examples.setdefault(route, {"model": served.name, **own})
     paths: dict[str, dict[str, Any]] = {}
     for path, operations in deepcopy(document["paths"]).items():
         for method, operation in operations.items():

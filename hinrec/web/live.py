@@ -113,8 +113,9 @@ class LiveRegistry(ModelRegistry):
             raise
 
     def _update(self, served: ServedModel) -> None:
+        batches: list[Batch] = []
         with self._lock:
-            self._during_reading = batches = []
+            self._during_reading = batches
         try:
             updated = served.with_base(served.base.update(self._graph))
             with self._lock:

@@ -33,7 +33,7 @@ def target_history(model: Model, target: str) -> pd.DataFrame:
 
 
 def _best_first(
-    end: str, nodes: Nodes, positions: np.ndarray, values: dict[str, np.ndarray]
+    end: str, nodes: Nodes, positions: np.ndarray, values: dict[Any, np.ndarray]
 ) -> pd.DataFrame:
     names = {end: nodes.ids[positions], f"{end}_name": nodes.names[positions]}
     return pd.DataFrame(names | values).sort_values(list(values), ascending=False, kind="stable")

@@ -135,7 +135,7 @@ def _sample(network: Network, path: Metapath, projection: Projection) -> list[di
     return [
         {
             "source": Node.at(network, path.start, start),
-            "target": Node.at(network, path.end, end),
+            "target": Node.at(network, path.end, int(end)),
             "count": float(counts[end]),
         }
         for start, counts in zip(starts, projection.rows(starts).toarray(), strict=True)

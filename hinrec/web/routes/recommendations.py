@@ -98,7 +98,11 @@ def audience(served: Served, request: Annotated[requests.AudienceQuery, Query()]
 
 
 def _similar(model: Model, request: requests.SimilarQuery | requests.SimilarBody) -> Any:
-    options = {"label": request.label, "text": request.text, "rules": rules_of(request)}
+    options: dict[str, Any] = {
+        "label": request.label,
+        "text": request.text,
+        "rules": rules_of(request),
+    }
     return rows(model.similar(request.id or None, request.n, **options))
 
 
