@@ -134,7 +134,7 @@ def _sample(network: Network, path: Metapath, projection: Projection) -> list[di
     starts = starts[:: max(len(starts) // SAMPLED_SOURCES, 1)][:SAMPLED_SOURCES]
     return [
         {
-            "source": Node.at(network, path.start, start),
+            "source": Node.at(network, path.start, int(start)),
             "target": Node.at(network, path.end, int(end)),
             "count": float(counts[end]),
         }
