@@ -42,6 +42,8 @@ class Blend(Scorer):
     gains: np.ndarray = learned()
     """Two rows: each component's information gain in bits, and that over H(A)."""
     validation: FitReport | None = learned()
+    stale_share: float = learned(0.0)
+    """The share of the target's edges that have changed since the components were fitted."""
 
     @abstractmethod
     def shares(self, query: Queries, target: int) -> tuple[np.ndarray, list[Part]]:
@@ -85,8 +87,12 @@ class Blend(Scorer):
         return parts
 
     def update(self, change: Change) -> Self:
-        components = tuple(component.update(change) for component in self.components)
-        return replace(self, training=change.after, components=components)
+        """The blend stays. Components are updated, or fitted again once they are stale."""
+        if (stale := self.stale_share + change.share) >= self.config.component_refit_share:
+            components, stale = fitted(change.after, self.components), 0.0
+        else:
+            components = tuple(component.update(change) for component in self.components)
+        return replace(self, training=change.after, components=components, stale_share=stale)
 
     def properties_used(self) -> set[tuple[str, str]]:
         return set().union(*(each.properties_used() for each in self.components))

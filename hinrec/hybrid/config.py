@@ -109,6 +109,8 @@ class HybridConfig(Config):
     """How many more are targets that nobody has yet, which the mixture would seldom retrieve."""
     activity_bands: tuple[int, ...] = (1, 2, 8, 24, 64)
     """The history lengths at which the mixture's weights change."""
+    component_refit_share: Positive = 0.03
+    """Once updates have changed this share of the edges, the next fits the components again."""
     components: ComponentsConfig = ComponentsConfig()
     folds: FoldsConfig = FoldsConfig()
     selection: SelectionConfig = SelectionConfig()

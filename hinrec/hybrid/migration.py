@@ -26,7 +26,11 @@ _TIME = configs.TimeConfig(activity_discount=0.5, walk=_WALK)
 _STATISTIC = configs.StatisticConfig(damping=4, min_age=0.02)
 _FACTORS = configs.FactorisationConfig(side_weight=0.5, confidence=4.0)
 _HYBRID = HybridConfig(
-    objective="any", candidates=200, new_candidates=0, activity_bands=(1, 2, 8, 24, 64)
+    objective="any",
+    candidates=200,
+    new_candidates=0,
+    component_refit_share=1e9,
+    activity_bands=(1, 2, 8, 24, 64),
 )
 
 

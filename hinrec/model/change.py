@@ -70,6 +70,14 @@ class Change:
         """The positions of the nodes that are new, or whose text or vectors have changed."""
         return self.once((label, "content"), lambda: self._content_changed(label))
 
+    @property
+    def share(self) -> float:
+        """The share of the target's edges that are new, gone or rated anew."""
+        hop = self.before.target.hops[0]
+        degrees = np.diff(self.before.network[hop].matrix.indptr)
+        changed = self.edges_changed(hop).sum() + degrees[self.positions(hop.start) < 0].sum()
+        return float(changed / max(degrees.sum(), 1))
+
     def touched(self, label: str) -> np.ndarray:
         """The positions of the nodes that are new, or whose edges have changed."""
         hops = self.after.network.schema.hops(label)

@@ -122,13 +122,10 @@ class ModelState:
     def on(self, network: Network) -> Self:
         """This model, with no refit, on a later state of its network."""
         change = Change(self.training, replace(self.training, network=network))
-        hop = self.target.hops[0]
-        gone = np.diff(self.training.network[hop].matrix.indptr)[change.positions(hop.start) < 0]
-        changed = change.edges_changed(hop).sum() + gone.sum()
-        drift = self.drift + changed / max(len(self.training.network[hop]), 1)
+        drift = self.drift + change.share
         with compute.one_blas_thread:
             scorer = self.scorer.update(change)
-        return replace(self, training=change.after, scorer=scorer, profiles={}, drift=float(drift))
+        return replace(self, training=change.after, scorer=scorer, profiles={}, drift=drift)
 
     def merged(self) -> Self:
         """This model with its events merged into the network, so that they count for everyone."""
