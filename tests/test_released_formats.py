@@ -45,6 +45,8 @@ def test_the_graph(neo4j_env):
         "v2/hybrid",
         "v3/hybrid",
         "v3/mfhlt",
+        "v4/hybrid",
+        "v4/mfhlt",
     ],
 )
 def test_the_models(name):
