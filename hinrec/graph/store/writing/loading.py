@@ -69,8 +69,8 @@ def load(
     """
     check(dataset)
     if name := offline.load(connection, dataset, origin):
-        counts = [sum(t.rows.count for t in ts) for ts in (dataset.nodes, dataset.edges)]
-        return Loaded(name, new_nodes=counts[0], new_edges=counts[1])
+        sizes = [sum(t.rows.count for t in ts) for ts in (dataset.nodes, dataset.edges)]
+        return Loaded(name, new_nodes=sizes[0], new_edges=sizes[1])
     with ledger.exclusive(connection):
         book = ledger.read(connection)
         entry = placement.entry_for(connection, book, dataset, origin, merge)
