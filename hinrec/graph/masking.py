@@ -18,6 +18,10 @@ made, computed again as if these pairs of `held` were gone."""
 query_runner: ContextVar[QueryRunner | None] = ContextVar("query_runner", default=None)
 """Set by `Graph.resolve` until that graph is closed, since only Neo4j can run a query."""
 
+PENDING_SHARE = 0.1
+"""Undated events stay only if this share of their relation's pairs are not pairs of the target.
+If not, the relation follows from the target, as reviews follow from ratings, and gives it away."""
+
 
 def without(
     network: Network,
@@ -54,7 +58,8 @@ def without(
         elif hit.any():
             times = _values_at(own.valued("time", np.nan), held, *ends, relation.undirected)
             undated = np.isnan(times + edges.valued("time", np.nan).data)
-            times[undated] = np.inf if keep_undated else -np.inf
+            pending = np.mean(_values_at(own.matrix, held, *ends, relation.undirected) == 0)
+            times[undated] = np.inf if keep_undated and pending >= PENDING_SHARE else -np.inf
             edges = before(edges, np.where(hit, times, np.inf))
         return _without_shares(relation, edges, gone, held) if edges.provenance else edges
 

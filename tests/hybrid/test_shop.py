@@ -9,6 +9,7 @@ import pytest
 import hinrec
 from hinrec import hybrid, mfhlt
 from hinrec.graph.metapath import parse
+from hinrec.graph.schema import Relation
 from hinrec.model import splits
 from tests.hybrid import shops
 from tests.networks import CATEGORY, RATED, network_of
@@ -100,3 +101,13 @@ def test_mfhlt_cites_no_low_rating_in_favour(rated):
     cited = set(re.findall(r"b\d+", " ".join(part.reason for part in parts if part.value > 0)))
     assert "b40" in cited
     assert not cited & {"b10", "b20", "b30"}
+
+
+@pytest.mark.parametrize(("abandoned", "left"), [(0, 9), (5, 15)])
+def test_undated_events_stay_only_if_they_do_not_follow_from_the_target(abandoned, left):
+    other = Relation("User", "CARTED", "Business")
+    pairs = [("ann", f"b{number}") for number in range(10 + abandoned)]
+    network = network_of({RATED: pairs[:10], other: pairs})
+    target = parse("User-[RATED]->Business", network.schema)
+    train = splits.hold_out(network, target, np.arange(10) == 0, keep_undated=True).train
+    assert len(train.edges[other]) == left
