@@ -213,5 +213,5 @@ class Explainer:
 def _strongest(names: np.ndarray, strengths: np.ndarray) -> str:
     """The names with the largest positive strengths, as in "a, b and c"."""
     order = np.argsort(-strengths, kind="stable")[:_NAMES_PER_REASON]
-    *first, last = names[order[strengths[order] > 0]]
+    *first, last = list(names[order[strengths[order] > 0]]) or [""]
     return f"{', '.join(first)} and {last}" if first else last
