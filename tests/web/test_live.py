@@ -132,6 +132,7 @@ def test_it_starts_without_neo4j_and_takes_events_once_that_answers(graph, serve
         service(fitted_files[0], live=lambda: hinrec.connect(address, password="wrong"))
 
 
+@pytest.mark.slow
 def test_no_acknowledged_event_is_lost_to_a_kill_of_either_side(graph, server, fitted_files):
     counts = run_kills(server, fitted_files[0], kills=2)
     assert counts.pop("acknowledged") >= 60

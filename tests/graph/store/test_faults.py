@@ -116,6 +116,7 @@ def test_a_killed_server(project):
 
 
 @pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs a limit on file sizes")
+@pytest.mark.slow
 def test_a_full_disk(project, monkeypatch):
     client = project.load_halfway()
     project.server.process().rlimit(psutil.RLIMIT_FSIZE, (1, 1))
