@@ -1,11 +1,23 @@
 """Numba's `njit`, with a note to the user when it has to compile. Kernels import it from here."""
 
+from collections.abc import Callable
+from typing import Any
+
 from numba import njit
 from numba.core import event
 
 from hinrec import progress
 
-__all__ = ["njit"]
+__all__ = ["inlined", "njit"]
+
+
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
+    """Compile a helper of inner loops. It may not allocate, as it counts no references to arrays.
+
+    Those counts are atomic, and would cost more than the helper's own work.
+    """
+    options: dict[str, Any] = {"_nrt": False, "forceinline": True}
+    return njit(**options)(function)
 
 
 class _CompilationNote(event.Listener):

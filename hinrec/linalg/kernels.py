@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from hinrec.errors import BudgetError
 from hinrec.jit import njit
+from hinrec.linalg.prefetch import prefetch_dense_row, prefetch_sparse_row
 from hinrec.linalg.ranking import select
 
 ALL = 2**31
@@ -66,6 +67,7 @@ def product(left: Rows, right: Rows, most: int) -> Rows:
     for row in range(count):
         found = np.uint32(0)
         for entry in range(left.starts[row], left.starts[row + 1]):
+            prefetch_sparse_row(left.columns, entry, right.starts, right.columns, right.values)
             middle, value = left.columns[entry], left.values[entry]
             for other in range(right.starts[middle], right.starts[middle + 1]):
                 column = right.columns[other]
@@ -111,6 +113,7 @@ def add_product(left: Rows, right: Rows, out: np.ndarray) -> None:
     for row in range(len(out)):
         sums = out[row]
         for entry in range(left.starts[row], left.starts[row + 1]):
+            prefetch_sparse_row(left.columns, entry, right.starts, right.columns, right.values)
             middle, value = left.columns[entry], left.values[entry]
             for other in range(right.starts[middle], right.starts[middle + 1]):
                 sums[right.columns[other]] += value * right.values[other]
@@ -127,6 +130,7 @@ def fill_dots(left: Rows, right: Rows, out: Rows) -> None:
         for entry in entries:
             own[left.columns[entry]] = left.values[entry]
         for pair in range(out.starts[row], out.starts[row + 1]):
+            prefetch_sparse_row(out.columns, pair, right.starts, right.columns, right.values)
             other, total = out.columns[pair], np.float32(0)
             for entry in range(right.starts[other], right.starts[other + 1]):
                 total += own[right.columns[entry]] * right.values[entry]
@@ -142,6 +146,7 @@ def dense_product(left: Rows, right: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
         sums = out[row]
         for entry in range(left.starts[row], left.starts[row + 1]):
+            prefetch_dense_row(left.columns, entry, right)
             other, value = right[left.columns[entry]], left.values[entry]
             for column in range(len(sums)):
                 sums[column] += value * other[column]

@@ -35,6 +35,21 @@ def pruned(matrix: csr_array, most: int) -> csr_array:
     return prune_rows(Rows.of(matrix), most).matrix()
 
 
+def pruned_with_ties(matrix: csr_array, most: int) -> csr_array:
+    """Like `pruned`, but equal entries stay or go together, so that no column is favoured."""
+    lengths = np.diff(matrix.indptr)
+    if not len(long := np.flatnonzero(lengths > most)):
+        return matrix
+    largest, least = pruned(matrix[long], most), np.full(len(lengths), -np.inf, np.float32)
+    full = np.diff(largest.indptr) == most
+    least[long[full]] = largest[full].data.reshape(-1, most).min(axis=1)
+    kept = matrix.data.astype(np.float32, copy=False) >= np.repeat(least, lengths)
+    if kept.all():
+        return matrix
+    starts = np.append(0, np.cumsum(kept))[matrix.indptr]
+    return csr_array((matrix.data[kept], matrix.indices[kept], starts), matrix.shape)
+
+
 def padded(matrix: csr_array, shape: tuple[int, int]) -> csr_array:
     """The matrix with empty rows and columns added."""
     starts = np.pad(matrix.indptr, (0, shape[0] - matrix.shape[0]), mode="edge")

@@ -3,11 +3,14 @@
 from typing import Protocol
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hinrec.jit import njit
 
 _LOWEST = np.int32(-0x7F800001)
 """The sort key of -inf."""
+_STRETCH = 64
+"""So many keys are compared at once, each giving one bit of a word."""
 
 
 class SparseRows(Protocol):
@@ -107,20 +110,23 @@ def select(keys: np.ndarray, most: int, floor: np.int32, chosen: np.ndarray) -> 
             for group in range(len(stretch)):
                 maxima[group] = max(maxima[group], stretch[group])
         least = np.int32(max(_threshold(maxima, most, floor)[0], int(least)))
-    survivors = np.empty(len(keys), np.int32)
-    for place in range(len(keys)):
-        if keys[place] >= least:
-            survivors[found], chosen[found] = keys[place], place
+    for first in range(0, len(keys), _STRETCH):
+        stretch, marks = keys[first : first + _STRETCH], np.uint64(0)
+        for place in range(len(stretch)):
+            marks |= np.uint64(stretch[place] >= least) << np.uint64(place)
+        while marks:
+            chosen[found] = first + np.int64(trailing_zeros(marks))  # type: ignore[call-arg]
+            marks &= marks - np.uint64(1)
             found += 1
     if found <= most:
         return found
-    threshold, ties = _threshold(survivors[:found], most, floor)
+    survivors = keys[chosen[:found]]
+    threshold, ties = _threshold(survivors, most, floor)
     kept = 0
     for place in range(found):
-        if survivors[place] > threshold or (survivors[place] == threshold and ties > 0):
-            ties -= survivors[place] == threshold
-            chosen[kept] = chosen[place]
-            kept += 1
+        tied = (survivors[place] == threshold) & (ties > 0)
+        chosen[kept], ties = chosen[place], ties - tied
+        kept += tied | (survivors[place] > threshold)
     return kept
 
 

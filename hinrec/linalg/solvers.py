@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from hinrec import compute
 from hinrec.jit import njit
 from hinrec.linalg.kernels import Rows
+from hinrec.linalg.prefetch import prefetch_dense_row
 
 
 class LeastSquares:
@@ -55,6 +56,7 @@ def _conjugate_gradients(
         for f in range(rank):
             residual[f], scale[f], way[f] = -diagonal[f] * x[f], diagonal[f], 0
         for entry in entries:
+            prefetch_dense_row(extra.columns, entry, other)
             y, weight = other[extra.columns[entry]], extra.values[entry]
             pull = np.float32(1) + weight - weight * _dot(x, y)
             for f in range(rank):

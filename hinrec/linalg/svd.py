@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from hinrec import compute
+from hinrec.linalg.kernels import Rows, dense_product
 
 
 def leading(matrix: csr_array, rank: int, seed: int, passes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -47,4 +48,7 @@ def _times(matrix: csr_array, dense: np.ndarray) -> np.ndarray:
 
 
 def _times_block(shared: tuple[csr_array, np.ndarray], block: slice) -> np.ndarray:
-    return shared[0][block] @ shared[1]
+    matrix, dense = shared
+    found = np.zeros((block.stop - block.start, dense.shape[1]), np.float32)
+    dense_product(Rows.of(matrix[block]), dense, found)
+    return found
