@@ -29,12 +29,17 @@ def rating_scale(ratings: np.ndarray, counts: np.ndarray | None = None) -> tuple
     if shares[-1] < 4:  # too few to have a middle half
         low = high = int(np.abs(values).argmin())
     while True:
-        length = max(max(values[high], 0) - min(values[low], 0), SHORTEST_SCALE)
-        reach = values[low] - WIDEST_GAP * length, values[high] + WIDEST_GAP * length
+        reach = within_reach(values[low], values[high])
         grown = int(values.searchsorted(reach[0])), int(values.searchsorted(reach[1], "right")) - 1
         if grown == (low, high):
             return float(values[low]), float(values[high])
         low, high = grown
+
+
+def within_reach(low: float, high: float) -> tuple[float, float]:
+    """The lowest and highest further rating that this scale would take in."""
+    length = max(max(high, 0) - min(low, 0), SHORTEST_SCALE)
+    return low - WIDEST_GAP * length, high + WIDEST_GAP * length
 
 
 def off_scale(ratings: np.ndarray) -> np.ndarray:

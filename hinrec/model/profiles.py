@@ -11,6 +11,7 @@ from hinrec.errors import NotFoundError, RequestError, suggestion
 from hinrec.graph.events import checked_events
 from hinrec.graph.metapath import parse
 from hinrec.graph.network import VALUES, Network, Nodes, id_text
+from hinrec.graph.rating_scale import rating_scale, within_reach
 from hinrec.graph.schema import Hop
 from hinrec.graph.times import seconds_of
 from hinrec.model.events import Link, Profile
@@ -106,13 +107,10 @@ def _link(training: Training, hop: Hop, position: int, given: Any, name: str) ->
 
 
 def _plausible_ratings(training: Training, hop: Hop) -> tuple[float, float]:
-    """The ratings seen, and as far again on each side."""
     ratings = training.network.edges[hop.relation].rating
     if ratings is None or np.isnan(ratings).all():
         return -LARGEST_VALUE, LARGEST_VALUE
-    low, high = float(np.nanmin(ratings)), float(np.nanmax(ratings))
-    margin = max(high - low, abs(high), 1)
-    return low - margin, high + margin
+    return within_reach(*rating_scale(ratings))
 
 
 def latest_time(training: Training) -> float:
