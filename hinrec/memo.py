@@ -6,6 +6,7 @@
 import functools
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -22,6 +23,14 @@ def memoised[T](store: dict[Any, Any], key: Hashable, build: Callable[[], T]) ->
             if key not in store:
                 store[key] = build()
     return store[key]
+
+
+class PickledAsFields:
+    """A dataclass that goes to a Dask worker without its memoised state, which is far larger."""
+
+    def __reduce__(self) -> tuple[Callable[[], Any], tuple[()]]:
+        own = {each.name: getattr(self, each.name) for each in fields(self) if each.init}  # type: ignore[arg-type]
+        return functools.partial(type(self), **own), ()
 
 
 if TYPE_CHECKING:

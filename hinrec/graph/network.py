@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from hinrec.errors import NotFoundError, suggestion
 from hinrec.graph.schema import Hop, Relation, Schema
-from hinrec.memo import cached_property
+from hinrec.memo import PickledAsFields, cached_property
 
 Value = Literal["rating", "weight", "time"]
 VALUES: tuple[Value, ...] = ("rating", "weight", "time")
@@ -30,7 +30,7 @@ def id_text(id: object) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Nodes:
+class Nodes(PickledAsFields):
     """The nodes of one label. A node's position here is its row or column in every matrix."""
 
     label: str

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from annotated_types import Ge, Gt, Le
 
 from hinrec.model.config import Config
+from hinrec.model.training import TrainingConfig
 from hinrec.scorers.config import ComponentsConfig, Count, Positive, Share
 
 
@@ -21,6 +22,8 @@ class FoldsConfig(Config):
     """The share of a fold's sources that should have each of those lengths."""
     new_item_share: Annotated[float, Ge(0), Le(0.5)] = 0.04
     """The share of the described targets that lose all their edges, to stand in for new ones."""
+    new_item_odds: Annotated[float, Ge(1)] = 5.0
+    """A random fold lacks a fifth of an old target's pairs, but a new target lacks all of its."""
     shared_fit_share: Share = 0.1
     """Folds of last events share one fit of the components while they differ by no more edges."""
     sources: Count = 20_000
@@ -68,6 +71,8 @@ class RankerConfig(Config):
     """Multiplies both penalties where no path clearly beats popularity."""
     min_dislike_weight: Positive = 0.05
     """Likeness to a dislike always lowers a score, by at least this per standard deviation."""
+    new_item_weight: Annotated[float, Ge(0)] = 0.5
+    """What a list of new targets alone counts for, beside an ordinary one."""
     min_lists: Count = 20
     """With fewer, the mixture's order is kept."""
 
@@ -105,12 +110,19 @@ class HybridConfig(Config):
     """Picks the held-out edges."""
     candidates: Count = 200
     """How many targets the mixture retrieves for the ranker."""
-    new_candidates: Annotated[int, Ge(0)] = 24
+    retrieved_per_row: Annotated[int, Ge(0)] = 256
+    """Retrieval reads so many of a hub's likeliest targets, or with 0 all. The ranker sees all."""
+    retrieved_popular: Annotated[int, Ge(0)] = 1000
+    """So many further popular targets compete with those that a query reaches, or with 0 all."""
+    new_candidates: Annotated[int, Ge(0)] = 48
     """How many more are targets that nobody has yet, which the mixture would seldom retrieve."""
+    new_item_likeness: Positive = 3.0
+    """In choosing those, a cosine of 1 counts for so many times an average target's probability."""
     activity_bands: tuple[int, ...] = (1, 2, 8, 24, 64)
     """The history lengths at which the mixture's weights change."""
     component_refit_share: Positive = 0.03
     """Once updates have changed this share of the edges, the next fits the components again."""
+    training: TrainingConfig = TrainingConfig()
     components: ComponentsConfig = ComponentsConfig()
     folds: FoldsConfig = FoldsConfig()
     selection: SelectionConfig = SelectionConfig()

@@ -95,6 +95,11 @@ def _block(
     shared: tuple[Retriever, QuerySource, tuple[tuple[Metapath, ...], bool]],
     work: tuple[np.ndarray, csr_array, bool],
 ) -> Block:
+    """A source gives a list of all its candidates, and a second of the new ones among them.
+
+    The first has only the held-out pairs as hits, so it teaches how often a new target is chosen.
+    The second also has the pairs that those lost, so it teaches which of them is.
+    """
     (retriever, source, context_settings), (sources, truth, tested) = shared, work
     queries = source.queries(sources)
     found = retriever.retrieve(queries, source.observable)
@@ -102,29 +107,39 @@ def _block(
         retriever.scores(found, found.candidates),
         retrieval.context(queries, *context_settings),
     )
-    held = hits(found.candidates, truth)
-    rows = np.flatnonzero(held.any(axis=1))
-    discounts = 1 / np.log2(np.arange(validation.CUTOFF) + 2)
-    ideal = np.cumsum(discounts)[np.diff(truth.indptr)[rows].clip(max=validation.CUTOFF) - 1]
     random = np.random.default_rng([retriever.training.seed, *sources])
-    size = retriever.config.ranker.sampled_candidates
-    mixed = scores[rows, :, 0]
-    chances = (mixed + 0.2 * mixed.mean(axis=1, keepdims=True) + 1e-20) * (
-        found.candidates[rows] >= 0
-    )
-    places, offsets = _sample(chances, held[rows], size, random)
-    lists = Lists(
-        scores[rows[:, None], places],
-        context[rows],
-        np.take_along_axis(held[rows] / ideal[:, None], places, axis=1).astype(np.float32),
-        offsets.astype(np.float32),
-    )
+    config, listed = retriever.config.ranker, found.candidates >= 0
+    tasks, is_new = [(listed, truth, 1.0)], listed & retriever.is_new[found.candidates]
+    if source.new_pairs is not None:
+        tasks.append((is_new, truth + source.new_pairs[sources], config.new_item_weight))
+    parts, sizes = [], retrieval.mean_sizes(scores)
+    for among, relevant, weight in tasks:
+        held = hits(found.candidates, relevant) & among
+        rows = np.flatnonzero(held.any(axis=1) & (weight > 0))
+        gains = weight * held[rows] / _ideal_gains(np.diff(relevant.indptr)[rows])[:, None]
+        mixed = scores[rows, :, 0]
+        chances = (mixed + 0.2 * mixed.mean(axis=1, keepdims=True) + 1e-20) * among[rows]
+        places, offsets = _sample(chances, held[rows], config.sampled_candidates, random)
+        offsets -= np.log(source.new_item_odds) * is_new[rows[:, None], places]
+        gains = np.take_along_axis(gains, places, axis=1).astype(np.float32)
+        lists = Lists(
+            scores[rows[:, None], places], context[rows], gains, offsets.astype(np.float32)
+        )
+        parts.append((lists, sizes[rows]))
     test = None
     if tested:
         test = Test(
             found.candidates, scores, context, truth, validation.popularity_ndcg(queries, truth)
         )
-    return Block(lists, retrieval.mean_sizes(scores)[rows], test)
+    return Block(
+        Lists.joined([own for own, _ in parts]), np.vstack([own for _, own in parts]), test
+    )
+
+
+def _ideal_gains(counts: np.ndarray) -> np.ndarray:
+    """The discounted cumulative gain of a perfect list, for each count of hits."""
+    discounts = 1 / np.log2(np.arange(validation.CUTOFF) + 2)
+    return np.cumsum(discounts)[counts.clip(max=validation.CUTOFF) - 1]
 
 
 def _sample(

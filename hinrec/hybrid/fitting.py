@@ -1,6 +1,7 @@
 """`fit`: from a network and a target to a hybrid model."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from hinrec import compute
@@ -45,6 +46,7 @@ def fit(
     if repeats is None and (chosen.split == "random" or not learns):
         repeats = False
     training = training_for(network, target, chosen.seed, chosen.objective, repeats)
+    training = replace(training, config=chosen.training)
     hybrid = (RankedHybrid if learns else WeightedHybrid)(
         chosen, tuple(paths or ()), tuple(scorers)
     )

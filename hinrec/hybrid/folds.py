@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from hinrec import progress
 from hinrec.errors import RequestError
 from hinrec.graph.network import Network
 from hinrec.hybrid.config import FoldsConfig
 from hinrec.model import splits
+from hinrec.model.lists import pair_counts
 from hinrec.model.queries import Queries
 from hinrec.model.scorer import Scorer
 from hinrec.model.splits import Split
@@ -27,6 +29,10 @@ class QuerySource:
     training: Training
     observable: np.ndarray | None
     """Marks the targets that could be hits. One that is new in the whole network never is."""
+    new_pairs: csr_array | None = None
+    """Sources × targets: the hits that the stand-ins for new targets lost."""
+    new_item_odds: float = 1.0
+    """How many times likelier a new target of the whole network is than its stand-ins here."""
     later: bool = False
     """Whether the queries have events that the fold's components were not fitted on."""
 
@@ -153,28 +159,36 @@ def _fold(
     random = np.random.default_rng([whole.seed, number])
     held = held | _cold_start_edges(past, kind, config, random)
     split = splits.hold_out(past.network, past.target, held, keep_undated=True)
-    split = replace(
-        split, train=_with_new_items(replace(past, network=split.train), config, random)
-    )
-    held_out = HeldOut.from_splits(past, [split, *later])
-    return Fold(
-        held_out, kind, QuerySource(held_out.training, _observable(whole)), held_out.training
-    )
+    network, new_pairs = _with_new_items(replace(past, network=split.train), config, random)
+    held_out = HeldOut.from_splits(past, [replace(split, train=network), *later])
+    odds = _new_item_odds(whole, config) if kind == "random" else 1.0
+    source = QuerySource(held_out.training, _observable(whole), new_pairs, odds)
+    return Fold(held_out, kind, source, held_out.training)
+
+
+def _new_item_odds(whole: Training, config: FoldsConfig) -> float:
+    """A target with no pair is either new, or so rare that its few pairs are all missing.
+
+    The rare ones are estimated from the targets with one pair (Good and Turing), and get no more.
+    """
+    counts = whole.shared(pair_counts)[described(whole)]
+    rare = (counts == 1).sum() / max(config.new_item_odds - 1, 1)
+    new_share = max((counts == 0).sum() - rare, 0) / max((counts == 0).sum(), 1)
+    return float(1 + (config.new_item_odds - 1) * new_share)
 
 
 def _with_new_items(
     training: Training, config: FoldsConfig, random: np.random.Generator
-) -> Network:
-    """The network in which some described targets have lost all their edges from sources.
-
-    Only their pairs that were held out anyway are hits, so the ranker learns their true rate.
-    """
+) -> tuple[Network, csr_array | None]:
+    """The network in which some described targets have lost all their edges, and the lost hits."""
     network, target = training.network, training.target
     chosen = described(training) & (random.random(training.shape[1]) < config.new_item_share)
     if len(target) > 1 or not chosen.any():
-        return network
-    lost = chosen[network[target.hops[0]].targets]
-    return splits.hold_out(network, target, lost).train
+        return network, None
+    lost = splits.hold_out(network, target, chosen[network[target.hops[0]].targets])
+    hit = slice(None) if lost.ratings is None else ~(lost.ratings < training.liked_from)
+    pairs = lost.sources[hit], lost.targets[hit]
+    return lost.train, csr_array((np.ones(len(pairs[0]), bool), pairs), training.shape)
 
 
 def _cold_start_edges(

@@ -1,4 +1,4 @@
-"""Reading the hybrids of model formats 1 to 3, with the settings that their releases scored by."""
+"""Reading the hybrids of model formats 1 to 4, with the settings that their releases scored by."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,15 +14,19 @@ from hinrec.hybrid.ranked import RankedHybrid
 from hinrec.hybrid.weighted import WeightedHybrid
 from hinrec.linalg.matrices import padded
 from hinrec.model.base import Model
-from hinrec.model.file import migrates
+from hinrec.model.file import added_in_version_5, migrates
 from hinrec.model.training import Training
 from hinrec.scorers import config as configs
 from hinrec.scorers.component import Component
 from hinrec.scorers.kinds import KINDS
 
-_KNN = configs.KnnConfig(neighbours=100)
-_WALK = configs.WalkConfig(beam=200, max_edges=2000, popularity_prior=0.3)
-_TIME = configs.TimeConfig(activity_discount=0.5, walk=_WALK)
+_EXACT_RETRIEVAL: dict[str, Any] = {"retrieved_per_row": 0, "retrieved_popular": 0}
+added_in_version_5(HybridConfig, new_item_likeness=1e9, **_EXACT_RETRIEVAL)
+added_in_version_5(configs.WalkConfig, max_peers=0)
+
+_KNN = configs.KnnConfig(neighbours=100, holders=2000)
+_WALK = configs.WalkConfig(beam=200, max_edges=2000, popularity_prior=0.3, max_peers=0)
+_TIME = configs.TimeConfig(activity_discount=0.5, smoothing=2, walk=_WALK)
 _STATISTIC = configs.StatisticConfig(damping=4, min_age=0.02)
 _FACTORS = configs.FactorisationConfig(side_weight=0.5, confidence=4.0)
 _HYBRID = HybridConfig(
@@ -31,6 +35,7 @@ _HYBRID = HybridConfig(
     new_candidates=0,
     component_refit_share=1e9,
     activity_bands=(1, 2, 8, 24, 64),
+    **_EXACT_RETRIEVAL,
 )
 
 

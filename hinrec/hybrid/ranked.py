@@ -58,7 +58,7 @@ class RankedHybrid(Blend):
         candidates, size = found.candidates, self.config.candidates
         if filtered or k > size:
             candidates = self.retriever.candidates(
-                queries, found.probabilities, max(k, size), allowed
+                found.encoded, found.scales, max(k, size), allowed, exact=filtered
             )
         scores = self._scores(found, candidates, self.ranks_all or filtered)
         places, scores = top(scores, k, allowed=candidates >= 0)

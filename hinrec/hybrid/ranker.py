@@ -9,6 +9,7 @@ import numpy as np
 
 from hinrec import compute
 from hinrec.hybrid.config import RankerConfig
+from hinrec.jit import njit
 from hinrec.model.file import stored
 
 
@@ -43,7 +44,9 @@ class Ranker:
     output: np.ndarray
 
     def scores(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
-        return features @ self.linear + self.units(features, context) @ self.output
+        """Lists × candidates. It is quickest if the candidates lie next to each other in memory."""
+        products = self._input_weights @ features.mT
+        return _outputs(products, self._offsets(context), self.output)
 
     def units(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
         inputs = self._inputs(features, context)
@@ -62,8 +65,34 @@ class Ranker:
     def _inputs(self, features: np.ndarray, context: np.ndarray) -> np.ndarray:
         flat = features.reshape(-1, len(self.linear)) @ self.hidden
         inputs = flat.reshape(*features.shape[:2], len(self.bias))
-        inputs += (context @ self.contextual + self.bias)[:, None]
+        inputs += self._offsets(context)[:, None]
         return inputs
+
+    def _offsets(self, context: np.ndarray) -> np.ndarray:
+        return context @ self.contextual + self.bias
+
+    @property
+    def _input_weights(self) -> np.ndarray:
+        return np.concatenate([self.hidden.T, self.linear[None]])
+
+
+@njit(nogil=True, cache=True, fastmath={"contract"})
+def _outputs(products: np.ndarray, offsets: np.ndarray, output: np.ndarray) -> np.ndarray:
+    """`products` is lists × the hidden units and then the linear part × candidates."""
+    if offsets.shape != (len(products), len(output)) or products.shape[1] != len(output) + 1:
+        raise ValueError("the features and the context do not fit the ranker")
+    scores = products[:, -1].copy()
+    for row in range(len(scores)):
+        for unit in range(len(output)):
+            own, inputs, offset, weight = (
+                scores[row],
+                products[row, unit],
+                offsets[row, unit],
+                output[unit],
+            )
+            for place in range(len(own)):
+                own[place] += weight * max(inputs[place] + offset, np.float32(0))
+    return scores
 
 
 def train(

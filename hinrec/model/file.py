@@ -24,7 +24,7 @@ from hinrec.graph.network import Edges, Network, Nodes, Provenance, Repeats
 from hinrec.graph.schema import Hop, Relation
 
 FORMAT = "hinrec-model"
-VERSION = 4
+VERSION = 5
 _TREE = "model.json"
 _USERS_CLASS = "user:"
 _NARROWER = {"f": (np.uint8, np.float16, np.float32), "i": (np.uint8, np.uint16, np.int32)}
@@ -39,6 +39,7 @@ _migrations: dict[str, Callable[..., Any]] = {
     "credits": Provenance,
     "edges": lambda credits, **same: Edges(provenance=credits, **same),
 }
+_added_in_version_5: dict[str, Mapping[str, Any]] = {}
 
 
 def stored[Class: type](name: str | None = None) -> Callable[[Class], Class]:
@@ -61,6 +62,11 @@ def migrates[Function: Callable[..., Any]](name: str) -> Callable[[Function], Fu
         return function
 
     return register
+
+
+def added_in_version_5(kind: type, **before: Any) -> None:
+    """Give a stored class's new fields the values that older files were scored with."""
+    _added_in_version_5[_names[kind]] = before
 
 
 def save(model: object, path: Path) -> None:
@@ -147,6 +153,7 @@ class _Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         self.builders: Mapping[str, Callable[..., Any]] = _classes
+        self.missing: Mapping[str, Mapping[str, Any]] = {}
         self.read: list[Any] = []
 
     def model(self, path: Path) -> Any:
@@ -161,8 +168,10 @@ class _Reader:
                 f"{path} has format version {tree['version']}, and this hinrec reads up to "
                 f"{VERSION}. Upgrade hinrec to open it."
             )
-        if tree["version"] < VERSION:
+        if tree["version"] < 4:
             self.builders = _classes | _migrations
+        if tree["version"] < 5:
+            self.missing = _added_in_version_5
         return self.decode(tree["model"])
 
     def decode(self, tree: Any) -> Any:
@@ -205,7 +214,8 @@ class _Reader:
                 f"This model needs the class {name.removeprefix(_USERS_CLASS)}. Import it before "
                 "opening the model, or give the file that defines it with --code."
             )
-        return self.builders[name](**{key: self.decode(each) for key, each in own.items()})
+        values = {key: self.decode(each) for key, each in own.items()}
+        return self.builders[name](**self.missing.get(name, {}), **values)
 
 
 def _narrowed(array: np.ndarray) -> np.ndarray:

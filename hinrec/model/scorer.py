@@ -12,6 +12,7 @@ from hinrec.errors import RequestError
 from hinrec.graph.network import Network, Nodes
 from hinrec.linalg.matrices import inverse, scaled
 from hinrec.linalg.ranking import top
+from hinrec.memo import PickledAsFields
 from hinrec.model.change import Change
 from hinrec.model.explanation import Part
 from hinrec.model.file import stored
@@ -21,10 +22,6 @@ from hinrec.model.training import Training
 
 MOST_LEFT_OUT = 64
 """How many entries of a history the default `history_effects` tries, to bound its cost."""
-SIDE_SHARE = 0.1
-"""What all the other relations count for in the default `similarity`, beside the target's 1."""
-CONTENT_EDGES = 5
-"""There, content counts for as much as a history of this length, whose cosines are still noisy."""
 
 
 def learned(default: Any = None) -> Any:
@@ -33,7 +30,7 @@ def learned(default: Any = None) -> Any:
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
-class Scorer(ABC):
+class Scorer(PickledAsFields, ABC):
     """Scores targets for queries. Write `fit` and `score`; the other methods have defaults.
 
     A subclass becomes a frozen dataclass. Its fields are its settings and, declared with
@@ -123,19 +120,21 @@ class Scorer(ABC):
         The default is the cosine of their histories and, for a little, of their other neighbours.
         The cosine of their content counts too, and the more so the shorter the node's history.
         """
-        own, *others = training.steps(label)
+        (own, *others), config = training.steps(label), training.config
         alike = np.zeros(len(training.network.nodes[label]))
         for step in own, *others:
             links = training.links(step)
             profiles = scaled(links, inverse(np.sqrt(np.diff(links.indptr))))
             cosines = profiles @ profiles[[position]].toarray()[0]
-            alike += cosines * (1 if step == own else SIDE_SHARE / len(others))
-        alike /= 1 + SIDE_SHARE * bool(others)
+            alike += cosines * (1 if step == own else config.side_similarity / len(others))
+        alike /= 1 + config.side_similarity * bool(others)
         if not (by_content := training.content(label).cosines(position).clip(min=0)).any():
             return alike
         starts = training.links(own).indptr
-        share = CONTENT_EDGES / (CONTENT_EDGES + starts[position + 1] - starts[position])
-        share = max(share, SIDE_SHARE)
+        share = config.content_edges / (
+            config.content_edges + starts[position + 1] - starts[position]
+        )
+        share = max(share, config.side_similarity)
         return (1 - share) * alike + share * by_content
 
     def update(self, change: Change) -> Self:

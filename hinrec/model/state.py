@@ -12,7 +12,7 @@ from hinrec.errors import RequestError
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network, Nodes, id_text
 from hinrec.graph.projection import pairs
-from hinrec.memo import cached_property
+from hinrec.memo import PickledAsFields, cached_property
 from hinrec.model import privacy
 from hinrec.model.change import Change
 from hinrec.model.events import Profile, with_profiles
@@ -31,7 +31,7 @@ REFIT_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelState:
+class ModelState(PickledAsFields):
     """A fitted scorer with its network. It never changes: new events give a new one."""
 
     training: Training

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Ge, Gt, Le
 from scipy.sparse import csr_array
 
 from hinrec.errors import RequestError
@@ -13,14 +14,26 @@ from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
 from hinrec.graph.projection import pairs, project
-from hinrec.memo import cached_property, memoised
+from hinrec.memo import PickledAsFields, cached_property, memoised
+from hinrec.model.config import Config
 from hinrec.model.content import Content, content_of
 from hinrec.model.file import stored
 
 
+class TrainingConfig(Config):
+    """Settings that all the scorers of a model share."""
+
+    time_steps: Annotated[int, Ge(1), Le(1_000_000)] = 1024
+    """Ages are measured in so many steps of equally many edges. Finer ones change no list."""
+    side_similarity: Annotated[float, Ge(0), Le(1)] = 0.1
+    """What all the other relations count for in `similar`, beside the target's 1."""
+    content_edges: Annotated[float, Gt(0)] = 5
+    """There, content counts for as much as a history of this length, whose cosines are noisy."""
+
+
 @stored("training")
 @dataclass(frozen=True, eq=False, repr=False)
-class Training:
+class Training(PickledAsFields):
     """A network, and the `target` metapath whose end is to be recommended to its start.
 
     Nothing that was held out is in it. Rows and columns are positions in `network`. A *step* is a
@@ -36,6 +49,7 @@ class Training:
     """A held-out pair with a lower rating is not a hit."""
     repeats: bool = False
     """Whether a source may be recommended a target that it already has."""
+    config: TrainingConfig = field(default_factory=TrainingConfig)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @property

@@ -8,6 +8,7 @@ from hinrec.model.config import Config
 
 type Count = Annotated[int, Ge(1), Le(1_000_000)]
 type Positive = Annotated[float, Gt(0)]
+type Growth = Annotated[float, Gt(1)]
 type Share = Annotated[float, Ge(0), Le(1)]
 
 
@@ -16,6 +17,10 @@ class KnnConfig(Config):
     """The WHyLDR paper gives no k. This is the usual choice for top-n lists."""
     exact_work: Positive = 4e9
     """The additions that an exact search may take, a few seconds' worth. Past them it is pruned."""
+    holders: Count = 2000
+    """A new query is compared with so many sources per entry of its profile. It bounds the cost."""
+    stale_growth: Growth = 1.25
+    """An update searches a node's neighbours again each time its degree grows by this factor."""
 
 
 class ContentKnnConfig(Config):
@@ -55,6 +60,9 @@ class WalkConfig(Config):
     """The nodes kept after each hop. It bounds the cost of a walk through hubs."""
     max_edges: Count = 2000
     """The edges followed out of one node, the likeliest. It bounds the same cost."""
+    max_peers: Annotated[int, Ge(0)] = 256
+    """The same before a last hop along the target, where the sources with fewest targets give each
+    the most, and are kept. With 0, that hop is pruned like any other."""
     max_hops: Annotated[int, Ge(1), Le(6)] = 4
     """Longer walks come close to popularity."""
     max_walks: Count = 32
@@ -105,6 +113,8 @@ class SequenceConfig(Config):
     """The largest kept per target."""
     penalty: Positive = 30
     """λ, as a multiple of the root of a target's popularity."""
+    popularity_discount: Share = 0.25
+    """A target's coefficients shrink with this power of its popularity, which is scored apart."""
 
 
 class FactorisationConfig(Config):
@@ -118,6 +128,8 @@ class FactorisationConfig(Config):
     """iALS's λ, as a multiple of (1 + α) times the smallest singular value kept."""
     sweeps: Count = 4
     """Few suffice, because the fit starts from the singular vectors."""
+    stale_growth: Growth = 1.25
+    """An update solves for a target again each time its popularity grows by this factor."""
 
 
 class TimeConfig(Config):
@@ -129,10 +141,14 @@ class TimeConfig(Config):
     """Time-local popularity: coarse and fine numbers of periods with equally many edges."""
     latest_periods: Count = 64
     """The same, where only the source's latest event counts."""
+    smoothing: Annotated[int, Ge(0), Le(100)] = 2
+    """A period also counts for so many on each side, less and less, as its ends are arbitrary."""
     window: Annotated[int, Ge(2)] = 10
     """Co-occurrence: so many consecutive events of a source stand for one session."""
     memories: tuple[Positive, ...] = (2, 10)
     """Sequential kNN: the numbers of later events over which one fades by e."""
+    horizon: Positive = 6
+    """An event is left out after so many memories, when it weighs a quarter of a percent."""
     activity_discount: Share = 0.5
     """As for popularity."""
     knn: KnnConfig = KnnConfig()

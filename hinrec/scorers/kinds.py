@@ -9,6 +9,7 @@ from hinrec.scorers.neighbourhood.dislikes import Dislikes
 from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, TwoHopKnn, UserKnn
 from hinrec.scorers.neighbourhood.new_items import NewItem, NewItemCosine
 from hinrec.scorers.neighbourhood.walk import RandomWalk
+from hinrec.scorers.normalisers import FactorNorm, Hubness, NeighbourDensity
 from hinrec.scorers.popularity.plain import Popularity
 from hinrec.scorers.popularity.segment import SegmentPopularity
 from hinrec.scorers.popularity.statistics import Degree, MeanRating, MeanUserActivity
@@ -23,5 +24,6 @@ _FURTHER: tuple[type[Component], ...] = (
     *(TimeLocalPopularity, CoOccurrence, DecayedPopularity, SequentialKnn),
     *(Transitions, SequentialRidge, OwnEvents, Dislikes, NewItemCosine, NewItem),
     *(TwoHopKnn, Ease, Ials, Svd, Degree, MeanRating, MeanUserActivity, ItemAge),
+    *(NeighbourDensity, Hubness, FactorNorm),
 )
 KINDS = {each.kind: each for each in PAPER + _FURTHER}

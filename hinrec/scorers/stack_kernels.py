@@ -1,59 +1,84 @@
 """The compiled loops of `Stack`. It has checked that their arrays fit together."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from hinrec.jit import njit
+from hinrec.jit import inlined, njit
 from hinrec.linalg.kernels import ALL, Rows, product, prune_rows
-
-_DENSE_FROM = 0.1
-"""The density from which a row is also kept dense, so that candidates can be read off it."""
-_ADDED_DENSE_FROM = 0.15
-"""The density from which adding the dense copy is quicker than scattering the entries."""
-_DENSE_BYTES = 64 << 20
-
-
-class Factors(NamedTuple):
-    """Sparse matrices one under another, with a dense copy of the fullest rows of the last ones."""
-
-    rows: Rows
-    copy_of: np.ndarray
-    """For each row, its place in `copies`, or -1."""
-    copies: np.ndarray
-
-    @classmethod
-    def of(cls, rows: Rows, last: np.ndarray) -> Factors:
-        """`last` marks the rows whose columns are the targets."""
-        lengths = np.diff(rows.starts).astype(np.int64) * last
-        full = np.flatnonzero(lengths >= max(_DENSE_FROM * rows.width, 1))
-        full = full[np.argsort(-lengths[full], kind="stable")][
-            : _DENSE_BYTES // (4 * rows.width + 1)
-        ]
-        copy_of = np.full(len(lengths), -1, np.int32)
-        copy_of[full] = np.arange(len(full))
-        return cls(rows, copy_of, rows.matrix()[full].toarray())
+from hinrec.linalg.prefetch import prefetch_dense_row, prefetch_sparse_row
+from hinrec.linalg.ranking import select
 
 
 @njit(nogil=True, cache=True)
-def add_products(left: Rows, right: Factors, scales: np.ndarray, out: np.ndarray) -> None:
-    """Add `left @ right` to `out`, each row times its scale. Rows past its end wrap round."""
-    starts, columns, values, width = right.rows
+def add_products(
+    left: Rows, right: Rows, shifts: np.ndarray, scales: np.ndarray, first: int, out: np.ndarray
+) -> None:
+    """Add each product, times its scale, to `out`, whose rows are the queries from `first` on.
+
+    A product reads `right` further down by its shift, where it may have a pruned copy.
+    """
+    for query in range(first, first + len(out)):
+        for number, shift in enumerate(shifts):
+            row, scale = number * len(scales) + query, scales[query, number]
+            if scale != 0:
+                _add_row_product(left, row, scale, right, shift, out[query - first])
+
+
+@njit(nogil=True, cache=True)
+def fill_best(
+    left: Rows,
+    right: Rows,
+    shifts: np.ndarray,
+    scales: np.ndarray,
+    head: np.ndarray,
+    head_scores: np.ndarray,
+    head_sizes: np.ndarray,
+    seen_starts: np.ndarray,
+    seen: np.ndarray,
+    groups: np.ndarray,
+    quotas: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The best unseen targets of each group, by the sums of `add_products` and `head_scores`.
+
+    Groups count from 1, and one that falls short passes its places to the next.
+    """
+    sums, width, none = np.zeros((1, right.width), np.float32), right.width, np.int32(-1)
+    bits, keys, chosen = (
+        sums[0].view(np.int32),
+        np.empty(width, np.int32),
+        np.empty(width, np.uint32),
+    )
     for query in range(len(out)):
-        sums = out[query]
-        for row in range(query, len(scales), len(out)):
-            if not scales[row]:
-                continue
-            for entry in range(left.starts[row], left.starts[row + 1]):
-                middle, value = left.columns[entry], left.values[entry] * scales[row]
-                first, last = starts[middle], starts[middle + 1]
-                if last - first >= _ADDED_DENSE_FROM * width and right.copy_of[middle] >= 0:
-                    copy = right.copies[right.copy_of[middle]]
-                    for column in range(len(sums)):
-                        sums[column] += value * copy[column]
-                else:
-                    for other in range(first, last):
-                        sums[columns[other]] += value * values[other]
+        bits[:] = 0
+        for place in range(head_sizes[query]):
+            sums[0, head[place]] = head_scores[query, place]
+        add_products(left, right, shifts, scales, query, sums)
+        group_of, filled, room = groups[query % len(groups)], 0, 0
+        for number, quota in enumerate(quotas):
+            group, room = np.uint8(number + 1), min(room + quota, out.shape[1])
+            for column in range(width):  # positive floats sort as their bits do
+                key = np.int32(max(bits[column], np.int32(0)))
+                keys[column] = key if group_of[column] == group else none
+            for column in seen[seen_starts[query] : seen_starts[query + 1]]:
+                keys[column] = none
+            for column in chosen[
+                : select(keys, room - filled, none, chosen) if room > filled else 0
+            ]:
+                out[query, filled] = column
+                filled += 1
+
+
+@inlined
+def _add_row_product(
+    left: Rows, row: int, scale: np.float32, right: Rows, shift: int, sums: np.ndarray
+) -> None:
+    own, starts = slice(left.starts[row], left.starts[row + 1]), right.starts[shift:]
+    middles, weights, columns, values = left.columns[own], left.values[own], right[1], right[2]
+    for step in range(len(middles)):
+        prefetch_sparse_row(middles, step, starts, columns, values)
+        weight = weights[step] * scale
+        for entry in range(starts[middles[step]], starts[middles[step] + 1]):
+            sums[columns[entry]] += weight * values[entry]
 
 
 @njit(nogil=True, cache=True)
@@ -116,25 +141,44 @@ def fill_totals(left: Rows, row_sums: np.ndarray, places: np.ndarray, out: np.nd
 
 @njit(nogil=True, cache=True)
 def fill_products(
-    left: Rows, right: Factors, wanted: np.ndarray, places: np.ndarray, out: np.ndarray
+    left: Rows,
+    right: Rows,
+    by_target: Rows,
+    first_targets: np.ndarray,
+    wanted: np.ndarray,
+    places: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    starts, columns, values, width = right.rows
-    sums = np.zeros(width, np.float32)
-    for row in range(len(places) * len(out)):
-        own, found = wanted[row % len(out)], out[row % len(out), places[row // len(out)]]
-        for spot in range(len(own)):
-            sums[own[spot]] = found[spot] = 0  # other columns hold leftovers that are never read
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            middle, value = left.columns[entry], left.values[entry]
-            if right.copy_of[middle] >= 0 and starts[middle + 1] - starts[middle] > len(own) // 2:
-                copy = right.copies[right.copy_of[middle]]
+    """`left @ right` at each query's `wanted` targets.
+
+    A product whose entry of `first_targets` is not -1 has its last factor transposed in
+    `by_target`, from that row on. Then only the wanted targets' own entries are read.
+    """
+    sums, spread = np.zeros(right.width, np.float32), np.zeros(by_target.width, np.float32)
+    for number, first in enumerate(first_targets):
+        for query in range(len(out)):
+            own, found, row = wanted[query], out[query, places[number]], number * len(out) + query
+            entries = range(left.starts[row], left.starts[row + 1])
+            if left.starts[row] == left.starts[row + 1]:
+                found[:] = 0
+            elif first >= 0:
+                for entry in entries:
+                    spread[left.columns[entry]] += left.values[entry]
+                own_starts = by_target.starts[first:]
                 for spot in range(len(own)):
-                    found[spot] += value * copy[own[spot]]
+                    prefetch_sparse_row(own, spot, own_starts, by_target.columns, by_target.values)
+                    total = np.float32(0)
+                    for other in range(own_starts[own[spot]], own_starts[own[spot] + 1]):
+                        total += spread[by_target.columns[other]] * by_target.values[other]
+                    found[spot] = total
+                for entry in entries:
+                    spread[left.columns[entry]] = 0
             else:
-                for other in range(starts[middle], starts[middle + 1]):
-                    sums[columns[other]] += value * values[other]
-        for spot in range(len(own)):
-            found[spot] += sums[own[spot]]
+                for spot in range(len(own)):
+                    sums[own[spot]] = 0  # other columns hold leftovers that are never read
+                _add_row_product(left, row, np.float32(1), right, 0, sums)
+                for spot in range(len(own)):
+                    found[spot] = sums[own[spot]]
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
@@ -148,6 +192,7 @@ def fill_dense_dots(
 ) -> None:
     for source in range(len(out)):
         for spot in range(wanted.shape[1]):
+            prefetch_dense_row(wanted[source], spot, right)
             own, other = left[source], right[wanted[source, spot]]
             for scorer in range(len(places)):
                 total = np.float32(0)

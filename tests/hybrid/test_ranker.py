@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
+from hinrec.hybrid import retrieval
 from hinrec.hybrid.config import RankerConfig
 from hinrec.hybrid.mixture import Likelihoods
 from hinrec.hybrid.ranker import Lists, Ranker, gradient, train
@@ -70,3 +71,12 @@ def test_the_mixture_finds_the_true_weights_of_each_band():
     found = Likelihoods(chances, np.ones((8000, 2)), np.ones(8000), bands)
     assert found.weights(6)[[0, 3], 0] == pytest.approx([0.8, 0.3], abs=0.03)
     assert found.bits() == pytest.approx(6 - 0.993, abs=0.02)
+
+
+def test_features_are_signed_logarithms_of_the_scaled_scores():
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(3, 70, 4)) * 10.0 ** random.integers(-6, 9, (3, 70, 4))
+    sizes, typical = random.random((3, 4)) + 0.1, np.array([0.5, 0, 2, 1e-3])
+    scaled = np.concatenate([scores / sizes[:, None], scores * [2, 0, 0.5, 1e3]], axis=2)
+    expected = np.sign(scaled) * np.log1p(np.abs(scaled))
+    assert retrieval.features(scores, sizes, typical) == pytest.approx(expected, 1e-6, 1e-6)

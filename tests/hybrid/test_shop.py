@@ -10,9 +10,12 @@ import hinrec
 from hinrec import hybrid, mfhlt
 from hinrec.graph.metapath import parse
 from hinrec.graph.schema import Relation
+from hinrec.hybrid.config import FoldsConfig
+from hinrec.hybrid.folds import folds_of
 from hinrec.model import splits
 from tests.hybrid import shops
 from tests.networks import CATEGORY, RATED, network_of
+from tests.scorers.plain import training_of
 
 BOUGHT = "User-[BOUGHT]->Item"
 
@@ -80,8 +83,23 @@ def test_a_low_rating_is_evidence_against(rated):
 def test_a_new_item_reaches_unfiltered_lists_of_those_whom_it_fits(rated):
     model = hybrid.fit(*rated)
     fan, _ = model.add("User", "zoe", {"Business": {f"b{10 * k + 3}": 5 for k in range(8)}})
-    new = {int(id[1:]) for id in fan.recommend("zoe", 40)["target"]} & set(range(400, 440))
-    assert new == {403, 413, 423, 433}
+    new = {int(id[1:]) for id in fan.recommend("zoe", 36)["target"]} & set(range(400, 440))
+    assert new == {403, 413, 423, 433}  # with the 32 old ones of her category, they fill the list
+
+
+@pytest.mark.parametrize(
+    ("with_one_pair", "with_none", "odds"), [(0, 10, 5), (20, 10, 3), (60, 10, 1)]
+)
+def test_targets_with_no_pair_count_as_new_unless_rare_ones_explain_them(
+    with_one_pair, with_none, odds
+):
+    pairs = [(f"u{u}", f"b{b}") for u in range(10) for b in range(10)]
+    pairs += [("u0", f"rare{b}") for b in range(with_one_pair)]
+    described = {item for _, item in pairs} | {f"new{b}" for b in range(with_none)}
+    training = training_of({RATED: pairs, CATEGORY: [(item, "Sushi") for item in described]})
+    assert {
+        fold.source.new_item_odds for fold in folds_of(training, ("random",), FoldsConfig())
+    } == {odds}
 
 
 def test_a_filtered_list_is_ranked_like_any_other(rated):

@@ -16,9 +16,11 @@ from hinrec.scorers.citations import Pair
 from hinrec.scorers.component import Search
 from hinrec.scorers.config import KnnConfig
 from hinrec.scorers.kinds import KINDS
+from hinrec.scorers.linear.factorisation import Ials
 from hinrec.scorers.neighbourhood.cosine import Cosine
 from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, UserKnn
 from hinrec.scorers.neighbourhood.walk import RandomWalk
+from hinrec.scorers.normalisers import FactorNorm, Hubness, NeighbourDensity
 from hinrec.scorers.popularity.plain import Popularity
 from hinrec.scorers.popularity.statistics import Degree, MeanRating, MeanUserActivity
 from hinrec.scorers.temporal.popularity import TimeLocalPopularity
@@ -142,6 +144,16 @@ def test_statistics_tell_targets_apart():
     assert degree.tolist() == [2, 1, 0, 0]
     assert rating[0] > rating[2] == 1 > rating[1]
     assert activity[0] > 1 > activity[3]
+
+
+def test_normalisers_describe_a_targets_neighbours_and_factors(training):
+    cosines, popularity = others(counts(training, "BU")), counts(training, "UB").sum(axis=0)
+    density, hubness = (scores(training, kind())[0] for kind in (NeighbourDensity, Hubness))
+    assert density == pytest.approx(cosines.sum(axis=1), rel=2e-3)
+    assert hubness == pytest.approx(popularity @ cosines / (popularity + 1), rel=2e-3)
+    factors = Ials().fit(training).weights()
+    lengths = scores(training, FactorNorm(base=Ials()))[0]
+    assert lengths == pytest.approx(np.linalg.norm(factors, axis=1), rel=2e-3)
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)

@@ -31,6 +31,12 @@ class ItemRegression(Component):
 
     retrieves = False
 
+    def most_popular(self, count: int, least: int) -> np.ndarray:
+        """Up to `count` targets that have `least` sources or more, in order of position."""
+        popularity = self.training.popularity
+        head = np.argsort(-popularity, kind="stable")[:count]
+        return np.sort(head[popularity[head] >= least])
+
     def relearn(self, change: Change) -> dict[str, Any]:
         label = self.training.target.end
         return {"coefficients": change.matrix(label, label, self.coefficients)}
@@ -64,9 +70,7 @@ class Ease(ItemRegression):
 
     def learn(self) -> dict[str, Any]:
         training, config = self.training, self.config
-        head = np.argsort(-training.popularity, kind="stable")[: config.max_items]
-        head = np.sort(head[training.popularity[head] >= config.min_popularity])
-        if len(head) < 2:
+        if len(head := self.most_popular(config.max_items, config.min_popularity)) < 2:
             return {"coefficients": csr_array((training.shape[1],) * 2, dtype=np.float32)}
         weights = training.source_weights(config.activity_discount)
         profiles = scaled(training.history[:, head], np.sqrt(weights)).T.tocsr()

@@ -47,6 +47,10 @@ class Factorisation(Component):
     retrieves = False
 
     @abstractmethod
+    def factorise(self) -> dict[str, Any]:
+        """The values of the `learned` fields."""
+
+    @abstractmethod
     def fold_in(self, rows: Rows) -> np.ndarray:
         """The factors of sources, from their rows of the matrix."""
 
@@ -67,6 +71,10 @@ class Factorisation(Component):
     def fit(self, training: Training) -> Self:
         alone = self if self.paths else replace(self, paths=(training.target,))
         return Component.fit(alone, training)
+
+    def learn(self) -> dict[str, Any]:
+        key = type(self), self.paths, self.source_sides, self.config
+        return self.training.once(key, self.factorise)
 
     @property
     def name(self) -> str:
@@ -136,7 +144,7 @@ class Ials(Factorisation):
 
     kind = "ials"
 
-    def learn(self) -> dict[str, Any]:
+    def factorise(self) -> dict[str, Any]:
         config, matrix = self.config, self.matrix()
         values, columns = leading(
             matrix, _rank(matrix, config.factors), self.training.seed, passes=1
@@ -159,7 +167,7 @@ class Ials(Factorisation):
         target, extra = self.training.target, self.matrix() * np.float32(self.config.confidence)
         rows = [change.rows(s.start, own) for s, own in zip(self.down, self.rows, strict=True)]
         columns = self.renumbered_columns(change)
-        if len(stale := regrown(change, target.reversed)):
+        if len(stale := regrown(change, target.reversed, self.config.stale_growth)):
             solver = LeastSquares(np.concatenate(rows), self.penalty)
             found = solver.improve(extra[:, stale].T.tocsr(), columns[0][stale], steps=10)
             columns[0][stale] = half_precision(found)
@@ -189,7 +197,7 @@ class Svd(Factorisation):
 
     kind = "svd"
 
-    def learn(self) -> dict[str, Any]:
+    def factorise(self) -> dict[str, Any]:
         matrix = self.matrix()
         heights, widths = np.sqrt(matrix.sum(axis=1) + 1), np.sqrt(matrix.sum(axis=0) + 1)
         rank, normal = (

@@ -1,11 +1,10 @@
 """Likeness to what a source rated low. It can only count against a target."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 
-from hinrec.graph.schema import Relation
 from hinrec.linalg.kernels import Rows
 from hinrec.model.queries import Queries
 from hinrec.scorers.citations import SHOWN, Citation, Pair, listing
@@ -25,9 +24,6 @@ class Dislikes(ItemToItem):
         training = search.training
         disliked = len(training.target) == 1 and training.positive is not training.network
         return super().variants(search) if disliked else ()
-
-    def restricted(self, useful: Collection[Relation]) -> Self | None:
-        return self if self.reads_only(useful) else None
 
     def encode(self, queries: Queries) -> Rows:
         return queries.shared(_dislikes)

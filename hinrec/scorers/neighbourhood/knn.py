@@ -1,7 +1,7 @@
 """User and item kNN by the cosine of metapath profiles (WHyLDR, section 2)."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
+from hinrec.graph.schema import Relation
 from hinrec.linalg import kernels
 from hinrec.linalg.kernels import Rows
 from hinrec.linalg.matrices import half_precision, pruned, scaled, stochastic, with_rows
@@ -24,11 +25,6 @@ from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
 from hinrec.scorers.config import KnnConfig
 from hinrec.scorers.stack import SparseProduct
-
-STALE_GROWTH = 1.25
-"""An update searches a node's neighbours again each time its degree grows by this factor."""
-HOLDERS = 2000
-"""A new query is compared with at most so many sources per entry of its profile, the shortest."""
 
 
 class Knn(Component):
@@ -65,7 +61,7 @@ class Knn(Component):
 
     def stale(self, change: Change) -> np.ndarray:
         """The nodes whose profiles have changed enough to be searched for again."""
-        return regrown(change, self.paths[0])
+        return regrown(change, self.paths[0], self.config.stale_growth)
 
     def nearest(self, nodes: np.ndarray | None = None) -> csr_array:
         config, degrees = self.config, self.degrees(self.training)
@@ -171,7 +167,7 @@ class UserKnn(Knn):
     def _back(self) -> list[Rows]:
         """The factors from a profile's entries to the sources' profiles of length 1."""
         *first, last = factored.transposed(unit_rows(self.profiles()))
-        return [Rows.of(factor) for factor in (*first, pruned(last, HOLDERS))]
+        return [Rows.of(factor) for factor in (*first, pruned(last, self.config.holders))]
 
 
 class ItemKnn(Knn):
@@ -230,6 +226,9 @@ class ItemToItem(ItemKnn):
     def along(cls, search: Search, paths: Sequence[Metapath]) -> Iterable[Self]:
         return ()
 
+    def restricted(self, useful: Collection[Relation]) -> Self | None:
+        return self if self.reads_only(useful) else None
+
     @property
     def search_key(self) -> Hashable:
         return ItemToItem, self.paths[0], self.config
@@ -268,11 +267,11 @@ class TwoHopKnn(ItemToItem):
         return citations.through_history(pair, self.link, hop @ pair.column(hop))
 
 
-def regrown(change: Change, path: Metapath) -> np.ndarray:
-    """The nodes at the path's start that are new, or whose degree has changed markedly."""
+def regrown(change: Change, path: Metapath, growth: float) -> np.ndarray:
+    """The nodes at the path's start that are new, or whose degree passed a power of `growth`."""
     hop = path.hops[0]
     old, new = (np.diff(each.network[hop].matrix.indptr) for each in (change.before, change.after))
-    old, new = (np.log1p(each) // np.log(STALE_GROWTH) for each in (old, new))
+    old, new = (np.log1p(each) // np.log(growth) for each in (old, new))
     return np.flatnonzero(change.rows(hop.start, old, fill=-1) != new)
 
 

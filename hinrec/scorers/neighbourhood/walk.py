@@ -12,7 +12,7 @@ from hinrec.graph import factored
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.schema import Relation
 from hinrec.linalg.kernels import Rows
-from hinrec.linalg.matrices import pruned, scaled, stochastic
+from hinrec.linalg.matrices import inverse, pruned, scaled, stochastic
 from hinrec.model.queries import Queries
 from hinrec.model.training import Training
 from hinrec.scorers import citations, encodings
@@ -73,6 +73,10 @@ class RandomWalk(Component):
         training, config, onward = self.training, self.config, self.route[1:]
         if not onward:
             return SparseProduct([training.shared(identity)])
+        if config.max_peers and len(onward) > 1 and onward[-1] == training.target:
+            first = [training.shared(_pruned_transitions, step, config) for step in onward[:-2]]
+            peers = training.shared(_to_peers, onward[-2], config)
+            return SparseProduct([*first, peers, training.history], config.beam)
         steps = [training.shared(_transitions, step, config) for step in onward]
         factors = []
         for factor in factored.compacted(steps):
@@ -92,6 +96,12 @@ def identity(training: Training) -> csr_array:
 
 def _pruned_transitions(training: Training, step: Metapath, config: WalkConfig) -> csr_array:
     return pruned(training.shared(_transitions, step, config), config.max_edges)
+
+
+def _to_peers(training: Training, step: Metapath, config: WalkConfig) -> csr_array:
+    """A step to sources, times the probability of going on to any one of a source's targets."""
+    transitions = _transitions(training, step, config)
+    return pruned(scaled(transitions, columns=inverse(training.activity)), config.max_peers)
 
 
 def _transitions(training: Training, step: Metapath, config: WalkConfig) -> csr_array:

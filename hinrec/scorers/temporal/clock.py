@@ -9,9 +9,6 @@ from hinrec.jit import njit
 from hinrec.model.queries import Queries
 from hinrec.model.training import Training
 
-_TICKS = 1024
-"""The resolution of ages."""
-
 
 class Dated(NamedTuple):
     """Edges that have a time, ordered by source."""
@@ -59,7 +56,7 @@ def ages(training: Training, times: np.ndarray | None = None) -> np.ndarray:
     """About what share of the target's dated edges came after each time, by default each one's."""
     if times is None:
         return training.shared(_own_ages)
-    return training.shared(_later_shares)[periods_of(training, times, _TICKS)]
+    return training.shared(_later_shares)[periods_of(training, times, training.config.time_steps)]
 
 
 def _dated(training: Training) -> Dated:
@@ -102,8 +99,8 @@ def _own_ages(training: Training) -> np.ndarray:
 
 
 def _later_shares(training: Training) -> np.ndarray:
-    ticks = periods_of(training, training.shared(_ordered_times), _TICKS)
-    later = len(ticks) - np.cumsum(np.bincount(ticks, minlength=_TICKS))
+    ticks = periods_of(training, training.shared(_ordered_times), training.config.time_steps)
+    later = len(ticks) - np.cumsum(np.bincount(ticks, minlength=training.config.time_steps))
     return (later / max(len(ticks), 1)).astype(np.float32)
 
 

@@ -10,6 +10,7 @@ from hinrec.model.queries import Queries
 from hinrec.scorers import citations
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
+from hinrec.scorers.config import TimeConfig
 from hinrec.scorers.neighbourhood.walk import identity
 from hinrec.scorers.stack import SparseProduct
 from hinrec.scorers.temporal.sequential import action_steps, decayed
@@ -20,6 +21,7 @@ class OwnEvents(Component):
 
     memory: float = 0
     """Above 0, the pair counts for exp(-later pairs / memory)."""
+    horizon: float = TimeConfig.horizon
 
     kind = "own-events"
 
@@ -29,7 +31,7 @@ class OwnEvents(Component):
         steps = [training.target] * training.repeats + action_steps(training)
         memories = 0, *search.config.time.memories
         return [
-            cls((step,), memory)
+            cls((step,), memory, search.config.time.horizon)
             for step in steps
             for memory in memories
             if not memory or training.network[step.hops[0]].time is not None
@@ -45,7 +47,7 @@ class OwnEvents(Component):
 
     def encode(self, queries: Queries) -> Rows:
         if self.memory:
-            return decayed(queries, self.paths[0], self.memory)
+            return decayed(queries, self.paths[0], self.memory, self.horizon)
         edges = queries.edges(self.paths[0])
         return edges.weighted(np.asarray(edges.counts))
 

@@ -16,8 +16,6 @@ from hinrec.scorers.popularity.statistics import Statistic
 from hinrec.scorers.stack import SparseProduct
 from hinrec.scorers.temporal import clock
 
-_TRIANGLE = (1.0, 2.0, 3.0, 2.0, 1.0)
-
 
 class DecayedPopularity(Component):
     """s(u, i) = Σ exp(-age / span) over i's edges. An age is the share of edges that came later."""
@@ -108,9 +106,13 @@ class TimeLocalPopularity(Component):
         _, targets, times = clock.dated(training)
         cells = targets, clock.periods_of(training, times, periods)
         counts = csr_array((np.ones(len(targets)), cells), (training.shape[1], periods))
-        smoothing = diags_array(_TRIANGLE, offsets=range(-2, 3), shape=(periods + 2,) * 2).tocsr()
+        reach = self.config.smoothing
+        offsets = np.arange(-reach, reach + 1)
+        triangle = diags_array(
+            reach + 1.0 - abs(offsets), offsets=offsets, shape=(periods + reach,) * 2
+        )
         chosen = pruned(stochastic(counts.T.tocsr()), walk.max_edges)
-        return SparseProduct([stochastic(smoothing[:periods, :periods]), chosen], walk.beam)
+        return SparseProduct([stochastic(triangle.tocsr()[:periods, :periods]), chosen], walk.beam)
 
     def cite(self, pair: Pair) -> Citation:
         when = "last active" if self.latest_only else "active"

@@ -13,11 +13,9 @@ from hinrec.model.training import Training
 from hinrec.scorers import citations
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Search
+from hinrec.scorers.config import TimeConfig
 from hinrec.scorers.neighbourhood.knn import ItemToItem
 from hinrec.scorers.temporal import clock
-
-_FORGOTTEN = 6
-"""An event is left out once its weight has fallen by e this many times."""
 
 
 class CoOccurrence(ItemToItem):
@@ -60,6 +58,7 @@ class SequentialKnn(CoOccurrence):
     """
 
     memory: float = 2
+    horizon: float = TimeConfig.horizon
 
     kind = "sequential-knn"
 
@@ -71,7 +70,7 @@ class SequentialKnn(CoOccurrence):
         ]
         histories = [((), memory) for memory in memories] + [((s,), min(memories)) for s in actions]
         return [
-            cls(each.paths + action, each.config, each.window, memory)
+            cls(each.paths + action, each.config, each.window, memory, search.config.time.horizon)
             for each in CoOccurrence.variants(search)
             for action, memory in histories
         ]
@@ -86,7 +85,7 @@ class SequentialKnn(CoOccurrence):
 
     def encode(self, queries: Queries) -> Rows:
         step = self.paths[1] if len(self.paths) > 1 else self.training.target
-        return decayed(queries, step, self.memory)
+        return decayed(queries, step, self.memory, self.horizon)
 
     def cite(self, pair: Pair) -> Citation:
         strengths = pair.column(self.neighbours) * self.encode(pair.query).matrix().toarray()[0]
@@ -100,9 +99,9 @@ def action_steps(training: Training) -> list[Metapath]:
     return [step for step in training.source_sides if step.end == target.end != target.start]
 
 
-def decayed(queries: Queries, step: Metapath, memory: float) -> Rows:
-    """The step's edges, each weighted by exp(-later events / memory)."""
-    return queries.shared(_decayed, step, memory)
+def decayed(queries: Queries, step: Metapath, memory: float, horizon: float) -> Rows:
+    """The step's edges, each weighted by exp(-later events / memory), up to `horizon` memories."""
+    return queries.shared(_decayed, step, memory, horizon)
 
 
 def in_order(training: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -113,9 +112,9 @@ def in_order(training: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return training.shared(_in_order)
 
 
-def _decayed(queries: Queries, step: Metapath, memory: float) -> Rows:
+def _decayed(queries: Queries, step: Metapath, memory: float, horizon: float) -> Rows:
     edges, fading = queries.edges(step), clock.later_events(queries, step) / np.float32(memory)
-    kept = fading < _FORGOTTEN
+    kept = fading < horizon
     recent = edges.of(edges.rows[kept], edges.indices[kept], edges.shape)
     return recent.weighted(np.exp(-fading[kept]))
 

@@ -16,7 +16,7 @@ from hinrec.model.queries import Queries
 from hinrec.model.training import Training
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Search
-from hinrec.scorers.config import SequenceConfig
+from hinrec.scorers.config import SequenceConfig, TimeConfig
 from hinrec.scorers.linear.ease import ItemRegression, largest_in_size, spread
 from hinrec.scorers.temporal import clock
 from hinrec.scorers.temporal.sequential import decayed, in_order
@@ -27,6 +27,7 @@ class Sequential(ItemRegression):
 
     config: SequenceConfig = SequenceConfig()
     memory: float = 2
+    horizon: float = TimeConfig.horizon
 
     @classmethod
     def defaults(cls, search: Search) -> Iterable[Self]:
@@ -35,16 +36,15 @@ class Sequential(ItemRegression):
     @classmethod
     def with_memories(cls, search: Search, memories: Iterable[float]) -> list[Self]:
         paths, config = (search.training.target,), search.config.sequence
-        return [
-            cls(paths, config, memory) for memory in memories if clock.is_timed(search.training)
-        ]
+        timed, horizon = clock.is_timed(search.training), search.config.time.horizon
+        return [cls(paths, config, memory, horizon) for memory in memories if timed]
 
     @property
     def name(self) -> str:
         return f"{super().name}, last {self.memory:g}"
 
     def encode(self, queries: Queries) -> Rows:
-        return decayed(queries, self.training.target, self.memory)
+        return decayed(queries, self.training.target, self.memory, self.horizon)
 
     def cite(self, pair: Pair) -> Citation:
         sentence, walks = super().cite(pair)
@@ -83,9 +83,7 @@ class SequentialRidge(Sequential):
 
     def learn(self) -> dict[str, Any]:
         training, config = self.training, self.config
-        head = np.argsort(-training.popularity, kind="stable")[: config.max_items]
-        head = np.sort(head[training.popularity[head] >= config.min_popularity])
-        if len(head) < 2:
+        if len(head := self.most_popular(config.max_items, config.min_popularity)) < 2:
             return {"coefficients": csr_array((training.shape[1],) * 2, dtype=np.float32)}
         compute.require(24 * len(head) ** 2, "The sequential-ridge component")
         following = ordered_pairs(training, self.memory)[head][:, head].toarray()
@@ -96,7 +94,7 @@ class SequentialRidge(Sequential):
         )
         found = solve(gram.T, following, assume_a="pos", overwrite_a=True, check_finite=False)
         np.fill_diagonal(found, 0)
-        found *= ((counts / counts.mean()) ** -0.25).astype(np.float32)
+        found *= ((counts / counts.mean()) ** -config.popularity_discount).astype(np.float32)
         kept = largest_in_size(found, config.coefficients)
         return {"coefficients": spread(kept, head, head, training.shape[1])}
 
