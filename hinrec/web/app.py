@@ -16,6 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from hinrec import compute, progress
 from hinrec.errors import HinrecError, NotFoundError
 from hinrec.web import responses
+from hinrec.web.batching import ListBatcher
 from hinrec.web.examples import with_examples
 from hinrec.web.pools import Pool, Work
 from hinrec.web.registry import ModelRegistry
@@ -64,6 +65,7 @@ def create_app(
         app.state.registry = ModelRegistry(map(Path, paths))
     with progress.muted():  # a response says what a note would, and the log must name nobody
         app.state.pools = {work: Pool(work) for work in Work}
+        app.state.batcher = ListBatcher()
     app.add_middleware(SecurityMiddleware, token=token or None)
     for routes in (recommendations, status, network, topics):
         app.include_router(routes.router)

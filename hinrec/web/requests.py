@@ -132,7 +132,8 @@ class RecommendQuery(RulesInQuery, ListOptions):
     def work(self, model: Model) -> Work:
         if len(self.source) > 1 or self.n > SMALL_BATCH:
             return Work.BATCH
-        plain = not self.reasons and RULE_NAMES.isdisjoint(self.model_fields_set)
+        flagged = self.reasons or self.popular_if_unknown
+        plain = not flagged and RULE_NAMES.isdisjoint(self.model_fields_set)
         small = model.training.shape[1] <= INSTANT_TARGETS
         return Work.INSTANT if plain and small and model.knows(self.source[0]) else Work.SINGLE
 

@@ -17,7 +17,7 @@ from starlette.exceptions import HTTPException
 from hinrec.errors import RequestError
 from hinrec.web.pools import Work
 from hinrec.web.registry import ServedModel
-from hinrec.web.requests import ModelRequest
+from hinrec.web.requests import ModelRequest, RecommendQuery
 from hinrec.web.responses import Json
 
 LARGE_BODY_BYTES = 64 << 10
@@ -51,8 +51,11 @@ async def _handle(route: Callable[..., Any], kind: type[ModelRequest], http: Req
         )
     served = registry[request.model]
     headers = {"Model-Version": served.version}
-    pool = pools[request.work(served.model)]
-    return await pool.run(lambda: Json(route(served, request), headers=headers))
+    work = request.work(served.model)
+    if work is Work.INSTANT and isinstance(request, RecommendQuery):
+        entries = await http.app.state.batcher.entries(served.model, request.source[0], request.n)
+        return Json({"recommendations": entries, "unknown": []}, headers=headers)
+    return await pools[work].run(lambda: Json(route(served, request), headers=headers))
 
 
 def _validated[T](validate: Callable[[Any], T], given: Any, part: str) -> T:

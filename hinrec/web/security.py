@@ -1,6 +1,7 @@
 """Access control and size limits for every request, and security headers on every response."""
 
 import secrets
+from functools import lru_cache
 from ipaddress import ip_address
 
 from starlette.datastructures import Headers
@@ -25,6 +26,7 @@ _HEADERS = [
 ]
 
 
+@lru_cache(64)
 def is_loopback(host: str) -> bool:
     """Whether a name or address can only mean this machine. Nothing is looked up."""
     try:
