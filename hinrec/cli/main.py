@@ -105,6 +105,7 @@ def _interruptible() -> Iterator[None]:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # or imports spend a fifth of their time searching for garbage
     atexit.register(gc.freeze)  # searching the libraries for garbage at exit takes half a second
     log = logging.getLogger("hinrec")
     log.addHandler(_Notes())

@@ -7,6 +7,7 @@ stored names and field names are part of the format: changing one needs a new `V
 import json
 import zipfile
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -82,8 +83,11 @@ def load(path: Path) -> Any:
         raise ModelFileError(f"There is no model file at {path}. Make one with `hinrec fit`.")
     with path.open("rb") as file:
         try:
-            with zipfile.ZipFile(file) as archive:
-                return _Reader(archive).model(path)
+            with (
+                zipfile.ZipFile(file) as archive,
+                ThreadPoolExecutor(compute.resources().threads) as pool,
+            ):
+                return _Reader(archive).model(path, pool)
         except HinrecError:
             raise
         except Exception as error:  # damage can surface in any of the decoders
@@ -154,9 +158,10 @@ class _Reader:
         self.archive = archive
         self.builders: Mapping[str, Callable[..., Any]] = _classes
         self.missing: Mapping[str, Mapping[str, Any]] = {}
+        self.arrays: dict[str, Future[np.ndarray]] = {}
         self.read: list[Any] = []
 
-    def model(self, path: Path) -> Any:
+    def model(self, path: Path, pool: Executor) -> Any:
         compute.require(
             sum(member.file_size for member in self.archive.filelist), f"Opening {path}"
         )
@@ -172,15 +177,20 @@ class _Reader:
             self.builders = _classes | _migrations
         if tree["version"] < 5:
             self.missing = _added_in_version_5
+        names = (name for name in self.archive.namelist() if name.endswith(".npy"))
+        self.arrays = {name: pool.submit(self.array, name) for name in names}
         return self.decode(tree["model"])
+
+    def array(self, name: str) -> np.ndarray:
+        with self.archive.open(name) as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
 
     def decode(self, tree: Any) -> Any:
         match tree:
             case list():
                 return [self.decode(each) for each in tree]
             case {"array": name}:
-                with self.archive.open(name) as file:
-                    return np.lib.format.read_array(file, allow_pickle=False)
+                return self.arrays.pop(name).result()
             case {"narrow": [name, dtype]}:
                 return self.decode({"array": name}).astype(np.dtype(dtype).type)
             case {"index": frame}:
