@@ -14,7 +14,7 @@ _DIMENSIONS = 48
 def overlapping_blocks(
     matrix: csr_array, size: int, surroundings: int, seed: int
 ) -> list[tuple[np.ndarray, int]]:
-    """Each block's members, and how many of them, from the first, are its own.
+    """Each block's members, and how many of them, at the end, are its own.
 
     Every row is the own of one block, found by recursive bisection. The other members are the
     `surroundings` rows that share the most columns with those.
@@ -29,7 +29,7 @@ def overlapping_blocks(
         closeness = (touched @ back).toarray()
         closeness[0, own] = -np.inf
         others = top(closeness, surroundings, ordered=False)[0][0]
-        blocks.append((np.concatenate([own, others[others >= 0]]), len(own)))
+        blocks.append((np.concatenate([others[others >= 0], own]), len(own)))
     return blocks
 
 

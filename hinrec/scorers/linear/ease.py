@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-lazy from scipy.linalg import cho_factor, cho_solve, inv
+lazy from scipy.linalg import cholesky, inv, solve_triangular
 
 from hinrec import compute
 from hinrec.linalg import kernels
 from hinrec.linalg.kernels import Rows
-from hinrec.linalg.matrices import half_precision, scaled
+from hinrec.linalg.matrices import half_precision, scaled, with_rows
 from hinrec.linalg.partition import overlapping_blocks
 from hinrec.model.change import Change
 from hinrec.model.queries import Queries
@@ -82,8 +83,8 @@ class Ease(ItemRegression):
         compute.require(24 * len(blocks[0][0]) ** 2, "The ease component")
         shared = profiles, penalties(profiles.power(2).sum(axis=1), config), kept
         found = vstack(list(compute.map_blocks(_block_coefficients, shared, blocks)), format="csr")
-        regressed = np.concatenate([members[:size] for members, size in blocks])
-        return {"coefficients": spread(found.T, head, head[regressed], training.shape[1])}
+        regressed = np.concatenate([members[-size:] for members, size in blocks])
+        return {"coefficients": spread(found, head[regressed], head, training.shape[1]).T.tocsr()}
 
 
 def penalties(squares: np.ndarray, config: EaseConfig) -> np.ndarray:
@@ -101,15 +102,15 @@ def largest_in_size(dense: np.ndarray, most: int) -> csr_array:
 
 def spread(matrix: csr_array, rows: np.ndarray, columns: np.ndarray, size: int) -> csr_array:
     """A matrix over some targets, as one over all of them."""
-    entries = matrix.tocoo()
-    places = rows[entries.row].astype(np.int32), columns[entries.col].astype(np.int32)
-    return csr_array((entries.data, places), (size, size))
+    arrays = matrix.data, columns.astype(np.int32)[matrix.indices], matrix.indptr.astype(np.int32)
+    empty = csr_array((size, size), dtype=np.float32)
+    return with_rows(empty, rows, csr_array(arrays, (len(rows), size)))
 
 
 def _block_coefficients(
     shared: tuple[csr_array, np.ndarray, int], block: tuple[np.ndarray, int]
 ) -> csr_array:
-    """A row of coefficients for each of the first `size` members: -P / diag(P), P = (XᵀX + Λ)⁻¹."""
+    """A row of coefficients for each of the last `size` members: -P / diag(P), P = (XᵀX + Λ)⁻¹."""
     (profiles, penalty, kept), (members, size) = shared, block
     own = profiles[members]
     gram = np.diag(penalty[members].astype(np.float32))
@@ -117,10 +118,17 @@ def _block_coefficients(
     if size == len(members):
         inverse = inv(gram.T, overwrite_a=True, check_finite=False, assume_a="pos")
     else:
-        factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
-        first = np.eye(len(gram), size, dtype=np.float32, order="F")
-        inverse = cho_solve(factor, first, overwrite_b=True, check_finite=False)
-    inverse /= -inverse.diagonal().copy()
-    np.fill_diagonal(inverse, 0)
+        inverse = _last_columns_of_inverse(gram, size)
+    inverse /= -inverse[-size:].diagonal().copy()
+    np.fill_diagonal(inverse[-size:], 0)
     found = largest_in_size(inverse.T, kept)
     return csr_array((found.data, members[found.indices], found.indptr), (size, profiles.shape[0]))
+
+
+def _last_columns_of_inverse(gram: np.ndarray, count: int) -> np.ndarray:
+    """(LLᵀ)⁻¹ = L⁻ᵀL⁻¹, and the last columns of L⁻¹ need only the last corner of L."""
+    lower = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    last = np.eye(len(gram), count, count - len(gram), dtype=np.float32, order="F")
+    solve = partial(solve_triangular, lower=True, overwrite_b=True, check_finite=False)
+    last[-count:] = solve(lower[-count:, -count:], last[-count:])
+    return solve(lower, last, trans="T")
