@@ -10,7 +10,8 @@ from hinrec.graph.metapath import Metapath
 from hinrec.hybrid import retrieval
 from hinrec.hybrid.config import HybridConfig
 from hinrec.hybrid.folds import Fold, QuerySource
-from hinrec.hybrid.ranker import Lists, Ranker
+from hinrec.hybrid.ranker import Ranker
+from hinrec.hybrid.ranker_training import Lists
 from hinrec.hybrid.retrieval import Retriever
 from hinrec.hybrid.selection import Selection
 from hinrec.linalg.ranking import top

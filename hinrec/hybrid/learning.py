@@ -11,11 +11,12 @@ import numpy as np
 
 from hinrec import progress
 from hinrec.graph.metapath import Metapath
-from hinrec.hybrid import blend, proposals, ranker, retrieval
+from hinrec.hybrid import blend, proposals, ranker_training, retrieval
 from hinrec.hybrid.config import HybridConfig
 from hinrec.hybrid.examples import examples_of
 from hinrec.hybrid.folds import folds_of, splits_for
-from hinrec.hybrid.ranker import Lists, Ranker
+from hinrec.hybrid.ranker import Ranker
+from hinrec.hybrid.ranker_training import Lists
 from hinrec.hybrid.selection import Selection, select
 from hinrec.model.scorer import Scorer
 from hinrec.model.training import Training
@@ -46,7 +47,7 @@ def learn(
         )
     with progress.task("Learning to rank"):
         signs = np.tile(_feature_signs(selection), 2)
-        learned, tested = ranker.train(
+        learned, tested = ranker_training.train(
             examples.lists, settings, training.seed, signs, examples.tested
         )
     others = 0, len(selection.components) - len(selection.task_gains)

@@ -62,7 +62,7 @@ class RankedHybrid(Blend):
             )
         scores = self._scores(found, candidates, self.ranks_all or filtered)
         places, scores = top(scores, k, allowed=candidates >= 0)
-        return np.where(places < 0, -1, np.take_along_axis(candidates, places, axis=1)), scores
+        return np.where(places < 0, -1, candidates[np.arange(len(places))[:, None], places]), scores
 
     def shares(self, query: Queries, target: int) -> tuple[np.ndarray, list[Part]]:
         found, wanted = self.retriever.retrieve(query), np.array([[target]], np.int32)

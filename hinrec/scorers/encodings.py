@@ -3,6 +3,7 @@
 import numpy as np
 
 from hinrec.graph.metapath import Metapath
+from hinrec.jit import njit
 from hinrec.linalg.kernels import Rows
 from hinrec.model.queries import EdgeRows, Queries
 from hinrec.model.training import Training
@@ -39,10 +40,19 @@ def _ones(queries: Queries, step: Metapath) -> Rows:
 
 def _preferences(queries: Queries, step: Metapath) -> Rows:
     edges, scores = queries.edges(step), standard_scores(queries, step)
-    if scores is None:
-        return edges.weighted(1 / edges.degrees[edges.rows])
-    strengths = np.exp(scores / 2)
-    return edges.weighted(strengths / np.bincount(edges.rows, strengths)[edges.rows])
+    return edges.weighted(
+        _softmax(edges.indptr, np.zeros(len(edges.rows)) if scores is None else scores)
+    )
+
+
+@njit(nogil=True, cache=True)
+def _softmax(indptr: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Of half the scores, within each row."""
+    shares = np.exp(scores / 2)
+    for row in range(len(indptr) - 1):
+        own = shares[indptr[row] : indptr[row + 1]]
+        own /= own.sum()
+    return shares
 
 
 def _spread(training: Training, step: Metapath) -> float | None:
@@ -58,7 +68,16 @@ def _deviations(edges: EdgeRows) -> np.ndarray:
         values = np.arcsinh(np.where(edges.weight == edges.weight, edges.weight, 1))
     if values is None:
         return np.zeros(len(edges.rows))
-    known = values == values
-    values = np.where(known, values, 0)
-    means = np.bincount(edges.rows, values) / np.maximum(np.bincount(edges.rows, known), 1)
-    return known * (values - means[edges.rows])
+    return _centred(edges.indptr, values.astype(float))
+
+
+@njit(nogil=True, cache=True)
+def _centred(indptr: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each value less its row's mean, and 0 for NaN."""
+    centred = np.zeros(len(values))
+    for row in range(len(indptr) - 1):
+        own = values[indptr[row] : indptr[row + 1]]
+        mean = np.nanmean(own) if len(own) else 0.0
+        for place in range(len(own)):
+            centred[indptr[row] + place] = 0 if np.isnan(own[place]) else own[place] - mean
+    return centred

@@ -9,7 +9,8 @@ from scipy.special import log_softmax
 from hinrec.hybrid import retrieval
 from hinrec.hybrid.config import RankerConfig
 from hinrec.hybrid.mixture import Likelihoods
-from hinrec.hybrid.ranker import Lists, Ranker, gradient, train
+from hinrec.hybrid.ranker import Ranker
+from hinrec.hybrid.ranker_training import Lists, gradient, train
 
 
 def some_ranker(random):

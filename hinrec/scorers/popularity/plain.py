@@ -16,7 +16,7 @@ class NonPersonal(Component):
     """Gives a target the same score for every query. Its `weights` are one column."""
 
     def encode(self, queries: Queries) -> np.ndarray:
-        return np.ones((len(queries), 1), np.float32)
+        return queries.once("ones", lambda: np.ones((len(queries), 1), np.float32))
 
 
 class Popularity(NonPersonal):

@@ -24,6 +24,8 @@ class _Projection(NamedTuple):
     """For each path, its end nodes × factors."""
     centre: np.ndarray
     spread: np.ndarray
+    known: np.ndarray
+    """Every source of the training data, encoded."""
 
 
 class SegmentPopularity(Component):
@@ -63,16 +65,15 @@ class SegmentPopularity(Component):
         return {"axes": [change.rows(step.end, axes) for step, axes in pairs]}
 
     def encode(self, queries: Queries) -> np.ndarray:
-        axes, centre, spread = self._projection
-        encoded = np.ones((len(queries), 1 + len(centre)), np.float32)
-        standard = (self._projected(queries, axes) - centre) / spread
-        encoded[:, 1:] = _shortened(standard, self.config.max_norm)
-        return encoded
+        axes, centre, spread, known = self._projection
+        if not len(queries.changed):
+            return known.take(queries.sources, axis=0)
+        return self._segments((self._projected(queries, axes) - centre) / spread)
 
     def weights(self) -> np.ndarray:
         training, config = self.training, self.config
         weights = training.source_weights(config.activity_discount)
-        sums = training.history.T @ (self.encode(Queries.everyone(training)) * weights[:, None])
+        sums = training.history.T @ (self._projection.known * weights[:, None])
         popularity = sums[:, :1]
         means = _shortened(sums[:, 1:] / (popularity + config.damping), 0.99 / config.max_norm)
         return np.hstack([popularity, means * popularity])
@@ -95,7 +96,13 @@ class SegmentPopularity(Component):
         weights = training.source_weights(self.config.activity_discount)
         shares = weights * training.activity / max(training.history.nnz, 1)
         centre = shares @ projected
-        return _Projection(axes, centre, np.sqrt(shares @ (projected - centre) ** 2) + 1e-6)
+        spread = np.sqrt(shares @ (projected - centre) ** 2) + 1e-6
+        return _Projection(axes, centre, spread, self._segments((projected - centre) / spread))
+
+    def _segments(self, standard: np.ndarray) -> np.ndarray:
+        encoded = np.ones((len(standard), 1 + standard.shape[1]), np.float32)
+        encoded[:, 1:] = _shortened(standard, self.config.max_norm)
+        return encoded
 
     def _projected(self, queries: Queries, axes: list[np.ndarray]) -> np.ndarray:
         sums, degrees = (
