@@ -56,16 +56,16 @@ class RankerConfig(Config):
     """A training list is thinned to this many by importance sampling, for speed."""
     batch: Count = 32
     """Lists per step of Adam."""
-    epochs: Positive = 10
+    epochs: Positive = 20
     """Passes over the lists, within the bounds on steps."""
     min_steps: Count = 100
-    max_steps: Count = 2500
-    """About three seconds."""
+    max_steps: Count = 6000
+    """About four seconds."""
     rate: Positive = 0.01
     """Adam's rate at the start. It falls to 0."""
     linear_penalty: Positive = 60.0
     """Draws the linear weights to the mixture's order, more so where lists are few."""
-    hidden_penalty: Positive = 10.0
+    hidden_penalty: Positive = 5.0
     """Draws the hidden layer to 0 in the same way."""
     caution: Positive = 60.0
     """Multiplies both penalties where no path clearly beats popularity."""

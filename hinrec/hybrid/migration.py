@@ -23,6 +23,7 @@ from hinrec.scorers.kinds import KINDS
 _EXACT_RETRIEVAL: dict[str, Any] = {"retrieved_per_row": 0, "retrieved_popular": 0}
 added_in_version_5(HybridConfig, new_item_likeness=1e9, **_EXACT_RETRIEVAL)
 added_in_version_5(configs.WalkConfig, max_peers=0)
+added_in_version_5(KINDS["two-hop-knn"], beam=2)
 
 _KNN = configs.KnnConfig(neighbours=100, holders=2000)
 _WALK = configs.WalkConfig(beam=200, max_edges=2000, popularity_prior=0.3, max_peers=0)

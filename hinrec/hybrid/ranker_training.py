@@ -12,6 +12,9 @@ from hinrec.hybrid.config import RankerConfig
 from hinrec.hybrid.ranker import Ranker
 from hinrec.jit import njit
 
+_NEGLIGIBLE = 1e-4
+"""The penalty drives about half of the hidden units to 0. Those under this are dropped."""
+
 
 @dataclass(frozen=True, eq=False)
 class Lists:
@@ -155,7 +158,9 @@ def _run(
             _adam_step(own, slope, moments[name], priors[name], pulls[name] / count, rate)
         ranker.hidden[against] = 0
         ranker.linear[against] = np.minimum(ranker.linear[against], -config.min_dislike_weight)
-    return ranker
+    alive = np.abs(ranker.output) * np.linalg.norm(ranker.hidden, axis=0) > _NEGLIGIBLE
+    of_units = ranker.hidden, ranker.contextual, ranker.bias, ranker.output
+    return Ranker(ranker.linear, *(weights[..., alive] for weights in of_units))
 
 
 def _start(size: int, facts: int, units: int, random: np.random.Generator) -> Ranker:

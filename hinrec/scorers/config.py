@@ -60,9 +60,9 @@ class WalkConfig(Config):
     """The nodes kept after each hop. It bounds the cost of a walk through hubs."""
     max_edges: Count = 2000
     """The edges followed out of one node, the likeliest. It bounds the same cost."""
-    max_peers: Annotated[int, Ge(0)] = 256
-    """The same before a last hop along the target, where the sources with fewest targets give each
-    the most, and are kept. With 0, that hop is pruned like any other."""
+    max_peers: Annotated[int, Ge(0)] = 100
+    """Both limits for a walk that ends through other sources, as in user kNN. It keeps those that
+    give each of their targets the most. With 0, it is pruned like any other walk."""
     max_hops: Annotated[int, Ge(1), Le(6)] = 4
     """Longer walks come close to popularity."""
     max_walks: Count = 32
@@ -159,6 +159,8 @@ class ComponentsConfig(Config):
     knn: KnnConfig = KnnConfig()
     user_knn_powers: tuple[Positive, ...] = (1, 3)
     """The default hybrid's user kNNs share one search, and weigh its results in these ways."""
+    two_hop_beam: Positive = 1.0
+    """The targets kept before each hop of two-hop kNN, as a multiple of the neighbours."""
     popularity: PopularityConfig = PopularityConfig(0.5)
     """For the default hybrid. The paper's hybrids count plainly."""
     segment_popularity: SegmentPopularityConfig = SegmentPopularityConfig()

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -251,16 +252,20 @@ class ItemToItem(ItemKnn):
 class TwoHopKnn(ItemToItem):
     """A walk of two hops from the history, over the graph of the targets' nearest neighbours."""
 
+    beam: float = 1.0
+    """The targets kept before each hop, as a multiple of the neighbours."""
+
     kind = "two-hop-knn"
     retrieves = False
 
     @classmethod
     def variants(cls, search: Search) -> Iterable[Self]:
-        return [cls((search.training.target.reversed,), search.config.knn)]
+        config = search.config
+        return [cls((search.training.target.reversed,), config.knn, config.two_hop_beam)]
 
     def weights(self) -> SparseProduct:
         hop = stochastic(self.neighbours)
-        return SparseProduct([hop, hop], beam=2 * self.config.neighbours)
+        return SparseProduct([hop, hop], ceil(self.beam * self.config.neighbours))
 
     def cite(self, pair: Pair) -> Citation:
         hop = stochastic(self.neighbours)

@@ -76,7 +76,7 @@ class RandomWalk(Component):
         if config.max_peers and len(onward) > 1 and onward[-1] == training.target:
             first = [training.shared(_pruned_transitions, step, config) for step in onward[:-2]]
             peers = training.shared(_to_peers, onward[-2], config)
-            return SparseProduct([*first, peers, training.history], config.beam)
+            return SparseProduct([*first, peers, training.history], config.max_peers)
         steps = [training.shared(_transitions, step, config) for step in onward]
         factors = []
         for factor in factored.compacted(steps):
