@@ -74,10 +74,7 @@ class Retriever:
     def scores(self, found: Retrieved, candidates: np.ndarray) -> np.ndarray:
         """Queries × candidates × the mixture's score and then each component's."""
         scores = self.stack.at(found.encoded, candidates)
-        retrieving = scores[:, : self.stack.retrievers]
-        mixed = found.scales[:, None] @ (
-            retrieving.clip(min=0) if found.encoded.others else retrieving
-        )
+        mixed = found.scales[:, None] @ np.maximum(scores[:, : self.stack.retrievers], 0)
         return np.concatenate([mixed, scores], axis=1).mT
 
 

@@ -43,7 +43,7 @@ class Component(LinearScorer):
 
     kind: ClassVar[str]
     retrieves: ClassVar[bool] = True
-    """Whether its scores are never negative, and cheap enough to compute for all targets."""
+    """Whether it helps to pick the candidates. There, a negative score counts against a target."""
     counts_against: ClassVar[bool] = False
     """Whether a higher score must always lower the hybrid's."""
 
@@ -81,7 +81,7 @@ class Component(LinearScorer):
 
     @property
     def always_kept(self) -> bool:
-        """Whether to keep it however small its gain, as it serves a few whom no other can."""
+        """Whether to keep it however small its gain, which misses its worth to a few or to the ranker."""
         return False
 
     def restricted(self, useful: Collection[Relation]) -> Self | None:

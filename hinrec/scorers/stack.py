@@ -99,7 +99,7 @@ class Stack:
         return Encoded(queries, self._sparse.encode(queries), self._dense.encode(queries), others)
 
     def totals(self, encoded: Encoded) -> np.ndarray:
-        """Queries × retrievers: the scores, summed over all targets."""
+        """Queries × retrievers: the scores, summed over all targets, without negative weights."""
         dense, sparse = self._dense, self._sparse
         totals = encoded.dense[:, : len(dense.owners)] @ dense.sums
         kernels.fill_totals(encoded.sparse, sparse.row_sums, sparse.retrievers, totals)

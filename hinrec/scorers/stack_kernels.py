@@ -121,11 +121,12 @@ def up_to_last_factor(
 
 @njit(nogil=True, cache=True)
 def row_sums(matrix: Rows) -> np.ndarray:
+    """Of the positive entries."""
     sums = np.empty(len(matrix.starts) - 1, np.float32)
     for row in range(len(sums)):
         total = 0.0
         for entry in range(matrix.starts[row], matrix.starts[row + 1]):
-            total += matrix.values[entry]
+            total += max(matrix.values[entry], 0)
         sums[row] = total
     return sums
 

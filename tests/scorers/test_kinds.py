@@ -16,6 +16,7 @@ from hinrec.scorers.citations import Pair
 from hinrec.scorers.component import Search
 from hinrec.scorers.config import KnnConfig
 from hinrec.scorers.kinds import KINDS
+from hinrec.scorers.linear.ease import ItemRegression
 from hinrec.scorers.linear.factorisation import Ials
 from hinrec.scorers.neighbourhood.cosine import Cosine
 from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, UserKnn
@@ -164,7 +165,7 @@ def test_every_kind_gives_scores_and_a_reason(kind):
     training = replace(training, network=network, disliked_below=3, repeats=True)
     component = kind().fit(training)
     whole = component.score(Queries.everyone(training))
-    assert whole.min() >= 0 or not kind.retrieves
+    assert whole.min() >= 0 or not kind.retrieves or isinstance(component, ItemRegression)
     unseen = whole - 1e6 * training.history.toarray() * (kind.kind != "own-events")
     source, best = map(int, np.unravel_index(np.argmax(unseen), unseen.shape))
     sentence, walks = component.cite(Pair(Queries(training, np.array([source])), best))

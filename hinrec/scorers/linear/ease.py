@@ -30,8 +30,6 @@ class ItemRegression(Component):
     _: KW_ONLY
     coefficients: csr_array = learned()
 
-    retrieves = False
-
     def most_popular(self, count: int, least: int) -> np.ndarray:
         """Up to `count` targets that have `least` sources or more, in order of position."""
         popularity = self.training.popularity
@@ -68,6 +66,10 @@ class Ease(ItemRegression):
     @classmethod
     def variants(cls, search: Search) -> Iterable[Self]:
         return [cls((search.training.target,), search.config.ease)]
+
+    @property
+    def always_kept(self) -> bool:
+        return True
 
     def learn(self) -> dict[str, Any]:
         training, config = self.training, self.config

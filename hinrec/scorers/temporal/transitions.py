@@ -55,7 +55,6 @@ class Transitions(Sequential):
     """A Markov chain: how often i came soon after j, over the root of both popularities."""
 
     kind = "transitions"
-    retrieves = True
 
     @classmethod
     def variants(cls, search: Search) -> Iterable[Self]:
@@ -76,6 +75,7 @@ class SequentialRidge(Sequential):
     """
 
     kind = "sequential-ridge"
+    retrieves = False
 
     @classmethod
     def variants(cls, search: Search) -> Iterable[Self]:
