@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hinrec.errors import BudgetError
-from hinrec.jit import njit
+from hinrec.jit import inlined, njit
 from hinrec.linalg.prefetch import prefetch_dense_row, prefetch_sparse_row
 from hinrec.linalg.ranking import select
 
@@ -55,16 +55,20 @@ class Rows(NamedTuple):
 def product(left: Rows, right: Rows, most: int) -> Rows:
     """`left @ right` for entries of no less than 0, with the `most` largest of each row."""
     _check(left.width == len(right.starts) - 1)
-    count, room = len(left.starts) - 1, np.int64(0)
+    count = len(left.starts) - 1
+    reach = np.zeros(count, np.int64)
     for row in range(count):
-        reach = np.int64(0)
         for middle in left.columns[left.starts[row] : left.starts[row + 1]]:
-            reach += np.int64(right.starts[middle + 1]) - np.int64(right.starts[middle])
-        room += min(reach, np.int64(min(most, right.width)))
-    out = _empty(count, room, right.width)
+            reach[row] += np.int64(right.starts[middle + 1]) - np.int64(right.starts[middle])
+    out = _empty(count, np.minimum(reach, min(most, right.width)).sum(), right.width)
     sums, places = np.zeros(right.width, np.float32), np.empty(right.width, np.uint32)
     met, totals = np.empty(right.width + 1, np.uint32), np.empty(right.width, np.float32)
     for row in range(count):
+        if most >= right.width and reach[row] > 2 * right.width:  # cheaper than to note each column
+            add_row_product(left, row, np.float32(1), right, 0, sums)
+            _append_largest(sums, np.arange(right.width).astype(np.uint32), most, out, row, places)
+            sums[:] = 0
+            continue
         found = np.uint32(0)
         for entry in range(left.starts[row], left.starts[row + 1]):
             prefetch_sparse_row(left.columns, entry, right.starts, right.columns, right.values)
@@ -111,12 +115,21 @@ def add_product(left: Rows, right: Rows, out: np.ndarray) -> None:
     """Add `left @ right` to the dense `out`."""
     _check(left.width == len(right.starts) - 1 and out.shape == (len(left.starts) - 1, right.width))
     for row in range(len(out)):
-        sums = out[row]
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            prefetch_sparse_row(left.columns, entry, right.starts, right.columns, right.values)
-            middle, value = left.columns[entry], left.values[entry]
-            for other in range(right.starts[middle], right.starts[middle + 1]):
-                sums[right.columns[other]] += value * right.values[other]
+        add_row_product(left, row, np.float32(1), right, 0, out[row])
+
+
+@inlined
+def add_row_product(
+    left: Rows, row: int, scale: np.float32, right: Rows, shift: int, sums: np.ndarray
+) -> None:
+    """Add `scale * left[row] @ right[shift:]` to the dense `sums`. Nothing is checked."""
+    own, starts = slice(left.starts[row], left.starts[row + 1]), right.starts[shift:]
+    middles, weights = left.columns[own], left.values[own]
+    for step in range(len(middles)):
+        prefetch_sparse_row(middles, step, starts, right.columns, right.values)
+        weight = weights[step] * scale
+        for entry in range(starts[middles[step]], starts[middles[step] + 1]):
+            sums[right.columns[entry]] += weight * right.values[entry]
 
 
 @njit(nogil=True, cache=True)

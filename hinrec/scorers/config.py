@@ -122,7 +122,7 @@ class FactorisationConfig(Config):
     """The most for iALS; SVD takes half. Matrices of under 250,000 entries get fewer."""
     side_weight: Share = 0.5
     """What an edge of another relation counts for, at most. A larger relation counts for less."""
-    confidence: Positive = 4.0
+    confidence: Positive = 15.0
     """iALS's α: the extra weight of an observed pair."""
     penalty: Positive = 0.5
     """iALS's λ, as a multiple of (1 + α) times the smallest singular value kept."""

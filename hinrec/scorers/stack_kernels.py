@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hinrec.jit import inlined, njit
-from hinrec.linalg.kernels import ALL, Rows, product, prune_rows
+from hinrec.jit import njit
+from hinrec.linalg.kernels import ALL, Rows, add_row_product, product, prune_rows
 from hinrec.linalg.prefetch import prefetch_dense_row, prefetch_sparse_row
 from hinrec.linalg.ranking import select
 
@@ -20,7 +20,7 @@ def add_products(
         for number, shift in enumerate(shifts):
             row, scale = number * len(scales) + query, scales[query, number]
             if scale != 0:
-                _add_row_product(left, row, scale, right, shift, out[query - first])
+                add_row_product(left, row, scale, right, shift, out[query - first])
 
 
 @njit(nogil=True, cache=True)
@@ -43,11 +43,8 @@ def fill_best(
     Groups count from 1, and one that falls short passes its places to the next.
     """
     sums, width, none = np.zeros((1, right.width), np.float32), right.width, np.int32(-1)
-    bits, keys, chosen = (
-        sums[0].view(np.int32),
-        np.empty(width, np.int32),
-        np.empty(width, np.uint32),
-    )
+    bits = sums[0].view(np.int32)
+    keys, chosen = np.empty(width, np.int32), np.empty(width, np.uint32)
     for query in range(len(out)):
         bits[:] = 0
         for place in range(head_sizes[query]):
@@ -61,24 +58,9 @@ def fill_best(
                 keys[column] = key if group_of[column] == group else none
             for column in seen[seen_starts[query] : seen_starts[query + 1]]:
                 keys[column] = none
-            for column in chosen[
-                : select(keys, room - filled, none, chosen) if room > filled else 0
-            ]:
-                out[query, filled] = column
-                filled += 1
-
-
-@inlined
-def _add_row_product(
-    left: Rows, row: int, scale: np.float32, right: Rows, shift: int, sums: np.ndarray
-) -> None:
-    own, starts = slice(left.starts[row], left.starts[row + 1]), right.starts[shift:]
-    middles, weights, columns, values = left.columns[own], left.values[own], right[1], right[2]
-    for step in range(len(middles)):
-        prefetch_sparse_row(middles, step, starts, columns, values)
-        weight = weights[step] * scale
-        for entry in range(starts[middles[step]], starts[middles[step] + 1]):
-            sums[columns[entry]] += weight * values[entry]
+            count = select(keys, room - filled, none, chosen) if room > filled else 0
+            out[query, filled : filled + count] = chosen[:count]
+            filled += count
 
 
 @njit(nogil=True, cache=True)
@@ -177,7 +159,7 @@ def fill_products(
             else:
                 for spot in range(len(own)):
                     sums[own[spot]] = 0  # other columns hold leftovers that are never read
-                _add_row_product(left, row, np.float32(1), right, 0, sums)
+                add_row_product(left, row, np.float32(1), right, 0, sums)
                 for spot in range(len(own)):
                     found[spot] = sums[own[spot]]
 
