@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-lazy from scipy.linalg import cholesky, inv, solve_triangular
+lazy from scipy.linalg import inv, solve_triangular
 
 from hinrec import compute
+from hinrec.jit import njit
 from hinrec.linalg import kernels
 from hinrec.linalg.kernels import Rows
 from hinrec.linalg.matrices import half_precision, scaled, with_rows
@@ -129,8 +130,14 @@ def _block_coefficients(
 
 def _last_columns_of_inverse(gram: np.ndarray, count: int) -> np.ndarray:
     """(LLᵀ)⁻¹ = L⁻ᵀL⁻¹, and the last columns of L⁻¹ need only the last corner of L."""
-    lower = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    lower = _cholesky(gram.T)
     last = np.eye(len(gram), count, count - len(gram), dtype=np.float32, order="F")
     solve = partial(solve_triangular, lower=True, overwrite_b=True, check_finite=False)
     last[-count:] = solve(lower[-count:, -count:], last[-count:])
     return solve(lower, last, trans="T")
+
+
+@njit(nogil=True, cache=True)
+def _cholesky(matrix: np.ndarray) -> np.ndarray:
+    """SciPy's holds the GIL, and NumPy's works in double precision."""
+    return np.linalg.cholesky(matrix)
