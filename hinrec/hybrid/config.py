@@ -20,7 +20,7 @@ class FoldsConfig(Config):
     """Some sources are cut down to these lengths, where the data has few such cold-start users."""
     short_share: Share = 0.02
     """The share of a fold's sources that should have each of those lengths."""
-    new_item_share: Annotated[float, Ge(0), Le(0.5)] = 0.04
+    new_item_share: Annotated[float, Ge(0), Le(0.5)] = 0.08
     """The share of the described targets that lose all their edges, to stand in for new ones."""
     new_item_odds: Annotated[float, Ge(1)] = 5.0
     """A random fold lacks a fifth of an old target's pairs, but a new target lacks all of its."""
@@ -71,7 +71,7 @@ class RankerConfig(Config):
     """Multiplies both penalties where no path clearly beats popularity."""
     min_dislike_weight: Positive = 0.05
     """Likeness to a dislike always lowers a score, by at least this per standard deviation."""
-    new_item_weight: Annotated[float, Ge(0)] = 0.5
+    new_item_weight: Annotated[float, Ge(0)] = 1.0
     """What a list of new targets alone counts for, beside an ordinary one."""
     min_lists: Count = 20
     """With fewer, the mixture's order is kept."""
