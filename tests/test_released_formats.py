@@ -47,6 +47,8 @@ def test_the_graph(neo4j_env):
         "v3/mfhlt",
         "v4/hybrid",
         "v4/mfhlt",
+        "v5/hybrid",
+        "v5/mfhlt",
     ],
 )
 def test_the_models(name):
