@@ -51,19 +51,13 @@ class Attribution:
     """What can be worked out once for a hybrid. It shares the arrays of the hybrid's stack."""
 
     def __init__(self, training: Training, components: Sequence[Scorer], stack: Stack) -> None:
-        self.components, sparse, dense = components, stack._sparse, stack._dense
+        self.components, sparse, dense = components, stack.sparse, stack.dense
         self.facts = [FACTS.get(getattr(each, "kind", "")) for each in components]
         self.splitters: dict[int, _Sparse | _Dense | _Other] = {}
         for place, route, beam in zip(sparse.places, sparse.routes, sparse.beams, strict=True):
-            starts = [
-                sparse.stack.starts[sparse.bounds[factor] : sparse.bounds[factor + 1] + 1]
-                for factor in route[route >= 0]
-            ]
-            widths = [len(each) - 1 for each in starts[1:]] + [stack.targets]
-            factors = [
-                Rows(own, sparse.stack.columns, sparse.stack.values, width)
-                for own, width in zip(starts, widths, strict=True)
-            ]
+            numbers = route[route >= 0]
+            widths = [*np.diff(sparse.bounds)[numbers[1:]].tolist(), stack.targets]
+            factors = list(map(sparse.factor, numbers, widths, strict=True))
             self.splitters[place] = _Sparse.of(training, components[place], factors, beam)
         for place, start, stop in zip(dense.places, dense.bounds, dense.bounds[1:], strict=False):
             if stop - start > 1 and _path(training, components[place]) == training.target:

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from hinrec import compute, progress
 from hinrec.graph.metapath import Metapath
-from hinrec.hybrid import retrieval
 from hinrec.hybrid.config import HybridConfig
+from hinrec.hybrid.features import context_of, features_of, mean_sizes
 from hinrec.hybrid.folds import Fold, QuerySource
 from hinrec.hybrid.ranker import Ranker
 from hinrec.hybrid.ranker_training import Lists
@@ -27,6 +27,8 @@ class Block:
     lists: Lists
     """Those that hold a held-out target, with raw scores for features."""
     sizes: np.ndarray
+    among_new: np.ndarray
+    """Marks the lists of new targets alone."""
     test: Test | None
 
 
@@ -41,7 +43,7 @@ class Test:
     popularity_ndcg: np.ndarray
 
     def ndcgs(self, ranker: Ranker, typical: np.ndarray) -> np.ndarray:
-        features = retrieval.features(self.scores, retrieval.mean_sizes(self.scores), typical)
+        features = features_of(self.scores, mean_sizes(self.scores), typical)
         scores = ranker.scores(features, self.context)
         places, _ = top(scores, validation.CUTOFF, allowed=self.candidates >= 0)
         lists = np.take_along_axis(self.candidates, places, axis=1)
@@ -55,6 +57,7 @@ class Examples:
     """The mean size of each score."""
     tested: np.ndarray
     """Marks the lists of the sources that are in `tests`."""
+    among_new: np.ndarray
     tests: list[Test]
 
     def report(self, ranker: Ranker) -> FitReport:
@@ -85,9 +88,10 @@ def examples_of(
     sizes = np.concatenate([block.sizes for block in blocks])
     typical = sizes.sum(axis=0) / np.float32(max(len(sizes), 1))
     return Examples(
-        replace(lists, features=retrieval.features(lists.features, sizes, typical)),
+        replace(lists, features=features_of(lists.features, sizes, typical)),
         typical,
         np.concatenate([np.full(len(block.sizes), bool(block.test)) for block in blocks]),
+        np.concatenate([block.among_new for block in blocks]),
         [block.test for block in blocks if block.test],
     )
 
@@ -106,14 +110,14 @@ def _block(
     found = retriever.retrieve(queries, source.observable)
     scores, context = (
         retriever.scores(found, found.candidates),
-        retrieval.context(queries, *context_settings),
+        context_of(queries, *context_settings),
     )
     random = np.random.default_rng([retriever.training.seed, *sources])
     config, listed = retriever.config.ranker, found.candidates >= 0
     tasks, is_new = [(listed, truth, 1.0)], listed & retriever.is_new[found.candidates]
     if source.new_pairs is not None:
         tasks.append((is_new, truth + source.new_pairs[sources], config.new_item_weight))
-    parts, sizes = [], retrieval.mean_sizes(scores)
+    parts, sizes = [], mean_sizes(scores)
     for among, relevant, weight in tasks:
         held = hits(found.candidates, relevant) & among
         rows = np.flatnonzero(held.any(axis=1) & (weight > 0))
@@ -132,9 +136,9 @@ def _block(
         test = Test(
             found.candidates, scores, context, truth, validation.popularity_ndcg(queries, truth)
         )
-    return Block(
-        Lists.joined([own for own, _ in parts]), np.vstack([own for _, own in parts]), test
-    )
+    all_lists, all_sizes = zip(*parts, strict=True)
+    among_new = np.arange(sum(map(len, all_sizes))) >= len(all_sizes[0])
+    return Block(Lists.joined(list(all_lists)), np.vstack(all_sizes), among_new, test)
 
 
 def _ideal_gains(counts: np.ndarray) -> np.ndarray:

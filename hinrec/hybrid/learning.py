@@ -11,12 +11,12 @@ import numpy as np
 
 from hinrec import progress
 from hinrec.graph.metapath import Metapath
-from hinrec.hybrid import blend, proposals, ranker_training, retrieval
+from hinrec.hybrid import blend, proposals, ranker_training
 from hinrec.hybrid.config import HybridConfig
-from hinrec.hybrid.examples import examples_of
+from hinrec.hybrid.examples import Examples, examples_of
+from hinrec.hybrid.features import by_component, context_steps_of
 from hinrec.hybrid.folds import folds_of, splits_for
 from hinrec.hybrid.ranker import Ranker
-from hinrec.hybrid.ranker_training import Lists
 from hinrec.hybrid.selection import Selection, select
 from hinrec.model.scorer import Scorer
 from hinrec.model.training import Training
@@ -36,7 +36,7 @@ def learn(
     folds = folds_of(training, splits, replace(config.folds, pairs=pairs))
     choices = _choices(training, dict.fromkeys(fold.split for fold in folds))
     selection = select(training, folds, proposed, own, config, choose=not paths)
-    context = retrieval.context_steps(training), "random" not in splits
+    context = context_steps_of(training), "random" not in splits
     examples = examples_of(folds, selection, context, config)
     settings = config.ranker
     if selection.task_gains.max() < config.selection.clear_gain:
@@ -54,7 +54,7 @@ def learn(
     return {
         "training": training,
         "components": blend.fitted(training, selection.components),
-        "weights": _influence(learned, examples.lists, np.pad(selection.mean_weights, others)),
+        "weights": _influence(learned, examples, np.pad(selection.mean_weights, others)),
         "gains": blend.information_gains(
             training, selection.components, config.selection.gain_work
         ),
@@ -86,10 +86,11 @@ def _feature_signs(selection: Selection) -> list[int]:
     return signs
 
 
-def _influence(learned: Ranker, lists: Lists, mixed: np.ndarray) -> np.ndarray:
+def _influence(learned: Ranker, examples: Examples, mixed: np.ndarray) -> np.ndarray:
     """Each component's share of what sets the candidates on a list apart."""
-    some = slice(None, None, 1 + len(lists.gains) // 500)
+    lists, ordinary = examples.lists, np.flatnonzero(~examples.among_new)
+    some = ordinary[:: 1 + len(ordinary) // 500]
     own = lists.features[some]
     shares = learned.shares(own, lists.context[some], own.mean(axis=1, keepdims=True))
-    sizes = np.abs(retrieval.by_component(shares, mixed)).sum(axis=(0, 1))
+    sizes = np.abs(by_component(shares, mixed)).sum(axis=(0, 1))
     return blend.normalised(sizes if sizes.any() else mixed)

@@ -8,8 +8,8 @@ import numpy as np
 
 from hinrec.graph.metapath import Metapath
 from hinrec.graph.network import Network
-from hinrec.hybrid import retrieval
 from hinrec.hybrid.config import HybridConfig
+from hinrec.hybrid.features import context_steps_of
 from hinrec.hybrid.ranked import RankedHybrid
 from hinrec.hybrid.weighted import WeightedHybrid
 from hinrec.linalg.matrices import padded
@@ -120,7 +120,7 @@ def _blend(network: Network, target: Metapath, members: Any) -> dict[str, Any]:
 @migrates("ranked-hybrid")
 def _ranked(network: Network, target: Metapath, members: Any, **same: Any) -> Model:
     blend = _blend(network, target, members)
-    steps = retrieval.context_steps(blend["training"])
+    steps = context_steps_of(blend["training"])
     hybrid = RankedHybrid(_HYBRID, context_steps=steps, ranks_all=False, **blend, **same)
     return Model.of(hybrid.training, hybrid)
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hinrec.graph.metapath import Metapath
-from hinrec.hybrid import learning, retrieval
+from hinrec.hybrid import learning
 from hinrec.hybrid.blend import Blend
+from hinrec.hybrid.features import by_component, context_of, features_of, mean_sizes
 from hinrec.hybrid.ranker import Ranker
 from hinrec.hybrid.retrieval import Retrieved, Retriever
 from hinrec.linalg.ranking import top
@@ -74,7 +75,7 @@ class RankedHybrid(Blend):
         least = features[0, :-1].min(axis=0, initial=np.inf, where=scores[0, :-1, :1] > 0)
         base = np.nan_to_num(least, posinf=0).clip(min=0)[None, None]
         by_feature = self.ranker.shares(features[:, -1:], self._context(query), base)[0, 0]
-        shares = retrieval.by_component(by_feature, mixed)
+        shares = by_component(by_feature, mixed)
         rest = float(self._scores(found, wanted, True)[0, 0]) - shares.sum()
         return shares, [Part("baseline", rest, "The same for every target of this source")]
 
@@ -82,11 +83,11 @@ class RankedHybrid(Blend):
         found, context = self.retriever.retrieve(query), self._context(query)
         scores = self.retriever.scores(found, np.hstack([found.candidates, targets[None]]))
         own, asked = np.split(scores, [found.candidates.shape[1]], axis=1)
-        sizes, scales = retrieval.mean_sizes(own), found.scales[0]
+        sizes, scales = mean_sizes(own), found.scales[0]
 
         def combine(rows: np.ndarray) -> np.ndarray:
             both = np.column_stack([rows[:, : len(scales)].clip(min=0) @ scales, rows])[None]
-            return self.ranker.scores(retrieval.features(both, sizes, self.typical), context)[0]
+            return self.ranker.scores(features_of(both, sizes, self.typical), context)[0]
 
         floor = own[0, :, 1:].min(axis=0).clip(min=0)
         return Response(self.retriever.stack, found.encoded, asked[0, :, 1:], floor, combine)
@@ -100,14 +101,14 @@ class RankedHybrid(Blend):
         return Retriever(self.training, self.components, self.mixture, self.config)
 
     def _context(self, queries: Queries) -> np.ndarray:
-        return retrieval.context(queries, self.context_steps, self.with_idleness)
+        return context_of(queries, self.context_steps, self.with_idleness)
 
     def _features(self, found: Retrieved, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The scores and features of the retrieved candidates, then of any others wanted."""
         both = wanted if wanted is found.candidates else np.hstack([found.candidates, wanted])
         scores = self.retriever.scores(found, both)
-        sizes = retrieval.mean_sizes(scores[:, : found.candidates.shape[1]])
-        return scores, retrieval.features(scores, sizes, self.typical)
+        sizes = mean_sizes(scores[:, : found.candidates.shape[1]])
+        return scores, features_of(scores, sizes, self.typical)
 
     def _scores(self, found: Retrieved, wanted: np.ndarray, ranks_all: bool) -> np.ndarray:
         scores, features = self._features(found, wanted)

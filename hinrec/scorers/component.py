@@ -18,7 +18,8 @@ from hinrec.model.scorer import learned
 from hinrec.model.training import Training
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.config import ComponentsConfig
-from hinrec.scorers.stack import LinearScorer, Stack
+from hinrec.scorers.stack import Stack
+from hinrec.scorers.weights import LinearScorer
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Component(LinearScorer):
 
     @property
     def always_kept(self) -> bool:
-        """Whether to keep it however small its gain, which misses its worth to a few or to the ranker."""
+        """Whether to keep it at any gain: it serves a few whom no other can, or the ranker."""
         return False
 
     def restricted(self, useful: Collection[Relation]) -> Self | None:

@@ -1,42 +1,15 @@
 """Many scorers evaluated together, so that a query costs a few calls however many they are."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from hinrec.linalg.kernels import ALL, Rows
-from hinrec.linalg.matrices import inverse, pruned_with_ties
-from hinrec.memo import cached_property
 from hinrec.model.queries import Queries
 from hinrec.model.scorer import Scorer, checked_scores
 from hinrec.scorers import stack_kernels as kernels
-
-_SHORT_COLUMNS = 16
-"""If a factor's targets have about so few entries each, it is cheaper to read it by target."""
-
-
-@dataclass(frozen=True, eq=False)
-class SparseProduct:
-    """Sparse matrices that lead to the targets. Before each, a query keeps its `beam` largest."""
-
-    factors: Sequence[csr_array]
-    beam: int = ALL
-
-
-class LinearScorer(Scorer):
-    """A scorer of the form `encode(queries) @ weights`."""
-
-    @abstractmethod
-    def encode(self, queries: Queries) -> Any:
-        """A row per query: `Rows` for a `SparseProduct`, or else a dense array."""
-
-    @abstractmethod
-    def weights(self) -> SparseProduct | np.ndarray:
-        """A product of sparse matrices, or a dense array of targets × factors."""
+from hinrec.scorers.weights import DenseWeights, LinearScorer, SparseProduct, SparseWeights
 
 
 class Encoded(NamedTuple):
@@ -52,7 +25,7 @@ class Encoded(NamedTuple):
 
 
 class Depth(NamedTuple):
-    """How much of each scorer `Stack.best` reads. It then costs the same on any catalogue."""
+    """How much of each scorer `Stack.best` reads, so that hubs and large catalogues cost little."""
 
     sparse: int = ALL
     """The largest entries of a row of a last factor, with all that tie with them."""
@@ -87,8 +60,8 @@ class Stack:
                 sparse[place] = scorer, weights
             else:
                 dense[place] = scorer, weights
-        self._sparse = _Sparse(sparse, targets, self.retrievers, depth.sparse)
-        self._dense = _Dense(dense, targets, self.retrievers)
+        self.sparse = SparseWeights(sparse, targets, self.retrievers, depth.sparse)
+        self.dense = DenseWeights(dense, targets, self.retrievers)
 
     def encode(self, queries: Queries) -> Encoded:
         others = {
@@ -96,11 +69,11 @@ class Stack:
             for place, scorer in self._others.items()
             if place < self.retrievers
         }
-        return Encoded(queries, self._sparse.encode(queries), self._dense.encode(queries), others)
+        return Encoded(queries, self.sparse.encode(queries), self.dense.encode(queries), others)
 
     def totals(self, encoded: Encoded) -> np.ndarray:
         """Queries × retrievers: the scores, summed over all targets, without negative weights."""
-        dense, sparse = self._dense, self._sparse
+        dense, sparse = self.dense, self.sparse
         totals = encoded.dense[:, : len(dense.owners)] @ dense.sums
         kernels.fill_totals(encoded.sparse, sparse.row_sums, sparse.retrievers, totals)
         for place, scores in encoded.others.items():
@@ -109,7 +82,7 @@ class Stack:
 
     def mixed(self, encoded: Encoded, scales: np.ndarray) -> np.ndarray:
         """Queries × targets: the scores' sum, given float32 scales in the shape of `totals`."""
-        mixed, sparse = self._dense_part(encoded, scales, self._dense.by_factor), self._sparse
+        mixed, sparse = self._dense_part(encoded, scales, self.dense.by_factor), self.sparse
         unpruned, own = np.zeros_like(sparse.retrievers), scales.take(sparse.retrievers, axis=1)
         kernels.add_products(encoded.sparse, sparse.stack, unpruned, own, 0, mixed)
         return mixed
@@ -129,7 +102,7 @@ class Stack:
         Group g gets `quotas[g - 1]` places, and group 0 none. A short row ends in -1.
         Unless `exact`, it reads no further than the stack's `depth`.
         """
-        dense, sparse, seen = self._dense, self._sparse, encoded.queries.seen
+        dense, sparse, seen = self.dense, self.sparse, encoded.queries.seen
         groups, size = np.atleast_2d(groups), min(sum(quotas), self.targets)
         if groups.shape[1] != self.targets or len(groups) not in (1, len(scales)):
             raise ValueError("the groups do not fit the queries and the targets")
@@ -161,7 +134,7 @@ class Stack:
         """Queries × scorers × each query's own row of candidates. Those of -1 score 0."""
         if len(candidates) != len(encoded.dense) or candidates.max(initial=-1) >= self.targets:
             raise ValueError("the candidates do not fit the queries and the targets")
-        dense, sparse, wanted = self._dense, self._sparse, np.maximum(candidates, 0, dtype=np.int32)
+        dense, sparse, wanted = self.dense, self.sparse, np.maximum(candidates, 0, dtype=np.int32)
         scores = np.empty((len(wanted), self.size, wanted.shape[1]), np.float32)
         kernels.fill_products(
             encoded.sparse,
@@ -187,125 +160,8 @@ class Stack:
         self, encoded: Encoded, scales: np.ndarray, by_factor: np.ndarray
     ) -> np.ndarray:
         """What the retrievers that are not sparse products add to the mixture."""
-        owners = self._dense.owners
+        owners = self.dense.owners
         part = (encoded.dense[:, : len(owners)] * scales[:, owners]) @ by_factor
         for place, scores in encoded.others.items():
             part += scales[:, place, None] * scores.clip(min=0)
         return part
-
-
-class _Sparse:
-    """Each distinct factor stands once in one tall matrix, and a product is a route through it."""
-
-    def __init__(
-        self,
-        parts: dict[int, tuple[LinearScorer, SparseProduct]],
-        targets: int,
-        retrievers: int,
-        depth: int,
-    ) -> None:
-        self.scorers = [scorer for scorer, _ in parts.values()]
-        products = [each for _, each in parts.values()]
-        factors: list[csr_array] = []
-        self.routes = np.full((len(parts), max((len(p.factors) for p in products), default=1)), -1)
-        for route, each in zip(self.routes, products, strict=True):
-            heights = [factor.shape[0] for factor in each.factors[1:]]
-            if [factor.shape[1] for factor in each.factors] != [*heights, targets]:
-                raise ValueError("the factors of a product do not fit together")
-            for step, factor in enumerate(each.factors):
-                same = (number for number, known in enumerate(factors) if known is factor)
-                route[step] = next(same, len(factors))
-                factors += [factor] * int(route[step] == len(factors))
-        self.places = np.array(list(parts), np.int64)
-        self.retrievers = self.places[self.places < retrievers]
-        self.lasts = [int(route[route >= 0][-1]) for route in self.routes]
-        stand_ins = {}
-        for number in dict.fromkeys(self.lasts[: len(self.retrievers)]):
-            if (shorter := pruned_with_ties(factors[number], depth)).nnz < factors[number].nnz:
-                stand_ins[number] = len(factors)
-                factors.append(shorter)
-        self.stack = Rows.stacked(factors, targets)
-        self.row_sums = kernels.row_sums(self.stack)
-        self.bounds = np.cumsum([0, *(factor.shape[0] for factor in factors)])
-        self.shifts = (
-            self.bounds[[stand_ins.get(n, n) for n in self.lasts]] - self.bounds[self.lasts]
-        )
-        """For each product, the rows from its last factor to that factor's pruned copy."""
-        self.beams = np.array([each.beam for each in products], np.int64)
-        self.widths = [each.factors[0].shape[0] for each in products]
-
-    def factor(self, number: int, width: int) -> Rows:
-        """One of the factors, which shares the stack's entries."""
-        starts = self.stack.starts[self.bounds[number] : self.bounds[number + 1] + 1]
-        return self.stack._replace(starts=starts, width=width)
-
-    @cached_property
-    def by_target(self) -> tuple[Rows, np.ndarray]:
-        """The transposes of the last factors that have short columns, and each product's row."""
-        targets, firsts = self.stack.width, {}
-        transposes: list[csr_array] = []
-        for number in dict.fromkeys(self.lasts):
-            factor = self.factor(number, targets)
-            own = slice(factor.starts[0], factor.starts[-1])
-            if own.stop - own.start > _SHORT_COLUMNS * targets:
-                continue
-            counts = np.bincount(factor.columns[own], minlength=targets)
-            if counts @ counts <= _SHORT_COLUMNS * counts.sum():
-                starts = factor.starts - factor.starts[0]
-                found = (
-                    Rows(starts, factor.columns[own], factor.values[own], targets)
-                    .matrix()
-                    .T.tocsr()
-                )
-                found.indices += self.bounds[number]
-                firsts[number] = len(transposes) * targets
-                transposes.append(found)
-        rows = np.array([firsts.get(number, -1) for number in self.lasts], np.int64)
-        return Rows.stacked(transposes, len(self.stack.starts) - 1), rows
-
-    def encode(self, queries: Queries) -> Rows:
-        rows = [scorer.encode(queries) for scorer in self.scorers]
-        if [each.width for each in rows] != self.widths:
-            raise ValueError("the queries are of another network than the scorers")
-        starts = np.array([each.starts for each in rows], np.uint32).reshape(-1, len(queries) + 1)
-        columns = np.concatenate([self.stack.columns[:0], *(each.columns for each in rows)])
-        values = np.concatenate([self.stack.values[:0], *(each.values for each in rows)])
-        return kernels.up_to_last_factor(
-            starts, columns, values, self.stack, self.bounds, self.routes, self.beams
-        )
-
-
-class _Dense:
-    """All the targets' factors stand side by side."""
-
-    def __init__(
-        self, parts: dict[int, tuple[LinearScorer, np.ndarray]], targets: int, retrievers: int
-    ) -> None:
-        self.scorers = [scorer for scorer, _ in parts.values()]
-        ranks = [factors.shape[1] for _, factors in parts.values()]
-        self.places, self.bounds = np.array(list(parts), np.int64), np.cumsum([0, *ranks])
-        self.targets = _side_by_side(targets, [factors for _, factors in parts.values()])
-        owners = np.repeat(self.places, ranks)
-        self.owners = owners[owners < retrievers]
-        self.by_factor = self.targets[:, : len(self.owners)].T.copy()
-        owned = self.owners[:, None] == np.arange(retrievers)
-        self.sums = owned * self.by_factor.sum(axis=1, keepdims=True)
-        self.by_position = np.arange(targets, dtype=np.uint32), self.by_factor
-
-    @cached_property
-    def by_length(self) -> tuple[np.ndarray, np.ndarray]:
-        """The targets, and their columns of `by_factor`, from the longest to the shortest."""
-        shares = self.by_factor * inverse(np.abs(self.by_factor).sum(axis=1, keepdims=True))
-        order = np.argsort(-np.abs(shares).sum(axis=0), kind="stable").astype(np.uint32)
-        return order, np.ascontiguousarray(self.by_factor[:, order])
-
-    def encode(self, queries: Queries) -> np.ndarray:
-        encoded = _side_by_side(len(queries), [each.encode(queries) for each in self.scorers])
-        if encoded.shape[1] != self.targets.shape[1]:
-            raise ValueError("the queries and the targets have different numbers of factors")
-        return encoded
-
-
-def _side_by_side(height: int, blocks: list[np.ndarray]) -> np.ndarray:
-    joined = np.concatenate([np.empty((height, 0)), *blocks], axis=1, dtype=np.float32)
-    return np.ascontiguousarray(joined)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from hinrec.hybrid import retrieval
 from hinrec.hybrid.config import RankerConfig
+from hinrec.hybrid.features import features_of
 from hinrec.hybrid.mixture import Likelihoods
 from hinrec.hybrid.ranker import Ranker
 from hinrec.hybrid.ranker_training import Lists, gradient, train
@@ -80,4 +80,4 @@ def test_features_are_signed_logarithms_of_the_scaled_scores():
     sizes, typical = random.random((3, 4)) + 0.1, np.array([0.5, 0, 2, 1e-3])
     scaled = np.concatenate([scores / sizes[:, None], scores * [2, 0, 0.5, 1e3]], axis=2)
     expected = np.sign(scaled) * np.log1p(np.abs(scaled))
-    assert retrieval.features(scores, sizes, typical) == pytest.approx(expected, 1e-6, 1e-6)
+    assert features_of(scores, sizes, typical) == pytest.approx(expected, 1e-6, 1e-6)

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array, eye_array, random_array
 
 from hinrec.linalg.kernels import ALL, Rows
 from hinrec.model.queries import Queries
-from hinrec.scorers.stack import Depth, LinearScorer, SparseProduct, Stack
+from hinrec.scorers.stack import Depth, Stack
+from hinrec.scorers.weights import LinearScorer, SparseProduct
 from tests.model.fixed import Fixed
 from tests.networks import RATED
 from tests.scorers.plain import training_of

@@ -22,7 +22,7 @@ from hinrec.scorers import citations, encodings
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
 from hinrec.scorers.config import EaseConfig
-from hinrec.scorers.stack import SparseProduct
+from hinrec.scorers.weights import SparseProduct
 
 
 class ItemRegression(Component):

@@ -13,7 +13,7 @@ from hinrec.scorers import citations
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
 from hinrec.scorers.neighbourhood.knn import source_profiles, unit_profiles
-from hinrec.scorers.stack import SparseProduct
+from hinrec.scorers.weights import SparseProduct
 
 
 class Cosine(Component):

@@ -17,7 +17,7 @@ from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
 from hinrec.scorers.config import WalkConfig
 from hinrec.scorers.popularity.statistics import Statistic
-from hinrec.scorers.stack import SparseProduct
+from hinrec.scorers.weights import SparseProduct
 
 
 class NewItemCosine(Component):

@@ -12,8 +12,8 @@ from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
 from hinrec.scorers.config import TimeConfig
 from hinrec.scorers.neighbourhood.walk import identity
-from hinrec.scorers.stack import SparseProduct
 from hinrec.scorers.temporal.sequential import action_steps, decayed
+from hinrec.scorers.weights import SparseProduct
 
 
 class OwnEvents(Component):

@@ -13,8 +13,8 @@ from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
 from hinrec.scorers.config import TimeConfig
 from hinrec.scorers.popularity.statistics import Statistic
-from hinrec.scorers.stack import SparseProduct
 from hinrec.scorers.temporal import clock
+from hinrec.scorers.weights import SparseProduct
 
 
 class DecayedPopularity(Component):
