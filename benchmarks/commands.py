@@ -2,6 +2,7 @@
 
 python -m benchmarks.commands 1000 1000000
 python -m benchmarks.commands CRAWL --target User-Movie --main
+python -m benchmarks.commands 50000000 --main --memory 18GB --without "fit mfhlt"
 """
 
 import argparse
@@ -11,18 +12,18 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-import hinrec
 from benchmarks.generated import write_network
 from benchmarks.holdout import crawl_or_size
 from benchmarks.processes import Cost, run
+from hinrec import compute
 
 MAIN_JOB = {
     "db start": "db start",
     "load": "load crawl",
     "export": "paths {start} --max-hops 1",
-    "fit hybrid": "fit hybrid --target {target} --out lists.model",
-    "fit mfhlt": "fit mfhlt --target {target} --out ratings.model",
-    "recommend --all": "recommend lists.model --all --out lists.csv",
+    "fit hybrid": "fit hybrid --target {target} --memory {memory} --out lists.model",
+    "fit mfhlt": "fit mfhlt --target {target} --memory {memory} --out ratings.model",
+    "recommend --all": "recommend lists.model --all --memory {memory} --out lists.csv",
 }
 THE_REST = {
     "--help": "--help",
@@ -47,14 +48,15 @@ THE_REST = {
 }
 
 
-def costs(crawl: Path, target: str, folder: Path, main: bool) -> Iterator[tuple[str, Cost]]:
+def costs(crawl: Path, folder: Path, args: argparse.Namespace) -> Iterator[tuple[str, Cost]]:
     """The fits find the export cached."""
     (folder / "crawl").symlink_to(crawl.resolve(), target_is_directory=True)
-    names = {"target": target, "start": target.partition("-")[0]}
+    names = {"target": args.target, "start": args.target.partition("-")[0], "memory": args.memory}
     try:
         for name, command in MAIN_JOB.items():
-            yield name, run(command, folder, names)
-        if not main:
+            if name not in args.without:
+                yield name, run(command, folder, names)
+        if not args.main:
             first = pd.read_csv(folder / "lists.csv", dtype=str, nrows=1).iloc[0]
             names |= {"source": first["source"], "item": first["target"]}
             for name, command in THE_REST.items():
@@ -63,12 +65,11 @@ def costs(crawl: Path, target: str, folder: Path, main: bool) -> Iterator[tuple[
         run("db stop", folder, names)
 
 
-def report(source: Path | int, target: str, folder: Path, main: bool) -> None:
+def report(source: Path | int, folder: Path, args: argparse.Namespace) -> None:
     """Print the costs on a crawl folder, or on a generated network of so many edges."""
     crawl = write_network(folder / "generated", source) if isinstance(source, int) else source
-    edges = sum(hinrec.connect(crawl).schema().relations.values())
-    print(f"\n{crawl.name}, {edges:,} edges")
-    for name, cost in costs(crawl, target, folder, main):
+    print(f"\n{source}")
+    for name, cost in costs(crawl, folder, args):
         print(f"{name:26}{cost.seconds:8.1f} s{cost.megabytes:8,.0f} MB", flush=True)
 
 
@@ -77,10 +78,12 @@ def main() -> None:
     parser.add_argument("sources", nargs="+", type=crawl_or_size)
     parser.add_argument("--target", default="User-Business")
     parser.add_argument("--main", action="store_true", help="only the main job")
+    parser.add_argument("--memory", default=compute.resources().memory)
+    parser.add_argument("--without", nargs="+", default=[], choices=MAIN_JOB)
     args = parser.parse_args()
     for source in args.sources:
         with TemporaryDirectory() as folder:
-            report(source, args.target, Path(folder), args.main)
+            report(source, Path(folder), args)
 
 
 if __name__ == "__main__":
