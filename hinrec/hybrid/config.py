@@ -67,6 +67,9 @@ class RankerConfig(Config):
     """Draws the linear weights to the mixture's order, more so where lists are few."""
     hidden_penalty: Positive = 5.0
     """Draws the hidden layer to 0 in the same way."""
+    ample_lists: Count = 12_000
+    """With fewer, the epochs shrink and the hidden penalty grows, by up to a factor of 2. A ranker
+    that fits few lists closely misjudges queries unlike them, such as very short ones."""
     caution: Positive = 60.0
     """Multiplies both penalties where no path clearly beats popularity."""
     min_dislike_weight: Positive = 0.05

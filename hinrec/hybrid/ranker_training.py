@@ -142,11 +142,14 @@ def _run(
     random, count = np.random.default_rng(seeds), len(rows)
     ranker = _start(len(prior), lists.context.shape[1], config.hidden, random)
     ranker.linear[:] = prior
-    steps = int(np.clip(config.epochs * count / config.batch, config.min_steps, config.max_steps))
+    trust = min(max(count / config.ample_lists, 0.5), 1)
+    steps = int(
+        np.clip(trust * config.epochs * count / config.batch, config.min_steps, config.max_steps)
+    )
     weights = {name: own.ravel() for name, own in vars(ranker).items()}
     moments = {name: np.zeros((2, len(own))) for name, own in weights.items()}
     priors = {name: np.zeros_like(own) for name, own in weights.items()} | {"linear": prior}
-    pulls = dict.fromkeys(weights, config.hidden_penalty) | {
+    pulls = dict.fromkeys(weights, config.hidden_penalty / trust) | {
         "linear": config.linear_penalty,
         "bias": 0,
     }

@@ -102,6 +102,23 @@ def test_targets_with_no_pair_count_as_new_unless_rare_ones_explain_them(
     } == {odds}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_two_events_are_enough_to_tell_a_new_customers_category(seed):
+    random, rows = np.random.default_rng(0), []
+    for customer in range(300):
+        offered = np.flatnonzero(np.isin(np.arange(120) % 6, random.permutation(6)[:2]))
+        times = 1e9 + random.uniform(0, 5e6) + random.uniform(0, 7e5, 16).cumsum()
+        for item, time in zip(random.permutation(offered), times, strict=False):
+            rows.append((f"c{customer}", f"p{item}", time))
+    categories = [(f"p{item}", f"k{item % 6}") for item in range(120)]
+    network = network_of({RATED: [(a, b, 5, t) for a, b, t in rows], CATEGORY: categories})
+    model = hybrid.fit(network, parse("User-Business", network.schema), seed=seed)
+    events = [{"source": f"{k}", "target": f"p{k + step}"} for k in range(30) for step in (0, 6)]
+    lists = model.with_events(events)[0].recommend(range(30), 5)
+    gaps = lists["source"].astype(int) - lists["target"].str[1:].astype(int)
+    assert (gaps % 6 == 0).mean() > 0.85
+
+
 def test_a_filtered_list_is_ranked_like_any_other(rated):
     model = hybrid.fit(*rated, config={"candidates": 20})
     filtered = model.recommend("u0", 30, where="Category=c7")
