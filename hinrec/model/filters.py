@@ -217,7 +217,8 @@ def _on_dates(column: pd.Series, comparison: str, value: str) -> np.ndarray | No
     end = np.nextafter(start, np.inf)
     if len(value) <= len("2024-05-31"):
         period = np.datetime64(value)
-        following = period + np.timedelta64(1, np.datetime_data(period.dtype)[0])
+        unit: Any = np.datetime_data(period.dtype)[0]
+        following = period + np.timedelta64(1, unit)
         end = float(following.astype("datetime64[s]").astype(np.int64))
     before, after = times < start, times >= end
     during = (times >= start) & (times < end)
