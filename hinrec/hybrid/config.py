@@ -24,6 +24,8 @@ class FoldsConfig(Config):
     """The share of the described targets that lose all their edges, to stand in for new ones."""
     new_item_odds: Annotated[float, Ge(1)] = 5.0
     """A random fold lacks a fifth of an old target's pairs, but a new target lacks all of its."""
+    max_new_share: Share = 0.15
+    """At most so many targets per chosen one count as new. Many catalogues are mostly unchosen."""
     shared_fit_share: Share = 0.1
     """Folds of last events share one fit of the components while they differ by no more edges."""
     sources: Count = 20_000

@@ -167,14 +167,14 @@ def _fold(
 
 
 def _new_item_odds(whole: Training, config: FoldsConfig) -> float:
-    """A target with no pair is either new, or so rare that its few pairs are all missing.
+    """A target with no pair is new, or unwanted, or so rare that its few pairs are all missing.
 
-    The rare ones are estimated from the targets with one pair (Good and Turing), and get no more.
+    Only the new get higher odds. The rare are estimated from those with one pair (Good and Turing).
     """
     counts = whole.shared(pair_counts)[described(whole)]
-    rare = (counts == 1).sum() / max(config.new_item_odds - 1, 1)
-    new_share = max((counts == 0).sum() - rare, 0) / max((counts == 0).sum(), 1)
-    return float(1 + (config.new_item_odds - 1) * new_share)
+    unchosen, rare = (counts == 0).sum(), (counts == 1).sum() / max(config.new_item_odds - 1, 1)
+    new = np.clip(unchosen - rare, 0, config.max_new_share * (counts > 0).sum())
+    return float(1 + (config.new_item_odds - 1) * new / max(unchosen, 1))
 
 
 def _with_new_items(

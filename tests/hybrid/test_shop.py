@@ -88,12 +88,10 @@ def test_a_new_item_reaches_unfiltered_lists_of_those_whom_it_fits(rated):
 
 
 @pytest.mark.parametrize(
-    ("with_one_pair", "with_none", "odds"), [(0, 10, 5), (20, 10, 3), (60, 10, 1)]
+    ("with_one_pair", "with_none", "odds"), [(0, 10, 5), (20, 10, 3), (60, 10, 1), (0, 120, 1.5)]
 )
-def test_targets_with_no_pair_count_as_new_unless_rare_ones_explain_them(
-    with_one_pair, with_none, odds
-):
-    pairs = [(f"u{u}", f"b{b}") for u in range(10) for b in range(10)]
+def test_targets_with_no_pair_count_as_new_unless_rare_or_too_many(with_one_pair, with_none, odds):
+    pairs = [(f"u{u}", f"b{b}") for u in range(10) for b in range(100)]
     pairs += [("u0", f"rare{b}") for b in range(with_one_pair)]
     described = {item for _, item in pairs} | {f"new{b}" for b in range(with_none)}
     training = training_of({RATED: pairs, CATEGORY: [(item, "Sushi") for item in described]})
