@@ -33,8 +33,8 @@ class Importer:
     def __init__(self, release: Release, folder: Path) -> None:
         self._release, self._folder, self.data = release, folder, folder / "data"
         self._inputs: list[str] = []
-        self._node_files: list[str] = []
-        """Only these can have line breaks in a field, which makes reading slower."""
+        self._has_line_breaks = False
+        """Then files are read on one thread. The parallel reader fails on large multiline files."""
 
     def add_nodes(self, label: str, tables: Iterable[pa.Table]) -> None:
         self._add("nodes", label, tables)
@@ -49,8 +49,7 @@ class Importer:
             "--normalize-types=false",
             f"--array-delimiter=U+{ord(ARRAY_DELIMITER):04X}",
             "--path-pattern-style=none",
-            "--multiline-fields-format=v2",
-            f"--multiline-fields={','.join(self._node_files)}",
+            f"--multiline-fields={str(self._has_line_breaks).lower()}",
             "--max-off-heap-memory=25%",
         ]
         home, log = str(self._folder), self._folder / "console.log"
@@ -70,20 +69,24 @@ class Importer:
                 stderr=output,
             )
         if done.returncode:
-            raise NotImportableError(log.read_text(errors="replace")[-2000:])
+            ending = log.read_text(errors="replace")[-600:]
+            raise NotImportableError(f"Neo4j's importer failed: …{ending}")
 
     def _add(self, kind: str, name: str, tables: Iterable[pa.Table]) -> None:
         path, rows = self._folder / f"{kind}-{len(self._inputs)}.csv", 0
         with path.open("wb") as file:
             for table in filter(len, tables):
                 columns = dict(_csv_column(each, table[each]) for each in table.column_names)
+                self._has_line_breaks |= kind == "nodes" and any(
+                    each.type == pa.string() and _matches(each, "[\r\n]")
+                    for each in columns.values()
+                )
                 if not rows:
                     file.write(",".join(columns).encode() + b"\n")
                 csv.write_csv(pa.table(columns), file, csv.WriteOptions(include_header=False))
                 rows += len(table)
         if rows:
             self._inputs.append(f"--{kind}={_plain(name)}=./{path.name}")
-            self._node_files += [f"./{path.name}"] * (kind == "nodes")
 
 
 def _csv_column(name: str, column: pa.ChunkedArray) -> tuple[str, pa.ChunkedArray]:

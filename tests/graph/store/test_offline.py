@@ -87,3 +87,14 @@ def test_a_graph_with_any_node_is_not_replaced(connection, dataset, monkeypatch)
 def test_what_csv_would_change_is_left_to_cypher(column, tmp_path):
     with pytest.raises(NotImportableError):
         Importer(LocalServer.release, tmp_path).add_nodes("Thing", [pa.table(column)])
+
+
+@pytest.mark.parametrize("text", ["one line", 'two\n"lines",\n'])
+def test_the_importer_reads_node_files_larger_than_its_buffer(text, tmp_path):
+    count = 400_000
+    ids = pa.array(range(count))
+    importer = Importer(LocalServer.release, tmp_path)
+    columns = {"id": ids.cast(pa.string()), "text": pa.repeat(text, count), ":ID": ids}
+    importer.add_nodes("Thing", [pa.table(columns)])
+    importer.run()
+    assert f"{count} nodes" in (tmp_path / "console.log").read_text()

@@ -60,7 +60,7 @@ def load(connection: Connection, dataset: Dataset, origin: Path | None) -> str |
                 _add_tables(importer, dataset, entry)
                 importer.run()
             except NotImportableError as reason:
-                progress.log.debug("Loading through Cypher instead. %s", reason)
+                progress.note(f"Loading through Cypher, which takes longer. {reason}")
                 return None
             if not server.replace_database(importer.data, is_unused):
                 return None
