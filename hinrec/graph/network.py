@@ -187,14 +187,11 @@ class Edges:
 
         Duplicate pairs end up side by side, for `graph.repeats.merge_duplicates` to merge.
         """
-        order = np.argsort(sources.astype(np.int64) * shape[1] + targets, kind="stable")
-        index = np.int32 if max(len(order), *shape) < 2**31 else np.int64
-        starts = np.r_[0, np.cumsum(np.bincount(sources, minlength=shape[0]))].astype(index)
-        ones = np.ones(len(order), dtype=np.float32)
+        order, columns, starts = _by_row(sources, targets, shape)
         rating, weight, time = (
             None if (column := values.get(name)) is None else column[order] for name in VALUES
         )
-        matrix = csr_array((ones, targets[order].astype(index), starts), shape=shape)
+        matrix = csr_array((np.ones(len(order), np.float32), columns, starts), shape)
         provenance = provenance and provenance.take(order)
         repeats = repeats and repeats.following(order, len(order))
         return cls(matrix, rating, weight, time, provenance, repeats=repeats)
@@ -215,7 +212,10 @@ class Edges:
 
     @cached_property
     def reversed(self) -> Edges:
-        return self.moved(self.targets, self.sources, self.matrix.shape[::-1])
+        matrix = self.matrix
+        entries = np.arange(len(self), dtype=matrix.indptr.dtype)
+        flipped = csr_array((entries, matrix.indices, matrix.indptr), matrix.shape).T.tocsr()
+        return self._taken(flipped.data, flipped.indices, flipped.indptr, flipped.shape)
 
     def valued(self, name: Value, blank: float = 1.0) -> csr_array:
         """The matrix with this value in place of the ones, and `blank` where an edge has none."""
@@ -225,21 +225,42 @@ class Edges:
 
     def keep(self, kept: np.ndarray) -> Edges:
         """Only the stored entries that the mask `kept` marks."""
-        return self.moved(np.where(kept, self.sources, -1), self.targets, self.matrix.shape)
+        entries, starts = np.flatnonzero(kept), self.matrix.indptr
+        starts = np.searchsorted(entries, starts).astype(starts.dtype)
+        return self._taken(entries, self.targets[entries], starts, self.matrix.shape)
 
     def moved(self, sources: np.ndarray, targets: np.ndarray, shape: tuple[int, int]) -> Edges:
         """Each stored entry at a new row and column. An entry sent to -1 is dropped."""
         kept = np.flatnonzero((sources >= 0) & (targets >= 0))
-        values = {name: column[kept] for name, column in self.values.items()}
-        provenance = self.provenance and self.provenance.take(kept)
-        repeats = self.repeats and self.repeats.following(kept, len(self))
-        edges = Edges.of(sources[kept], targets[kept], shape, provenance, repeats, **values)
-        return replace(edges, query=self.query, held_out=self.held_out)
+        order, columns, starts = _by_row(sources[kept], targets[kept], shape)
+        return self._taken(kept[order], columns, starts, shape)
+
+    def _taken(
+        self, entries: np.ndarray, targets: np.ndarray, starts: np.ndarray, shape: tuple[int, int]
+    ) -> Edges:
+        """These stored entries, as a matrix with the given CSR indices."""
+        return replace(
+            self,
+            matrix=csr_array((np.ones(len(entries), np.float32), targets, starts), shape),
+            provenance=self.provenance and self.provenance.take(entries),
+            repeats=self.repeats and self.repeats.following(entries, len(self)),
+            **{name: column[entries] for name, column in self.values.items()},
+        )
 
     @property
     def values(self) -> dict[str, np.ndarray]:
         """Those of rating, weight and time that the relation has."""
         return {name: column for name in VALUES if (column := getattr(self, name)) is not None}
+
+
+def _by_row(
+    sources: np.ndarray, targets: np.ndarray, shape: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The order that sorts the pairs, and their CSR `indices` and `indptr`."""
+    order = np.argsort(sources.astype(np.int64) * shape[1] + targets, kind="stable")
+    index = np.int32 if max(len(order), *shape) < 2**31 else np.int64
+    starts = np.r_[0, np.cumsum(np.bincount(sources, minlength=shape[0]))].astype(index)
+    return order, targets[order].astype(index), starts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
