@@ -5,16 +5,27 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import cache
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+lazy from rich.console import Console
+lazy from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
 
 SECONDS_BETWEEN_NOTES = 10
 
 log = logging.getLogger("hinrec")
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _display = threading.Lock()
 _muted = ContextVar("muted", default=False)
+
+
+@cache
+def console() -> Console:
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def note(message: str) -> None:
@@ -38,7 +49,7 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
         yield lambda amount: None
         return
     try:
-        show = _bar if console.is_terminal else _notes
+        show = _bar if console().is_terminal else _notes
         with show(description, total) as advance:
             yield advance
     finally:
@@ -57,7 +68,7 @@ def track[T](items: Collection[T], description: str) -> Iterator[T]:
 def _bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     title = TextColumn("{task.description}", markup=False)
     columns = title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+    with Progress(*columns, console=console(), transient=True, redirect_stdout=False) as bar:
         handle = bar.add_task(description, total=total)
         yield lambda amount: bar.advance(handle, amount)
 

@@ -6,7 +6,7 @@ from hinrec import progress
 
 
 def test_in_a_pipe_a_slow_step_leaves_notes_though_it_never_advances(monkeypatch, caplog):
-    monkeypatch.setattr(progress, "console", Console(force_terminal=False))
+    monkeypatch.setattr(progress, "console", lambda: Console(force_terminal=False))
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_NOTES", 0.01)
 
     def await_note(text):

@@ -80,7 +80,7 @@ class _Notes(logging.Handler):
     """Prints the library's log on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        console.print(printable(record.getMessage()))
+        console().print(printable(record.getMessage()))
 
 
 @contextmanager
