@@ -11,6 +11,7 @@ from hinrec.model.base import Model
 from hinrec.web.responses import rows
 
 type _Entries = list[dict[str, Any]]
+type _Lists = dict[str, _Entries]
 
 
 class ListBatcher:
@@ -18,24 +19,22 @@ class ListBatcher:
 
     def __init__(self) -> None:
         self._context = copy_context()
-        self._waiting: dict[tuple[Model, int], list[str]] = {}
-        self._batches: dict[tuple[Model, int], asyncio.Task[dict[str, _Entries]]] = {}
+        self._batches: dict[tuple[Model, int], tuple[list[str], asyncio.Task[_Lists]]] = {}
+        """By model and length: the sources that are waiting, and the task that will serve them."""
 
     async def entries(self, model: Model, source: str, n: int) -> _Entries:
         """The list of a source that the model knows."""
-        key = model, n
-        if key not in self._batches:
-            self._waiting[key] = []
-            self._batches[key] = asyncio.create_task(
-                self._lists(model, n), context=self._context.copy()
-            )
-        self._waiting[key].append(source)
-        return (await asyncio.shield(self._batches[key]))[source]
+        if (model, n) not in self._batches:
+            task = asyncio.create_task(self._lists(model, n), context=self._context.copy())
+            self._batches[model, n] = [], task
+        sources, task = self._batches[model, n]
+        sources.append(source)
+        return (await asyncio.shield(task))[source]
 
-    async def _lists(self, model: Model, n: int) -> dict[str, _Entries]:
+    async def _lists(self, model: Model, n: int) -> _Lists:
         """It starts once the requests that were ready have all had their turn."""
-        del self._batches[model, n]
-        lists: dict[str, _Entries] = {source: [] for source in self._waiting.pop((model, n))}
+        sources, _ = self._batches.pop((model, n))
+        lists: _Lists = {source: [] for source in sources}
         for entry in rows(model.lists(list(lists), n)):
             lists[entry["source"]].append(entry)
         return lists
