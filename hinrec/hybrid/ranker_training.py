@@ -72,15 +72,11 @@ def train(
 
 def gradient(ranker: Ranker, lists: Lists, rows: np.ndarray) -> Ranker:
     """Of the mean over `rows` of -Σ gains · log softmax(z + offsets)."""
-    flat, context = lists.features[rows].reshape(-1, len(ranker.linear)), lists.context[rows]
-    shape = len(rows), lists.gains.shape[1], len(ranker.bias)
-    inputs, linear = (
-        (flat @ ranker.hidden).reshape(shape),
-        (flat @ ranker.linear).reshape(shape[:2]),
-    )
-    linear += lists.offsets[rows]
+    features, context = lists.features[rows], lists.context[rows]
+    flat, inputs = features.reshape(-1, len(ranker.linear)), ranker.inputs(features)
+    linear = (flat @ ranker.linear).reshape(len(rows), -1) + lists.offsets[rows]
     gains = lists.gains[rows] / len(rows)
-    by_list, output = _backpropagate(inputs, linear, ranker.offsets(context), ranker.output, gains)
+    by_list, output = _backpropagate(inputs, linear, ranker.biases(context), ranker.output, gains)
     hidden = flat.T @ inputs.reshape(len(flat), -1)
     return Ranker(linear.ravel() @ flat, hidden, context.T @ by_list, by_list.sum(axis=0), output)
 
@@ -89,18 +85,18 @@ def gradient(ranker: Ranker, lists: Lists, rows: np.ndarray) -> Ranker:
 def _backpropagate(
     inputs: np.ndarray,
     scores: np.ndarray,
-    offsets: np.ndarray,
+    biases: np.ndarray,
     output: np.ndarray,
     gains: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Replace the hidden `inputs` and linear `scores` by their gradients. Return the others'."""
-    by_list, by_output, zero = np.zeros_like(offsets), np.zeros_like(output), np.float32(0)
+    by_list, by_output, zero = np.zeros_like(biases), np.zeros_like(output), np.float32(0)
     lists, length, units = inputs.shape
     for row in range(lists):
         for place in range(length):
             total = scores[row, place]
             for unit in range(units):
-                inputs[row, place, unit] = max(inputs[row, place, unit] + offsets[row, unit], zero)
+                inputs[row, place, unit] = max(inputs[row, place, unit] + biases[row, unit], zero)
                 total += inputs[row, place, unit] * output[unit]
             scores[row, place] = total
         odds = np.exp(scores[row] - scores[row].max())
