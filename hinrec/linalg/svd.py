@@ -44,11 +44,11 @@ def _principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _times(matrix: csr_array, dense: np.ndarray) -> np.ndarray:
     blocks = compute.row_blocks(matrix.shape[0], 4 * dense.shape[1], most=8192)
-    return np.concatenate(list(compute.map_blocks(_times_block, (matrix, dense), blocks)))
+    return np.concatenate(list(compute.map_blocks(_times_block, (Rows.of(matrix), dense), blocks)))
 
 
-def _times_block(shared: tuple[csr_array, np.ndarray], block: slice) -> np.ndarray:
+def _times_block(shared: tuple[Rows, np.ndarray], block: slice) -> np.ndarray:
     matrix, dense = shared
     found = np.zeros((block.stop - block.start, dense.shape[1]), np.float32)
-    dense_product(Rows.of(matrix[block]), dense, found)
+    dense_product(matrix._replace(starts=matrix.starts[block.start : block.stop + 1]), dense, found)
     return found

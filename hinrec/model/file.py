@@ -25,7 +25,7 @@ from hinrec.graph.network import Edges, Network, Nodes, Provenance, Repeats
 from hinrec.graph.schema import Hop, Relation
 
 FORMAT = "hinrec-model"
-VERSION = 5
+VERSION = 6
 _TREE = "model.json"
 _USERS_CLASS = "user:"
 _NARROWER = {"f": (np.uint8, np.float16, np.float32), "i": (np.uint8, np.uint16, np.int32)}

@@ -85,6 +85,11 @@ class Component(LinearScorer):
         """Whether to keep it at any gain: it serves a few whom no other can, or the ranker."""
         return False
 
+    @property
+    def is_user_based(self) -> bool:
+        """Whether it adds up the histories of the sources that have a history like the query's."""
+        return False
+
     def restricted(self, useful: Collection[Relation]) -> Self | None:
         """What is worth fitting of it, if anything, when only these relations proved useful."""
         return self

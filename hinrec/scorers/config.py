@@ -61,8 +61,8 @@ class WalkConfig(Config):
     max_edges: Count = 2000
     """The edges followed out of one node, the likeliest. It bounds the same cost."""
     max_peers: Annotated[int, Ge(0)] = 100
-    """Both limits for a walk that ends through other sources, as in user kNN. It keeps those that
-    give each of their targets the most. With 0, it is pruned like any other walk."""
+    """A walk whose last hop is from other sources to their targets keeps only so many of those
+    sources, like the k of user kNN. With 0, `beam` and `max_edges` apply instead."""
     max_hops: Annotated[int, Ge(1), Le(6)] = 4
     """Longer walks come close to popularity."""
     max_walks: Count = 32
@@ -132,6 +132,17 @@ class FactorisationConfig(Config):
     """An update solves for a target again each time its popularity grows by this factor."""
 
 
+class SpectralConfig(Config):
+    factors: Count = 16
+    """Higher ranks are left to SVD and iALS."""
+    passes: Count = 20
+    """Of subspace iteration. On sparse data, the directions barely stand out from the noise."""
+    regularisation: Positive = 0.5
+    """The share of the mean degree that is added to each, or tiny cliques would come first."""
+    attribute_weight: Share = 0.5
+    """What all of a target's attributes together count for, beside one of its sources."""
+
+
 class TimeConfig(Config):
     spans: tuple[Positive, ...] = (0.3, 0.05, 0.01)
     """Time-decayed popularity: the shares of later edges over which an edge fades by e."""
@@ -159,8 +170,10 @@ class ComponentsConfig(Config):
     knn: KnnConfig = KnnConfig()
     user_knn_powers: tuple[Positive, ...] = (1, 3)
     """The default hybrid's user kNNs share one search, and weigh its results in these ways."""
-    two_hop_beam: Positive = 1.0
+    two_hop_beam: Positive = 0.5
     """The targets kept before each hop of two-hop kNN, as a multiple of the neighbours."""
+    closest_neighbours: Count = 5
+    """Of an item's neighbours, so many are also scored on their own."""
     popularity: PopularityConfig = PopularityConfig(0.5)
     """For the default hybrid. The paper's hybrids count plainly."""
     segment_popularity: SegmentPopularityConfig = SegmentPopularityConfig()
@@ -169,5 +182,6 @@ class ComponentsConfig(Config):
     content: ContentKnnConfig = ContentKnnConfig()
     ease: EaseConfig = EaseConfig()
     factorisation: FactorisationConfig = FactorisationConfig()
+    spectral: SpectralConfig = SpectralConfig()
     time: TimeConfig = TimeConfig()
     sequence: SequenceConfig = SequenceConfig()

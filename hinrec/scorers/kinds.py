@@ -3,11 +3,12 @@
 from hinrec.scorers.component import Component
 from hinrec.scorers.linear.ease import Ease
 from hinrec.scorers.linear.factorisation import Ials, Svd
+from hinrec.scorers.linear.spectral import SpectralCosine
 from hinrec.scorers.neighbourhood.content import ContentKnn
 from hinrec.scorers.neighbourhood.cosine import Cosine
 from hinrec.scorers.neighbourhood.dislikes import Dislikes
-from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, TwoHopKnn, UserKnn
-from hinrec.scorers.neighbourhood.new_items import NewItem, NewItemCosine
+from hinrec.scorers.neighbourhood.knn import ClosestKnn, ItemKnn, ItemToItem, TwoHopKnn, UserKnn
+from hinrec.scorers.neighbourhood.new_items import ExpectedPopularity, NewItem, NewItemCosine
 from hinrec.scorers.neighbourhood.walk import RandomWalk
 from hinrec.scorers.normalisers import FactorNorm, Hubness, NeighbourDensity
 from hinrec.scorers.popularity.plain import Popularity
@@ -24,6 +25,6 @@ _FURTHER: tuple[type[Component], ...] = (
     *(TimeLocalPopularity, CoOccurrence, DecayedPopularity, SequentialKnn),
     *(Transitions, SequentialRidge, OwnEvents, Dislikes, NewItemCosine, NewItem),
     *(TwoHopKnn, Ease, Ials, Svd, Degree, MeanRating, MeanUserActivity, ItemAge),
-    *(NeighbourDensity, Hubness, FactorNorm),
+    *(NeighbourDensity, Hubness, FactorNorm, ClosestKnn, SpectralCosine, ExpectedPopularity),
 )
 KINDS = {each.kind: each for each in PAPER + _FURTHER}

@@ -14,12 +14,14 @@ from hinrec.linalg.svd import leading
 from hinrec.model.queries import Queries
 from hinrec.scorers.citations import Pair
 from hinrec.scorers.component import Search
-from hinrec.scorers.config import KnnConfig
+from hinrec.scorers.config import KnnConfig, SpectralConfig
 from hinrec.scorers.kinds import KINDS
 from hinrec.scorers.linear.ease import ItemRegression
 from hinrec.scorers.linear.factorisation import Ials
+from hinrec.scorers.linear.spectral import SpectralCosine
 from hinrec.scorers.neighbourhood.cosine import Cosine
-from hinrec.scorers.neighbourhood.knn import ItemKnn, ItemToItem, UserKnn
+from hinrec.scorers.neighbourhood.knn import ClosestKnn, ItemKnn, ItemToItem, UserKnn
+from hinrec.scorers.neighbourhood.new_items import ExpectedPopularity
 from hinrec.scorers.neighbourhood.walk import RandomWalk
 from hinrec.scorers.normalisers import FactorNorm, Hubness, NeighbourDensity
 from hinrec.scorers.popularity.plain import Popularity
@@ -155,6 +157,40 @@ def test_normalisers_describe_a_targets_neighbours_and_factors(training):
     factors = Ials().fit(training).weights()
     lengths = scores(training, FactorNorm(base=Ials()))[0]
     assert lengths == pytest.approx(np.linalg.norm(factors, axis=1), rel=2e-3)
+
+
+def attribute_profiles(training):
+    blocks = [counts(training, text) for text in ("BC", "BL")]
+    rarities = [np.log((len(block) + 1) / (block.sum(axis=0) + 0.5)) for block in blocks]
+    return unit(np.hstack([unit(b * r) for b, r in zip(blocks, rarities, strict=True)]))
+
+
+def test_spectral_cosine_compares_targets_in_the_leading_directions(training):
+    history = counts(training, "UB")
+    matrix = np.vstack([history, 0.5 * attribute_profiles(training).T])
+    rows = matrix.sum(axis=1) + 0.5 * (history.sum() + 1) / history.shape[0]
+    columns = matrix.sum(axis=0) + 0.5 * (history.sum() + 1) / history.shape[1]
+    _, values, axes = np.linalg.svd(matrix / np.sqrt(np.outer(rows, columns)))
+    vectors = unit(axes[1:4].T * values[1:4] ** 2)
+    expected = history @ vectors @ vectors.T / (history.sum(axis=1, keepdims=True) + 1)
+    found = scores(training, SpectralCosine(config=SpectralConfig(factors=3, passes=40)))
+    assert found == pytest.approx(expected, abs=2e-3)
+
+
+def test_expected_popularity_averages_over_the_others_with_like_attributes(training):
+    logs, cosines = np.log1p(training.popularity), others(attribute_profiles(training))
+    expected = np.exp((cosines @ logs + logs[logs > 0].mean()) / (cosines @ (logs > 0) + 1))
+    assert scores(training, ExpectedPopularity())[0] == close(expected)
+
+
+def test_closest_knn_counts_the_nearest_few_in_both_directions(training):
+    cosines = ItemToItem((path(training, "BU"),)).fit(training).neighbours.toarray()
+    nearest = ClosestKnn(closest=2).fit(training).weights().factors[0].toarray()
+    second = np.sort(cosines, axis=1)[:, [-2]]
+    surely, perhaps = cosines * (cosines > second), cosines * (cosines >= second)
+    assert (surely + surely.T <= nearest).all()
+    assert (nearest <= perhaps + perhaps.T).all()
+    assert nearest.sum() == close(2 * np.sort(cosines, axis=1)[:, -2:].sum())
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)

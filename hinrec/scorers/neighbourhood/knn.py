@@ -104,6 +104,10 @@ class UserKnn(Knn):
         return super().name + f", power {self.power:g}" * (self.power != 1)
 
     @property
+    def is_user_based(self) -> bool:
+        return self.paths == (self.training.target,)
+
+    @property
     def search_key(self) -> Hashable:
         return UserKnn, self.paths, self.config, self.idf
 
@@ -270,6 +274,35 @@ class TwoHopKnn(ItemToItem):
     def cite(self, pair: Pair) -> Citation:
         hop = stochastic(self.neighbours)
         return citations.through_history(pair, self.link, hop @ pair.column(hop))
+
+
+class ClosestKnn(ItemToItem):
+    """s(u, i) = Σ cos(j, i), over u's targets j that are among i's few nearest, or i among theirs.
+
+    In a sum over many neighbours, one very near target looks the same as several distant ones.
+    """
+
+    closest: int = 5
+
+    kind = "closest-knn"
+    retrieves = False
+
+    @classmethod
+    def variants(cls, search: Search) -> Iterable[Self]:
+        config = search.config
+        return [cls((search.training.target.reversed,), config.knn, config.closest_neighbours)]
+
+    def weights(self) -> SparseProduct:
+        return SparseProduct([self._either_way])
+
+    def cite(self, pair: Pair) -> Citation:
+        return citations.through_history(pair, self.link, pair.column(self._either_way))
+
+    @cached_property
+    def _either_way(self) -> csr_array:
+        """A pair that is close both ways counts twice."""
+        closest = pruned(self.neighbours, self.closest)
+        return csr_array(closest + closest.T)
 
 
 def regrown(change: Change, path: Metapath, growth: float) -> np.ndarray:

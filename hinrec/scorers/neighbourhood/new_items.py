@@ -1,18 +1,17 @@
 """Scores for cold-start targets, which nobody has yet, from their attributes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
 
-from hinrec.graph.metapath import Metapath
+from hinrec.graph.schema import Relation
 from hinrec.linalg.kernels import Rows
 from hinrec.linalg.matrices import pruned, scaled
-from hinrec.linalg.neighbours import unit_rows
 from hinrec.model.queries import Queries
 from hinrec.model.training import Training
-from hinrec.scorers import citations, encodings
+from hinrec.scorers import attributes, citations, encodings
 from hinrec.scorers.citations import Citation, Pair
 from hinrec.scorers.component import Component, Search
 from hinrec.scorers.config import WalkConfig
@@ -30,18 +29,14 @@ class NewItemCosine(Component):
 
     @classmethod
     def variants(cls, search: Search) -> Iterable[Self]:
-        return [cls((step,), search.config.walk) for step in attribute_steps(search.training)]
+        return [cls((step,), search.config.walk) for step in attributes.steps(search.training)]
 
     def encode(self, queries: Queries) -> Rows:
         return encodings.preferences(queries, self.training.target)
 
     def weights(self) -> SparseProduct:
-        training, step = self.training, self.paths[0]
-        links = training.links(step)
-        if step.start == step.end:
-            links = csr_array(links + eye_array(links.shape[0], dtype=np.float32))
-        rarity = np.log((links.shape[0] + 1) / (links.sum(axis=0) + 0.5))
-        (profiles,) = unit_rows([scaled(links, columns=rarity)])
+        training = self.training
+        profiles = attributes.profiles(training, self.paths)
         holders = scaled(profiles, rows=is_new(training)).T.tocsr()
         holders.eliminate_zeros()
         shared = scaled(profiles, columns=np.diff(holders.indptr) > 0).copy()
@@ -50,6 +45,38 @@ class NewItemCosine(Component):
 
     def cite(self, pair: Pair) -> Citation:
         return citations.through_history(pair, self.paths[0] + self.paths[0].reversed)
+
+
+class ExpectedPopularity(Statistic):
+    """The geometric mean of 1 + popularity, over the other targets that share its attributes."""
+
+    kind = "expected-popularity"
+
+    @classmethod
+    def variants(cls, search: Search) -> Iterable[Self]:
+        steps = tuple(attributes.steps(search.training))
+        return [cls(steps, search.config.statistics)] if steps else []
+
+    def restricted(self, useful: Collection[Relation]) -> Self | None:
+        steps = tuple(step for step in self.paths if step.hops[0].relation in useful)
+        return replace(self, paths=steps) if steps else None
+
+    @property
+    def name(self) -> str:
+        return self.kind
+
+    def values(self) -> np.ndarray:
+        training = self.training
+        chosen, logs = training.popularity > 0, np.log1p(training.popularity)
+        sums, counts = attributes.neighbour_sums(
+            attributes.profiles(training, self.paths), np.column_stack([logs, chosen])
+        ).T
+        return np.exp((sums + logs.sum() / max(chosen.sum(), 1)) / (counts + 1))
+
+    def cite(self, pair: Pair) -> Citation:
+        values = self.values()
+        side = "more" if values[pair.target] > np.median(values) else "no more"
+        return f"Those with similar attributes are {side} popular than is usual", ()
 
 
 class NewItem(Statistic):
@@ -68,14 +95,9 @@ class NewItem(Statistic):
         return "Nobody has it yet" * bool(self.values()[pair.target]), ()
 
 
-def attribute_steps(training: Training) -> list[Metapath]:
-    """The steps from a target that describe it, as opposed to those back to the sources."""
-    return [step for step in training.target_sides if step.end != training.target.start]
-
-
 def described(training: Training) -> np.ndarray:
     """Mark the targets that have an attribute, a text or a vector."""
-    linked = [np.diff(training.links(step).indptr) > 0 for step in attribute_steps(training)]
+    linked = [np.diff(training.links(step).indptr) > 0 for step in attributes.steps(training)]
     return np.any([training.has_content(training.target.end), *linked], axis=0)
 
 

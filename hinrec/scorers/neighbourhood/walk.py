@@ -62,6 +62,11 @@ class RandomWalk(Component):
     def must_earn_weight(self) -> bool:
         return len(self.route) >= self.config.max_hops
 
+    @property
+    def is_user_based(self) -> bool:
+        target = self.training.target
+        return self.route == (target, target.reversed, target)
+
     def restricted(self, useful: Collection[Relation]) -> Self | None:
         return self if self.reads_only(useful) else None
 
