@@ -22,10 +22,12 @@ class FoldsConfig(Config):
     """The share of a fold's sources that should have each of those lengths."""
     new_item_share: Annotated[float, Ge(0), Le(0.5)] = 0.08
     """The share of the described targets that lose all their edges, to stand in for new ones."""
+    stand_ins_per_new: Annotated[float, Ge(0), Le(2)] = 2.0
+    """Where many targets are new, a random fold has so many stand-ins for each, if that is more."""
     new_item_odds: Annotated[float, Ge(1)] = 5.0
     """A random fold lacks a fifth of an old target's pairs, but a new target lacks all of its."""
     max_new_share: Share = 0.15
-    """At most so many targets per chosen one count as new. Many catalogues are mostly unchosen."""
+    """The most targets that count as new, as a share of those with a pair. Others are unwanted."""
     shared_fit_share: Share = 0.1
     """Folds of last events share one fit of the components while they differ by no more edges."""
     sources: Count = 20_000
@@ -45,6 +47,8 @@ class SelectionConfig(Config):
     """The bits per held-out pair at which a path clearly knows more than popularity."""
     useful_share: Share = 0.005
     """The part of the best gain that some path must reach for its relations to be used."""
+    many_sources: Count = 50_000
+    """From so many, the ranker is also tried without user kNN, whose scattered reads are slow."""
     gain_work: Positive = 5e6
     """The multiplications spent on each information gain, which only `summary` shows."""
 

@@ -159,30 +159,39 @@ def _fold(
     random = np.random.default_rng([whole.seed, number])
     held = held | _cold_start_edges(past, kind, config, random)
     split = splits.hold_out(past.network, past.target, held, keep_undated=True)
-    network, new_pairs = _with_new_items(replace(past, network=split.train), config, random)
+    described_count, unchosen, new = _new_item_counts(whole, config)
+    share, odds = config.new_item_share, 1.0
+    if kind == "random":
+        odds += (config.new_item_odds - 1) * new / max(unchosen, 1)
+        if share:
+            share = max(share, config.stand_ins_per_new * new / max(described_count, 1))
+    network, new_pairs = _with_new_items(replace(past, network=split.train), share, random)
     held_out = HeldOut.from_splits(past, [replace(split, train=network), *later])
-    odds = _new_item_odds(whole, config) if kind == "random" else 1.0
     source = QuerySource(held_out.training, _observable(whole), new_pairs, odds)
     return Fold(held_out, kind, source, held_out.training)
 
 
-def _new_item_odds(whole: Training, config: FoldsConfig) -> float:
-    """A target with no pair is new, or unwanted, or so rare that its few pairs are all missing.
+def _new_item_counts(whole: Training, config: FoldsConfig) -> tuple[int, int, float]:
+    """The described targets, those of them with no pair, and about how many of those are new.
 
-    Only the new get higher odds. The rare are estimated from those with one pair (Good and Turing).
+    The others are unwanted, or so rare that their few pairs are all missing. The rare are estimated
+    from the targets with one pair (Good and Turing).
     """
     counts = whole.shared(pair_counts)[described(whole)]
-    unchosen, rare = (counts == 0).sum(), (counts == 1).sum() / max(config.new_item_odds - 1, 1)
+    unchosen, rare = (
+        int((counts == 0).sum()),
+        (counts == 1).sum() / max(config.new_item_odds - 1, 1),
+    )
     new = np.clip(unchosen - rare, 0, config.max_new_share * (counts > 0).sum())
-    return float(1 + (config.new_item_odds - 1) * new / max(unchosen, 1))
+    return len(counts), unchosen, float(new)
 
 
 def _with_new_items(
-    training: Training, config: FoldsConfig, random: np.random.Generator
+    training: Training, share: float, random: np.random.Generator
 ) -> tuple[Network, csr_array | None]:
     """The network in which some described targets have lost all their edges, and the lost hits."""
     network, target = training.network, training.target
-    chosen = described(training) & (random.random(training.shape[1]) < config.new_item_share)
+    chosen = described(training) & (random.random(training.shape[1]) < share)
     if len(target) > 1 or not chosen.any():
         return network, None
     lost = splits.hold_out(network, target, chosen[network[target.hops[0]].targets])
