@@ -17,7 +17,9 @@ from hinrec.hybrid.selection import Selection
 from hinrec.linalg.ranking import top
 from hinrec.model import validation
 from hinrec.model.metrics import hits
-from hinrec.model.report import FitReport
+
+type Context = tuple[tuple[Metapath, ...], bool]
+"""The arguments of `context_of` after the queries."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +62,16 @@ class Examples:
     among_new: np.ndarray
     tests: list[Test]
 
-    def report(self, ranker: Ranker) -> FitReport:
+    def ndcgs(self, ranker: Ranker) -> np.ndarray:
+        """Two rows: the NDCG of each tested list, and that of popularity's."""
         found = (test.ndcgs(ranker, self.typical) for test in self.tests)
-        return validation.report_of(np.hstack([np.zeros((2, 0)), *found]))
+        return np.hstack([np.zeros((2, 0)), *found])
 
 
 def examples_of(
     folds: list[Fold],
     selection: Selection,
-    context: tuple[tuple[Metapath, ...], bool],
+    context: Context,
     config: HybridConfig,
 ) -> Examples:
     """It empties `folds`, so that each one's components are freed once they have been used."""
@@ -97,7 +100,7 @@ def examples_of(
 
 
 def _block(
-    shared: tuple[Retriever, QuerySource, tuple[tuple[Metapath, ...], bool]],
+    shared: tuple[Retriever, QuerySource, Context],
     work: tuple[np.ndarray, csr_array, bool],
 ) -> Block:
     """A source gives a list of all its candidates, and a second of the new ones among them.

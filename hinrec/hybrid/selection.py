@@ -29,6 +29,18 @@ class Selection:
     task_gains: np.ndarray
     useful: set[Relation]
 
+    def only(self, places: list[int]) -> Selection:
+        """These of the components, with the mixture's weights shared among them."""
+        retrievers = [place for place in places if place < len(self.task_gains)]
+        mixture = self.mixture[:, retrievers]
+        return Selection(
+            [self.components[place] for place in places],
+            mixture * (self.mixture.sum(axis=1) / mixture.sum(axis=1))[:, None],
+            self.mean_weights[retrievers],
+            self.task_gains[retrievers],
+            self.useful,
+        )
+
 
 def select(
     training: Training,

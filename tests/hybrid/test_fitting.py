@@ -14,7 +14,7 @@ from hinrec.graph.schema import Relation
 from hinrec.hybrid import fit
 from hinrec.model import metrics, splits
 from tests.hybrid.towns import all_scores, tastes, town
-from tests.networks import FOLLOWS, RATED, TINY, network_of, small_graphs
+from tests.networks import CATEGORY, FOLLOWS, RATED, TINY, network_of, small_graphs
 
 WEIGHTINGS = "learned", "pso", "gain"
 ANY_PAIR = {"split": "random", "objective": "any"}
@@ -133,12 +133,25 @@ def test_a_small_budget_tries_only_the_shortest_walk():
     assert set(table["component"]) == {"walk User-User-Business", "popularity"}
 
 
+def test_a_large_graph_keeps_user_knn_only_where_it_helps():
+    """In the first, categories tell all. In the second, only one other user has the same items."""
+    random, large = np.random.default_rng(0), {"selection": {"many_sources": 1}}
+    by_category = {
+        RATED: [(f"u{u}", f"b{20 * k + u % 20}") for u in range(900) for k in random.choice(9, 8)],
+        CATEGORY: [(f"b{b}", f"c{b % 20}") for b in range(180)],
+    }
+    baskets = [random.choice(60, 12, replace=False) for _ in range(600)]
+    twins = {RATED: [(f"u{u}", f"b{b}") for u in range(1200) for b in baskets[u // 2]]}
+    kinds = [set(fitted(edges, config=large).summary()["kind"]) for edges in (by_category, twins)]
+    assert ["user-knn" in each for each in kinds] == [False, True]
+
+
 def test_the_default_keeps_popularity_under_any_threshold(caplog):
     with caplog.at_level("INFO", "hinrec"):
         table = fitted(TINY, threshold=0.9).summary().set_index("component")
     assert table.drop("popularity")["relative_gain"].min() >= 0.9
     assert "Left out" in caplog.text
-    assert "popularity" not in caplog.text
+    assert "Left out popularity" not in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,14 @@ def test_a_new_item_reaches_unfiltered_lists_of_those_whom_it_fits(rated):
     assert new == {403, 413, 423, 433}  # with the 32 old ones of her category, they fill the list
 
 
+def test_a_lone_new_item_is_not_scored_up_for_being_alone(rated):
+    scorer = hybrid.fit(*rated).scorer
+    places = [1 + i for i, each in enumerate(scorer.components) if each.kind.startswith("new-item")]
+    assert len(places) == 2
+    assert not scorer.ranker.linear[places].any()  # the scores over their means on the list
+    assert not scorer.ranker.hidden[places].any()
+
+
 @pytest.mark.parametrize(
     ("with_one_pair", "with_none", "odds"), [(0, 10, 5), (20, 10, 3), (60, 10, 1), (0, 120, 1.5)]
 )
