@@ -20,6 +20,9 @@ from hinrec.model.scorer import learned
 from hinrec.model.training import Training
 lazy from hinrec.hybrid.attribution import Response
 
+CANDIDATES_AT_ONCE = 36_000
+"""Smaller batches spend their time in Python, and larger ones waiting for memory."""
+
 
 class RankedHybrid(Blend):
     """A pair's score is the ranker's, shifted so that the query's worst candidate scores 1.
@@ -48,6 +51,9 @@ class RankedHybrid(Blend):
 
     def score_candidates(self, queries: Queries, candidates: np.ndarray) -> np.ndarray:
         return self._scores(self.retriever.retrieve(queries), candidates, self.ranks_all)
+
+    def queries_at_once(self, k: int) -> int:
+        return max(CANDIDATES_AT_ONCE // max(k, self.config.candidates), 1)
 
     def retrieve(
         self, queries: Queries, k: int, allowed: np.ndarray | None = None

@@ -16,8 +16,6 @@ from hinrec.model.scorer import Scorer
 from hinrec.model.state import ModelState, unknown
 from hinrec.model.training import Training
 
-QUERIES_IN_CACHE = 48
-"""About as many as the processor can score at once without waiting for memory."""
 GROUP_CANDIDATES = 200
 """Each member of a group proposes at least so many, so that a compromise is among them."""
 STRATEGIES: dict[str, Callable[..., np.ndarray]] = {"average": np.mean, "least_misery": np.min}
@@ -32,11 +30,11 @@ def for_sources(
 ) -> Ranked:
     """A row per query. `ids` are those of the queries, by which rules name them."""
     n = min(n, model.training.shape[1])
-    if 0 < len(queries) <= QUERIES_IN_CACHE:
+    blocks = compute.row_blocks(len(queries), 4 * model.training.shape[1], 512)
+    if len(blocks) == 1 and len(queries) <= model.scorer.queries_at_once(n):
         return _few(model.scorer, queries, ids, n, limits)
     targets = np.empty((len(queries), n), dtype=np.int32)
     scores = np.empty((len(queries), n), dtype=np.float32)
-    blocks = list(compute.row_blocks(len(queries), 4 * model.training.shape[1], 512))
     parts = ((queries[block], ids[block]) for block in blocks)
     work = [(part.sources, part.profiles, own, n, limits) for part, own in parts]
     lists = compute.map_blocks(_block, model, work)
@@ -59,7 +57,8 @@ def for_group(
     allowed[queries.seen.indices] = False
     if rules and (mask := rules.mask(queries, ids)) is not None:
         allowed &= np.atleast_2d(mask).all(axis=0)
-    members = [queries[rows] for rows in compute.row_blocks(len(queries), 0, most=QUERIES_IN_CACHE)]
+    size = scorer.queries_at_once(len(allowed))
+    members = [queries[rows] for rows in compute.row_blocks(len(queries), 0, most=size)]
 
     def ranking(k: int, mask: np.ndarray) -> Ranked:
         proposed = [scorer.retrieve(few, max(k, GROUP_CANDIDATES), mask)[0] for few in members]
@@ -104,7 +103,7 @@ def _block(
 ) -> Ranked:
     sources, profiles, ids, n, limits = block
     queries = Queries(model.training, sources, profiles)
-    few = compute.row_blocks(len(queries), 0, most=QUERIES_IN_CACHE)
+    few = compute.row_blocks(len(queries), 0, most=model.scorer.queries_at_once(n))
     return _stacked([_few(model.scorer, queries[rows], ids[rows], n, limits) for rows in few])
 
 

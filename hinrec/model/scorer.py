@@ -62,6 +62,10 @@ class Scorer(PickledAsFields, ABC):
         lowest = scores.min(axis=1, keepdims=True)
         return np.where(candidates < 0, lowest, np.take_along_axis(scores, candidates, axis=1))
 
+    def queries_at_once(self, k: int) -> int:
+        """How many queries to give `retrieve` at once. Dense scores of more leave the CPU cache."""
+        return 48
+
     def retrieve(
         self, queries: Queries, k: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:

@@ -67,7 +67,7 @@ class HeldOut:
         return replace(self, sources=self.sources[rows], truth=self.truth[rows])
 
     def blocks(self) -> list[tuple[np.ndarray, csr_array]]:
-        cut = compute.row_blocks(len(self.sources), 8 * self.training.shape[1], most=64)
+        cut = compute.row_blocks(len(self.sources), 8 * self.training.shape[1], most=128)
         return [(self.sources[block], self.truth[block]) for block in cut]
 
     def report(self, scorer: Scorer) -> FitReport:
