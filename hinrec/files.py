@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,16 @@ from hinrec.errors import RequestError
 def cache_root() -> Path:
     """The user's own folder for what hinrec can fetch or work out again."""
     return Path(os.environ.get("HINREC_CACHE") or user_cache_path("hinrec"))
+
+
+def file_version(path: Path) -> str:
+    """A short text that changes whenever the file does."""
+    try:
+        status = path.stat()
+    except OSError:
+        return "missing"
+    stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return sha256(repr(stamp).encode()).hexdigest()[:12]
 
 
 def check_writable(path: Path) -> None:

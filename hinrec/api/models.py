@@ -25,6 +25,10 @@ from hinrec.model.sentences import SentenceModel, with_embeddings
 from hinrec.model.validation import HeldOut
 lazy from hinrec.api import frames
 lazy from hinrec.api.graph import Graph, connect
+lazy from hinrec.api.mapped import open_mapped
+
+MIN_MAPPED_BYTES = 64_000_000
+"""A smaller model file opens in less time than the libraries take to start."""
 
 type Code = str | PathLike[str]
 
@@ -154,15 +158,24 @@ def with_features(
     return network, path, None if features is None else tuple(run.get(t, t) for t in named)
 
 
-def load_model(path: str | PathLike[str], code: Code | Iterable[Code] = ()) -> Model:
+def load_model(
+    path: str | PathLike[str], code: Code | Iterable[Code] = (), *, mapped: bool = False
+) -> Model:
     """Open a file that `Model.save` or `hinrec fit` wrote. It needs no Neo4j.
 
     A model with a scorer of your own needs its class: import it first, or name its file in `code`.
+    With `mapped`, a large model is unpacked once into your cache, and then opens at once.
     """
     require("path", path, str | PathLike, "a file name")
     for each in names("code", code, str | PathLike):
         classes_in(each, Scorer)
-    model = file.load(Path(path))
+    if mapped and Path(path).is_file() and Path(path).stat().st_size >= MIN_MAPPED_BYTES:
+        return open_mapped(Path(path), _read)
+    return _read(Path(path))
+
+
+def _read(path: Path) -> Model:
+    model = file.load(path)
     if not isinstance(model, Model):
         raise ModelFileError(f"{path} holds no model. Make one with `hinrec fit`.")
     return model

@@ -88,7 +88,7 @@ def recommend(
         raise RequestError(
             "--group needs --for, and takes no --write, --reasons or --popular-if-unknown."
         )
-    model = _opened(model_file, add, code)
+    model = _opened(model_file, add, code, mapped=not everyone)
     rules = read_rules(model.target)
     if new is not None:
         sources = sources or [NEW_SOURCE]
@@ -248,8 +248,8 @@ def _flat(lists: pd.DataFrame, out: Path | None) -> pd.DataFrame:
     return lists.assign(evidence=pd.Series(texts, dtype="str"))
 
 
-def _opened(path: Path, additions: Texts, code: Texts) -> Model:
-    model = load_model(path, code or ())
+def _opened(path: Path, additions: Texts, code: Texts, mapped: bool = True) -> Model:
+    model = load_model(path, code or (), mapped=mapped)
     for text in additions or ():
         head, brace, profile = text.partition("={")
         label, equals, id = head.partition("=")

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from hinrec.cli import options
 from hinrec.errors import RequestError
 lazy from hinrec import progress
+lazy from hinrec.api import mapped
 lazy from hinrec.api.cache import DiskCache
 lazy from hinrec.api.loading import load_crawls, open_crawls, summary
 lazy from hinrec.cli.output import emit
@@ -90,6 +91,7 @@ def remove(
             typer.confirm(f"Remove {what}?", abort=True, err=True)
         kept = remove_dataset(connection, name)
     DiskCache().clear()
+    mapped.clear()
     progress.note(f"Removed the data set {name!r}.")
     if kept.nodes or kept.edges:
         progress.note(f"Kept {kept} that other tools or data sets have added to.")

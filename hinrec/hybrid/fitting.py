@@ -16,7 +16,7 @@ from hinrec.model.config import Settings
 from hinrec.model.objective import training_for
 from hinrec.model.scorer import Scorer
 
-BYTES_PER_EDGE = 300
+BYTES_PER_EDGE = 200
 """About how a fit's peak memory grows with the network."""
 
 

@@ -6,13 +6,13 @@ from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
 import hinrec
 from hinrec import progress
 from hinrec.errors import NotFoundError, RequestError, suggestion
+from hinrec.files import file_version
 from hinrec.model.base import Model
 from hinrec.web.search import SearchIndex
 
@@ -44,7 +44,7 @@ class ModelRegistry:
 
     def __init__(self, paths: Iterable[Path]) -> None:
         self._paths = _by_name(paths)
-        self._versions = {name: _version(path) for name, path in self._paths.items()}
+        self._versions = {name: file_version(path) for name, path in self._paths.items()}
         self._served = {name: self._load(name) for name in self._paths}
         self._lock = threading.Lock()
         self.caught_up: datetime | None = None
@@ -71,7 +71,7 @@ class ModelRegistry:
     def reload(self) -> None:
         """Serve each file that has changed, unless it fails to load or to recommend."""
         for name, path in self._paths.items():
-            version = _version(path)
+            version = file_version(path)
             if version == self._versions[name]:
                 continue
             self._versions[name] = version
@@ -92,7 +92,7 @@ class ModelRegistry:
             yield
 
     def _load(self, name: str) -> ServedModel:
-        model = hinrec.load_model(self._paths[name]).merged()
+        model = hinrec.load_model(self._paths[name], mapped=True).merged()
         version, now = self._versions[name], datetime.now(UTC)
         return ServedModel(name, model, model, _warm_up(model), version, now)
 
@@ -129,15 +129,6 @@ def _by_name(paths: Iterable[Path]) -> dict[str, Path]:
             )
         named[path.stem] = path
     return named
-
-
-def _version(path: Path) -> str:
-    try:
-        status = path.stat()
-    except OSError:
-        return "missing"
-    stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return sha256(repr(stamp).encode()).hexdigest()[:12]
 
 
 def _warm_up(model: Model) -> SearchIndex:
