@@ -8,6 +8,8 @@ from hinrec.jit import njit
 from hinrec.linalg.kernels import Rows
 from hinrec.linalg.prefetch import prefetch_dense_row
 
+_ENTRIES_AT_ONCE = 1 << 20
+
 
 class LeastSquares:
     """For each row, the x that minimises Σ_j (1 + extra_j) (p_j - x·y_j)² + penalty |x|².
@@ -18,8 +20,10 @@ class LeastSquares:
     """
 
     def __init__(self, other: np.ndarray, penalty: float) -> None:
-        squares, self.axes = np.linalg.eigh(other.T @ other)
-        self.other, self.diagonal = other @ self.axes, (squares + penalty).astype(np.float32)
+        parts = np.array_split(other, 1 + other.size // _ENTRIES_AT_ONCE)
+        squares, self.axes = np.linalg.eigh(sum(compute.map_blocks(_gram, None, parts)))
+        self.other = np.concatenate(list(compute.map_blocks(_rotated, self.axes, parts)))
+        self.diagonal = (squares + penalty).astype(np.float32)
 
     def solve(self, extra: Rows, steps: int, start: np.ndarray | None = None) -> np.ndarray:
         """Take `steps` from `start`, or from 0."""
@@ -32,6 +36,14 @@ class LeastSquares:
         blocks = compute.row_blocks(len(start), 4 * len(self.axes))
         found = compute.map_blocks(_solve_block, (self, extra, start, steps), blocks)
         return np.concatenate([start[:0], *found])
+
+
+def _gram(_: None, rows: np.ndarray) -> np.ndarray:
+    return rows.T @ rows
+
+
+def _rotated(axes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return rows @ axes
 
 
 def _solve_block(

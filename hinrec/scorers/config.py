@@ -119,7 +119,11 @@ class SequenceConfig(Config):
 
 class FactorisationConfig(Config):
     factors: Count = 128
-    """The most for iALS; SVD takes half. Matrices of under 250,000 entries get fewer."""
+    """For iALS; SVD takes half. Matrices of under 250,000 entries get fewer."""
+    grow_from_targets: Count = 16_384
+    """A larger catalogue has more niches. Factors grow in step, up to twice, and sweeps shrink."""
+    max_pairs_to_grow: Annotated[int, Ge(0)] = 3_000_000
+    """With more pairs they do not grow, which bounds the fit's time and memory."""
     side_weight: Share = 0.5
     """What an edge of another relation counts for, at most. A larger relation counts for less."""
     confidence: Positive = 15.0

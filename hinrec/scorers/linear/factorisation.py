@@ -11,6 +11,7 @@ well as by its targets, and a target by its attributes as well as by its sources
 from abc import abstractmethod
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -56,10 +57,15 @@ class Factorisation(Component):
 
     @classmethod
     def variants(cls, search: Search) -> Iterable[Self]:
-        training = search.training
+        training, config = search.training, search.config.factorisation
+        if training.history.nnz <= config.max_pairs_to_grow:
+            growth = np.clip(training.shape[1] / config.grow_from_targets, 1, 2)
+            config = replace(
+                config, factors=int(config.factors * growth), sweeps=ceil(config.sweeps / growth)
+            )
         arriving = [step.reversed for step in training.target_sides]
         paths = (training.target, *training.source_sides, *arriving)
-        return [cls(paths, search.config.factorisation, len(training.source_sides))]
+        return [cls(paths, config, len(training.source_sides))]
 
     def restricted(self, useful: Collection[Relation]) -> Self:
         leaving, arriving = (
