@@ -49,6 +49,7 @@ def test_the_graph(neo4j_env):
         "v4/mfhlt",
         "v5/hybrid",
         "v5/mfhlt",
+        "v6/hybrid",
     ],
 )
 def test_the_models(name):
