@@ -20,7 +20,7 @@ from hinrec.model.scorer import learned
 from hinrec.model.training import Training
 lazy from hinrec.hybrid.attribution import Response
 
-CANDIDATES_AT_ONCE = 36_000
+CANDIDATES_AT_ONCE = 52_000
 """Smaller batches spend their time in Python, and larger ones waiting for memory."""
 
 

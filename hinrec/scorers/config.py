@@ -178,6 +178,8 @@ class ComponentsConfig(Config):
     """The targets kept before each hop of two-hop kNN, as a multiple of the neighbours."""
     closest_neighbours: Count = 5
     """Of an item's neighbours, so many are also scored on their own."""
+    many_new: Share = 0.02
+    """From this share of new targets, they also get a component that costs every list some time."""
     popularity: PopularityConfig = PopularityConfig(0.5)
     """For the default hybrid. The paper's hybrids count plainly."""
     segment_popularity: SegmentPopularityConfig = SegmentPopularityConfig()

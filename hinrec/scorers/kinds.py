@@ -8,7 +8,12 @@ from hinrec.scorers.neighbourhood.content import ContentKnn
 from hinrec.scorers.neighbourhood.cosine import Cosine
 from hinrec.scorers.neighbourhood.dislikes import Dislikes
 from hinrec.scorers.neighbourhood.knn import ClosestKnn, ItemKnn, ItemToItem, TwoHopKnn, UserKnn
-from hinrec.scorers.neighbourhood.new_items import ExpectedPopularity, NewItem, NewItemCosine
+from hinrec.scorers.neighbourhood.new_items import (
+    ExpandedNewItemCosine,
+    ExpectedPopularity,
+    NewItem,
+    NewItemCosine,
+)
 from hinrec.scorers.neighbourhood.walk import RandomWalk
 from hinrec.scorers.normalisers import FactorNorm, Hubness, NeighbourDensity
 from hinrec.scorers.popularity.plain import Popularity
@@ -26,5 +31,6 @@ _FURTHER: tuple[type[Component], ...] = (
     *(Transitions, SequentialRidge, OwnEvents, Dislikes, NewItemCosine, NewItem),
     *(TwoHopKnn, Ease, Ials, Svd, Degree, MeanRating, MeanUserActivity, ItemAge),
     *(NeighbourDensity, Hubness, FactorNorm, ClosestKnn, SpectralCosine, ExpectedPopularity),
+    ExpandedNewItemCosine,
 )
 KINDS = {each.kind: each for each in PAPER + _FURTHER}

@@ -90,7 +90,7 @@ def test_a_new_item_reaches_unfiltered_lists_of_those_whom_it_fits(rated):
 def test_a_lone_new_item_is_not_scored_up_for_being_alone(rated):
     scorer = hybrid.fit(*rated).scorer
     places = [1 + i for i, each in enumerate(scorer.components) if each.kind.startswith("new-item")]
-    assert len(places) == 2
+    assert len(places) == 3
     assert not scorer.ranker.linear[places].any()  # the scores over their means on the list
     assert not scorer.ranker.hidden[places].any()
 

@@ -21,7 +21,7 @@ from hinrec.scorers.linear.factorisation import Ials
 from hinrec.scorers.linear.spectral import SpectralCosine
 from hinrec.scorers.neighbourhood.cosine import Cosine
 from hinrec.scorers.neighbourhood.knn import ClosestKnn, ItemKnn, ItemToItem, UserKnn
-from hinrec.scorers.neighbourhood.new_items import ExpectedPopularity
+from hinrec.scorers.neighbourhood.new_items import ExpandedNewItemCosine, ExpectedPopularity
 from hinrec.scorers.neighbourhood.walk import RandomWalk
 from hinrec.scorers.normalisers import FactorNorm, Hubness, NeighbourDensity
 from hinrec.scorers.popularity.plain import Popularity
@@ -181,6 +181,19 @@ def test_expected_popularity_averages_over_the_others_with_like_attributes(train
     logs, cosines = np.log1p(training.popularity), others(attribute_profiles(training))
     expected = np.exp((cosines @ logs + logs[logs > 0].mean()) / (cosines @ (logs > 0) + 1))
     assert scores(training, ExpectedPopularity())[0] == close(expected)
+
+
+def test_the_expanded_cosine_compares_new_targets_with_the_historys_neighbours(training):
+    history = shares(counts(training, "UB"))
+    unrated = replace(training.network.edges[RATED], rating=None)
+    network = replace(training.network, edges={**training.network.edges, RATED: unrated})
+    expanded, profiles = (
+        history @ shares(others(counts(training, "BU"))),
+        attribute_profiles(training),
+    )
+    expected = expanded @ profiles @ profiles.T * (training.popularity == 0)
+    assert expected.any()
+    assert scores(replace(training, network=network), ExpandedNewItemCosine()) == close(expected)
 
 
 def test_closest_knn_counts_the_nearest_few_in_both_directions(training):
