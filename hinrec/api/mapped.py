@@ -34,7 +34,7 @@ def folder() -> Path:
 def open_mapped(path: Path, read: Callable[[Path], Model]) -> Model:
     """The model that `read` gives, through its unpacked copy if one can be made."""
     with suppress(OSError, pickle.PicklingError):
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        _make_private_folder()
         with FileLock(folder() / "lock"):
             _remove_stale_copies()
             if not (copy := _copy_of(path := path.resolve())).exists():
@@ -46,6 +46,14 @@ def open_mapped(path: Path, read: Callable[[Path], Model]) -> Model:
 
 def clear() -> None:
     shutil.rmtree(folder(), ignore_errors=True)
+
+
+def _make_private_folder() -> None:
+    """One that others could have written to, as in a shared `HINREC_CACHE`, is never read."""
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = folder().stat()
+    if os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
+        raise PermissionError(folder())
 
 
 def _copy_of(path: Path) -> Path:

@@ -91,6 +91,12 @@ def test_with_no_writable_cache_the_file_is_read(path, tmp_path):
     assert len(hinrec.load_model(path, mapped=True).recommend("u1")) == 10
 
 
+def test_a_folder_that_is_open_to_others_is_not_used(path):
+    hinrec.load_model(path, mapped=True)
+    mapped.folder().chmod(0o777)
+    assert not is_mapped(hinrec.load_model(path, mapped=True).history.indices)
+
+
 def test_a_model_with_the_users_own_code_gets_no_copy(path):
     hinrec.fit(Uniform(), fitted(hybrid).network, "User-Business").save(path)
     assert len(hinrec.load_model(path, mapped=True).recommend("u1")) == 10
