@@ -11,6 +11,11 @@ def inverse(values: np.ndarray) -> np.ndarray:
     return (values > 0) / np.where(values > 1e-30, values, 1)
 
 
+def unit_length(rows: np.ndarray) -> np.ndarray:
+    """Each dense row divided by its length. A row of zeros stays."""
+    return rows * inverse(np.linalg.norm(rows, axis=1, keepdims=True))
+
+
 def scaled(
     matrix: csr_array, rows: np.ndarray | None = None, columns: np.ndarray | None = None
 ) -> csr_array:

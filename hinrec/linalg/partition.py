@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinrec.linalg.matrices import inverse, scaled
+from hinrec.linalg.matrices import inverse, scaled, unit_length
 from hinrec.linalg.ranking import top
 from hinrec.linalg.svd import leading
 
@@ -22,7 +22,7 @@ def overlapping_blocks(
     normal = scaled(matrix, *(inverse(np.sqrt(matrix.sum(axis=axis))) for axis in (1, 0)))
     back = normal.T.tocsr()
     _, places = leading(back, _DIMENSIONS, seed, passes=2)
-    places *= inverse(np.linalg.norm(places, axis=1))[:, None].astype(np.float32)
+    places = unit_length(places)
     blocks = []
     for own in _bisected(places, np.arange(len(places)), size):
         touched = csr_array(normal[own].sum(axis=0)[None])

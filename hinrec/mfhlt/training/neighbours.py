@@ -11,7 +11,7 @@ lazy from scipy.optimize import nnls
 
 from hinrec import compute
 from hinrec.linalg import kernels
-from hinrec.linalg.matrices import inverse, pruned, scaled
+from hinrec.linalg.matrices import inverse, pruned, scaled, unit_length
 from hinrec.linalg.neighbours import nearest_by_degree
 from hinrec.mfhlt.config import ResidualConfig
 from hinrec.mfhlt.data.content import TextFeature, VectorFeature
@@ -156,7 +156,7 @@ def _by_factors(
 ) -> csr_array:
     """The cosine of centred factors."""
     centred = vectors - vectors.mean(axis=0)
-    units = (centred * inverse(np.linalg.norm(centred, axis=1, keepdims=True))).astype(np.float32)
+    units = unit_length(centred).astype(np.float32)
     head = np.sort(np.argsort(-degrees, kind="stable")[: config.max_dense_candidates])
     blocks = [nodes[block] for block in compute.row_blocks(len(nodes), 4 * len(head), most=256)]
     found = compute.map_blocks(_nearest_vectors, (units, head, config.neighbours), blocks)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, vstack
 
 from hinrec.graph.schema import Relation
 from hinrec.linalg.kernels import dense_product
-from hinrec.linalg.matrices import half_precision, inverse, scaled
+from hinrec.linalg.matrices import half_precision, scaled, unit_length
 from hinrec.linalg.svd import leading
 from hinrec.model.change import Change
 from hinrec.model.queries import Queries
@@ -54,7 +54,7 @@ class SpectralCosine(Component):
         values, axes = leading(
             self._matrix(), config.factors + 1, self.training.seed, config.passes
         )
-        return {"vectors": half_precision(_unit(axes[:, 1:] * values[1:] ** 2))}
+        return {"vectors": half_precision(unit_length(axes[:, 1:] * values[1:] ** 2))}
 
     def relearn(self, change: Change) -> dict[str, Any]:
         """A new target is placed among those that share its sources and attributes."""
@@ -62,7 +62,7 @@ class SpectralCosine(Component):
         vectors = change.rows(label, self.vectors)
         if len(new := change.added(label)):
             matrix = self._matrix()
-            vectors[new] = half_precision(_unit(matrix[:, new].T @ (matrix @ vectors)))
+            vectors[new] = half_precision(unit_length(matrix[:, new].T @ (matrix @ vectors)))
         return {"vectors": vectors}
 
     def encode(self, queries: Queries) -> np.ndarray:
@@ -89,7 +89,3 @@ class SpectralCosine(Component):
             for axis, size in enumerate(history.shape)
         )
         return scaled(matrix, rows**-0.5, columns**-0.5)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors * inverse(np.linalg.norm(vectors, axis=1))[:, None]
